@@ -1,0 +1,54 @@
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, [T, ...T[]]> {
+  const groups = new Map<K, [T, ...T[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] {
+  return [...groupBy(items, keyOf).values()].map(([first]) => first);
+}
+
+interface Memo<K, V> {
+  has(key: K): boolean;
+  get(key: K): V | undefined;
+  set(key: K, value: V): unknown;
+}
+
+export function remember<K, V>(memo: Memo<K, V>, key: K, make: () => V): V {
+  if (memo.has(key)) return memo.get(key) as V;
+  const value = make();
+  memo.set(key, value);
+  return value;
+}
+
+export function lazy<T>(make: () => T): () => T {
+  let made: { value: T } | undefined;
+  return () => (made ??= { value: make() }).value;
+}
+
+/** Results by the text that they came from. Forgets the least recently used once the texts pass `capacity` characters. */
+export class TextCache<V extends object> {
+  private readonly entries = new Map<string, V>();
+  private size = 0;
+
+  constructor(private readonly capacity: number) {}
+
+  get(text: string, make: () => V): V {
+    const known = this.entries.get(text);
+    const value = known ?? make();
+    if (known) this.entries.delete(text);
+    else this.size += text.length;
+    this.entries.set(text, value);
+    for (const oldest of this.entries.keys()) {
+      if (this.size <= this.capacity) break;
+      this.entries.delete(oldest);
+      this.size -= oldest.length;
+    }
+    return value;
+  }
+}

@@ -1,0 +1,28 @@
+import path from 'node:path';
+import { displayPath, readUserFile } from './paths.js';
+import { toUtf8, type Encoding } from './text.js';
+
+/** A file that a finding can point into. */
+export interface TextFile {
+  /** As reports give it. */
+  name: string;
+  /** Without a byte order mark. */
+  data: Buffer;
+  encoding: Encoding;
+  /** The absolute path, unless the file is in an archive or came from a stream. */
+  disk?: string;
+  /** The archive or remote chart that holds it. */
+  archive?: string;
+}
+
+const texts = new WeakMap<Buffer, string>();
+
+export function textOf({ data }: TextFile): string {
+  let text = texts.get(data);
+  if (text === undefined) texts.set(data, (text = data.toString()));
+  return text;
+}
+
+export function readTextFile(file: string, what: string): TextFile {
+  return { name: displayPath(file), disk: path.resolve(file), ...toUtf8(readUserFile(file, what)) };
+}

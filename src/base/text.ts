@@ -1,0 +1,62 @@
+import { createHash } from 'node:crypto';
+import { closest } from 'fastest-levenshtein';
+
+export type Encoding = 'utf8' | 'utf8-bom' | 'utf16le' | 'utf16be';
+
+/** The bytes as UTF-8 without a byte order mark, and how they were saved. */
+export function toUtf8(bytes: Buffer): { data: Buffer; encoding: Encoding } {
+  if (bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf) return { data: bytes.subarray(3), encoding: 'utf8-bom' };
+  const mark = bytes.length % 2 === 0 ? bytes.toString('hex', 0, 2) : '';
+  if (mark !== 'fffe' && mark !== 'feff') return { data: bytes, encoding: 'utf8' };
+  const body = mark === 'fffe' ? bytes.subarray(2) : Buffer.from(bytes.subarray(2)).swap16();
+  return { data: Buffer.from(body.toString('utf16le')), encoding: mark === 'fffe' ? 'utf16le' : 'utf16be' };
+}
+
+export function encode(text: string, encoding: Encoding): Buffer {
+  if (encoding === 'utf8') return Buffer.from(text);
+  if (encoding === 'utf8-bom') return Buffer.from(`\ufeff${text}`);
+  const bytes = Buffer.from(`\ufeff${text}`, 'utf16le');
+  return encoding === 'utf16le' ? bytes : bytes.swap16();
+}
+
+export const lineStart = (text: string, offset: number): number => (offset <= 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1);
+
+export function lineEnd(text: string, offset: number): number {
+  const end = text.indexOf('\n', offset);
+  return end < 0 ? text.length : end;
+}
+
+export function lineAround(text: string, offset: number): string {
+  return text.slice(lineStart(text, offset), lineEnd(text, offset)).replace(/\r$/, '');
+}
+
+/** Line and column, both from 1. */
+export function positionAt(text: string, offset: number): { line: number; column: number } {
+  let line = 1;
+  for (let at = text.indexOf('\n'); at >= 0 && at < offset; at = text.indexOf('\n', at + 1)) line++;
+  return { line, column: offset - lineStart(text, offset) + 1 };
+}
+
+export const escapeRegExp = (text: string): string => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
+
+/** Code unit order, which no locale changes. */
+export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
+export function nearest(word: string, choices: readonly string[]): string {
+  return closest(word, choices);
+}
+
+export function digest(...parts: (string | Buffer)[]): string {
+  const hash = createHash('sha256');
+  for (const part of parts) hash.update(`${part.length}:`).update(part);
+  return hash.digest('hex');
+}
+
+/** The words as a POSIX shell takes them. */
+export function shellWords(words: readonly string[]): string {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');
+}

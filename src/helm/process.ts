@@ -1,0 +1,104 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import path from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { lazy } from '../base/collections.js';
+import { FatalError, reasonOf } from '../base/errors.js';
+import { LIMITS, mebibytes } from '../base/limits.js';
+import { Scratch } from './scratch.js';
+
+export type HelmResult = { ok: true; stdout: string } | { ok: false; error: string; stopped: boolean };
+
+export interface HelmOptions {
+  binary: string;
+  jobs: number;
+  timeoutSeconds: number;
+}
+
+const MAX_STDERR = 64 * 1024;
+
+/** Starts Helm, at most `jobs` at a time across all charts. */
+export class Helm {
+  readonly scratch = Scratch.create();
+  private readonly limit: LimitFunction;
+  private readonly running = new Set<ChildProcess>();
+  private readonly binary: string;
+  private readonly offlineEnv: NodeJS.ProcessEnv;
+
+  constructor(private readonly options: HelmOptions) {
+    this.limit = pLimit(options.jobs);
+    this.binary = /[\\/]/.test(options.binary) ? path.resolve(options.binary) : options.binary;
+    this.offlineEnv = {
+      // A render is short-lived, and spends much of its time collecting garbage at Go's default.
+      GOGC: '400',
+      ...process.env,
+      HELM_DEBUG: 'false',
+      // Helm 3 prints other plugins' warnings among the manifests.
+      HELM_PLUGINS: this.scratch.folder().root,
+    };
+  }
+
+  readonly version = lazy(async (): Promise<string> => {
+    const result = await this.run(['version', '--short']);
+    if (!result.ok) throw new FatalError(`"${this.options.binary} version" failed: ${result.error}. Install Helm 3.16 or later.`);
+    return result.stdout.trim();
+  });
+
+  run(args: string[]): Promise<HelmResult> {
+    return this.limit(() => this.start(args, this.offlineEnv));
+  }
+
+  /** For downloads, which may need the user's getter plugins. */
+  runOnline(args: string[]): Promise<HelmResult> {
+    return this.limit(() => this.start(args, { ...process.env, HELM_DEBUG: 'false' }));
+  }
+
+  /** Ends every process and removes the scratch folder. */
+  close(): void {
+    this.limit.clearQueue();
+    for (const child of this.running) child.kill('SIGKILL');
+    this.scratch.remove();
+  }
+
+  private start(args: string[], env: NodeJS.ProcessEnv): Promise<HelmResult> {
+    return new Promise((resolve, reject) => {
+      const child = spawn(this.binary, args, { env, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });
+      const chunks: Buffer[] = [];
+      let size = 0;
+      let stderr = '';
+      let stopReason: string | undefined;
+      const stop = (reason: string): void => {
+        stopReason ??= reason;
+        child.kill('SIGKILL');
+        child.stdout.destroy();
+        child.stderr.destroy();
+      };
+      const seconds = this.options.timeoutSeconds;
+      const timer = setTimeout(() => stop(`Helm did not finish within ${seconds} s. Raise --timeout if the chart needs longer.`), seconds * 1000);
+      this.running.add(child);
+      child.stdout.on('data', (chunk: Buffer) => {
+        size += chunk.length;
+        if (size <= LIMITS.outputBytes) chunks.push(chunk);
+        else stop(`Helm's output passed the limit of ${mebibytes(LIMITS.outputBytes)}. Look for a loop that runs away.`);
+      });
+      child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr = (stderr + chunk).slice(-MAX_STDERR)));
+      child.on('error', (error) => {
+        clearTimeout(timer);
+        reject(new FatalError(`Cannot run "${this.options.binary}": ${reasonOf(error)}. Install Helm 3.16 or later, and put it on the PATH or in HELM_BIN.`));
+      });
+      child.on('close', (code, signal) => {
+        clearTimeout(timer);
+        this.running.delete(child);
+        if (stopReason) resolve({ ok: false, error: stopReason, stopped: true });
+        else if (code === 0) resolve({ ok: true, stdout: Buffer.concat(chunks).toString() });
+        else resolve({ ok: false, error: plainError(stderr) || `Helm ended with ${signal ?? `exit code ${code}`}.`, stopped: signal !== null });
+      });
+    });
+  }
+}
+
+/** Helm's error, without its log lines and its advice about `--debug`. */
+function plainError(stderr: string): string {
+  const start = stderr.search(/^Error: /m);
+  const text = stderr.slice(Math.max(start, 0)).replace(/^Error: /, '').replace(/\n+Use --debug flag to render out invalid YAML\s*$/, '').trim();
+  return text.length > 2000 ? `${text.slice(0, 1400)} … ${text.slice(-500)}` : text;
+}
