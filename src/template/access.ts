@@ -1,0 +1,88 @@
+import { childOf, getIn, type Json } from '../base/json.js';
+import { argsOf, call, choice, constant, NIL, valueAt, type Expr, type ExprOf, type Scope } from './expression.js';
+import { EACH } from './value-key.js';
+
+const MAX_DEPTH = 24;
+const builtins = new WeakMap<Scope, Map<string, Expr>>();
+const fields = new WeakMap<Expr, Map<string | number, Expr>>();
+
+/** A part of a chart's root object; the empty path is the root itself. */
+export function builtin(scope: Scope, path: string): Expr {
+  let known = builtins.get(scope);
+  if (!known) builtins.set(scope, (known = new Map()));
+  let expr = known.get(path);
+  if (!expr) known.set(path, (expr = { kind: 'builtin', scope, path }));
+  return expr;
+}
+
+/** `from.step`, pushed through dicts, merges and choices until it reaches the values. */
+export function fieldOf(from: Expr, step: string | number, depth = 0): Expr {
+  if (from.kind === 'value') {
+    // Helm hands the top chart's `global` to every subchart.
+    return valueAt(step === 'global' && from.key.isChartRoot ? from.key.root.child(step) : from.key.child(step));
+  }
+  if (from.kind === 'constant') return constant(childOf(from.value, step));
+  let known = fields.get(from);
+  if (!known) fields.set(from, (known = new Map()));
+  let field = known.get(step);
+  if (!field) {
+    field = (depth < MAX_DEPTH ? pushField(from, step, depth + 1) : undefined) ?? call('get', from, constant(step));
+    known.set(step, field);
+  }
+  return field;
+}
+
+function pushField(from: Expr, step: string | number, depth: number): Expr | undefined {
+  if (from.kind === 'builtin') return builtinField(from, String(step));
+  if (from.kind === 'choice') return choice(from.test, fieldOf(from.yes, step, depth), fieldOf(from.no, step, depth));
+  if (from.kind !== 'call') return undefined;
+  const [first = NIL, second = NIL, third = NIL] = from.args;
+  const named = (): boolean => from.args.slice(1).some((key) => key.kind === 'constant' && key.value === step);
+  switch (from.name) {
+    case 'dict': {
+      const index = from.args.findLastIndex((key, at) => at % 2 === 0 && key.kind === 'constant' && key.value === step);
+      if (index >= 0) return from.args[index + 1];
+      return from.args.every((key, at) => at % 2 || key.kind === 'constant') ? NIL : undefined;
+    }
+    case 'list':
+      return typeof step === 'number' ? from.args[step] : undefined;
+    case 'set':
+      return second.kind === 'constant' && second.value === step ? third : fieldOf(first, step, depth);
+    case 'omit':
+      return named() ? NIL : fieldOf(first, step, depth);
+    case 'pick':
+      return named() ? fieldOf(first, step, depth) : NIL;
+    case 'required':
+      return fieldOf(second, step, depth);
+    case 'merge':
+      return merged(from.args.map((map) => fieldOf(map, step, depth)));
+    default:
+      return undefined;
+  }
+}
+
+/** What `merge` leaves under one key: the first that is set, which for maps is again a merge. */
+function merged(candidates: Expr[]): Expr {
+  const present = [...new Set(candidates)].filter((candidate) => candidate.kind !== 'constant' || candidate.value !== undefined);
+  return present.length > 1 ? call('merge', ...present) : (present[0] ?? NIL);
+}
+
+function builtinField({ scope, path }: ExprOf<'builtin'>, step: string): Expr {
+  const full = path ? `${path}.${step}` : step;
+  if (full === 'Values') return valueAt(scope.values);
+  if (path === 'Subcharts') {
+    const subchart = scope.subcharts.get(step);
+    return subchart ? builtin(subchart, '') : NIL;
+  }
+  const known: Json | undefined = getIn(scope.constants, full.split('.'));
+  if (typeof known === 'string') return constant(known);
+  return path || /^(?:Release|Chart|Capabilities|Files|Template|Subcharts)$/.test(step) ? builtin(scope, full) : NIL;
+}
+
+/** What the dot is inside a `range` that could not be unrolled. */
+export function elementOf(collection: Expr, depth = 0): Expr {
+  if (collection.kind === 'value') return valueAt(collection.key.child(EACH));
+  if (collection.kind === 'choice' && depth < 4) return choice(collection.test, elementOf(collection.yes, depth + 1), elementOf(collection.no, depth + 1));
+  const required = argsOf(collection, 'required')?.[1];
+  return required ? elementOf(required, depth) : call('element', collection);
+}

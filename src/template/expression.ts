@@ -1,0 +1,116 @@
+import type { Json, Path } from '../base/json.js';
+import type { Command, Operand, Span } from './tree.js';
+import type { ValueKey } from './value-key.js';
+
+/** Text that is read as a template: a file of the chart, or a string in the values. */
+export interface Source {
+  text: string;
+  file?: string;
+  key?: Path;
+}
+
+export interface Site extends Span {
+  source: Source;
+  /** Set for a string inside an action. */
+  operand?: Operand;
+  /** The command that such a string belongs to. */
+  command?: Command;
+}
+
+/** What the root object of a chart or subchart offers to its templates. */
+export interface Scope {
+  values: ValueKey;
+  /** The part that is known without rendering: `Chart`, `Template.BasePath`. */
+  constants: Json;
+  files: () => Map<string, () => Source>;
+  subcharts: Map<string, Scope>;
+}
+
+/**
+ * What a template writes, as a formula over the values: variables are substituted and helpers inlined.
+ * Subexpressions are shared, so a walk must remember where it has been.
+ */
+export type Expr =
+  | { kind: 'constant'; value: Json | undefined; site?: Site }
+  | { kind: 'value'; key: ValueKey }
+  | { kind: 'builtin'; scope: Scope; path: string }
+  | { kind: 'call'; name: string; args: Expr[] }
+  | { kind: 'choice'; test: Expr; yes: Expr; no: Expr }
+  | { kind: 'loop'; over: Expr; body: Expr }
+  | { kind: 'print'; of: Expr; site: Site }
+  | { kind: 'concat'; parts: Expr[] };
+
+export type ExprOf<Kind extends Expr['kind']> = Extract<Expr, { kind: Kind }>;
+
+export const constant = (value: Json | undefined, site?: Site): Expr => ({ kind: 'constant', value, site });
+export const call = (name: string, ...args: Expr[]): Expr => ({ kind: 'call', name, args });
+
+export const NIL = constant(undefined);
+export const EMPTY = constant('');
+export const OPAQUE = call('unknown');
+
+const valueExprs = new WeakMap<ValueKey, Expr>();
+
+/** One expression for each key, so that identity tells equal ones. */
+export function valueAt(key: ValueKey): Expr {
+  let expr = valueExprs.get(key);
+  if (!expr) valueExprs.set(key, (expr = { kind: 'value', key }));
+  return expr;
+}
+
+export function concat(parts: Expr[]): Expr {
+  const kept = parts.filter((part) => part !== EMPTY);
+  return kept.length > 1 ? { kind: 'concat', parts: kept } : (kept[0] ?? EMPTY);
+}
+
+/** Go's notion of truth. */
+export function isTruthy(value: Json | undefined): boolean {
+  if (typeof value === 'object' && value !== null) return (Array.isArray(value) ? value : Object.keys(value)).length > 0;
+  return Boolean(value);
+}
+
+export function choice(test: Expr, yes: Expr, no: Expr): Expr {
+  if (test.kind === 'constant') return isTruthy(test.value) ? yes : no;
+  return yes === no ? yes : { kind: 'choice', test, yes, no };
+}
+
+export function childrenOf(expr: Expr): readonly Expr[] {
+  switch (expr.kind) {
+    case 'call':
+      return expr.args;
+    case 'concat':
+      return expr.parts;
+    case 'choice':
+      return [expr.test, expr.yes, expr.no];
+    case 'loop':
+      return [expr.over, expr.body];
+    case 'print':
+      return [expr.of];
+    default:
+      return [];
+  }
+}
+
+/** Visits each subexpression once. */
+export function eachExpr(roots: readonly Expr[], visit: (expr: Expr) => void, children = childrenOf): void {
+  const seen = new Set(roots);
+  for (const expr of seen) {
+    visit(expr);
+    for (const child of children(expr)) seen.add(child);
+  }
+}
+
+export function keysIn(...roots: Expr[]): ValueKey[] {
+  const keys: ValueKey[] = [];
+  eachExpr(roots, (expr) => expr.kind === 'value' && keys.push(expr.key));
+  return keys;
+}
+
+export function constantText(expr: Expr | undefined): string | undefined {
+  return expr?.kind === 'constant' && typeof expr.value === 'string' ? expr.value : undefined;
+}
+
+/** The arguments, if `expr` calls one of these functions. */
+export function argsOf(expr: Expr, ...names: string[]): Expr[] | undefined {
+  return expr.kind === 'call' && names.includes(expr.name) ? expr.args : undefined;
+}

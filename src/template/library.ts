@@ -1,0 +1,36 @@
+import { TextCache } from '../base/collections.js';
+import type { Source } from './expression.js';
+import { parseTemplate } from './parser.js';
+import { TemplateSyntaxError, type Node, type Template } from './tree.js';
+
+export interface Definition {
+  source: Source;
+  body: Node[];
+}
+
+// The charts of a repository share library charts, which would otherwise be parsed again for each.
+const parsed = new TextCache<Template>(600_000);
+
+/** A template that we cannot parse counts as plain text. If it is really broken, Helm says so. */
+export function parseLeniently(text: string): Template {
+  return parsed.get(text, () => {
+    try {
+      return parseTemplate(text);
+    } catch (error) {
+      if (!(error instanceof TemplateSyntaxError)) throw error;
+      return { body: [{ type: 'text', text, start: 0, end: text.length }], definitions: new Map() };
+    }
+  });
+}
+
+/** Every template and helper by the name that `include` takes. As in Helm, the least nested file wins a name. */
+export function buildLibrary(sources: Map<string, Source>): Map<string, Definition> {
+  const depth = (name: string): number => name.split('/').length;
+  const library = new Map<string, Definition>();
+  for (const [name, source] of [...sources].sort(([a], [b]) => depth(b) - depth(a) || (a < b ? 1 : -1))) {
+    const { body, definitions } = parseLeniently(source.text);
+    library.set(name, { source, body });
+    for (const [helper, nodes] of definitions) library.set(helper, { source, body: nodes });
+  }
+  return library;
+}

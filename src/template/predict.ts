@@ -1,0 +1,165 @@
+import { childOf, isMap, type Json, type JsonMap, type Path } from '../base/json.js';
+import { isTruthy, type Expr, type ExprOf } from './expression.js';
+import { FUNCTIONS, printed, UNKNOWN, type Known, type Value } from './functions.js';
+import { EACH, type ValueKey } from './value-key.js';
+
+/** Everything that a render depends on, besides the chart. */
+export interface World {
+  values: JsonMap;
+  releaseName: string;
+  namespace: string;
+  kubeVersion: string;
+  apiVersions: readonly string[];
+  isUpgrade: boolean;
+}
+
+/** A condition on the way to a place: `test` must be true, or false. */
+export interface Guard {
+  test: Expr;
+  holds: boolean;
+}
+
+const MAX_DEPTH = 700;
+const MAX_TEXT = 1_000_000;
+const BUILT_IN_API = /^(?:v1|(?:apps|batch|policy|autoscaling|extensions|(?!gateway|snapshot|autoscaling|metrics)[a-z.]+\.k8s\.io)\/v\w+)$/;
+
+/** Predicts what expressions come to in one world. Whatever it cannot follow is UNKNOWN. */
+export class Predictor {
+  private readonly known = new Map<Expr, Value>();
+  private depth = 0;
+
+  /** `bound` picks the element that a collection's `range` is at; by default, the first. */
+  constructor(
+    readonly world: World,
+    private readonly bound = new Map<ValueKey, string | number>(),
+  ) {}
+
+  at(collection: ValueKey, step: string | number): Predictor {
+    return new Predictor(this.world, new Map([...this.bound, [collection, step]]));
+  }
+
+  /** Whether the guards hold, or undefined if that rests on something unknown. */
+  allows(guards: readonly Guard[]): boolean | undefined {
+    let certain = true;
+    for (const { test, holds } of guards) {
+      const truth = this.truth(test);
+      if (truth === !holds) return false;
+      certain &&= truth !== undefined;
+    }
+    return certain || undefined;
+  }
+
+  truth(expr: Expr, depth = 0): boolean | undefined {
+    const value = this.value(expr);
+    if (value !== UNKNOWN) return isTruthy(value);
+    if (depth > 6) return undefined;
+    if (expr.kind === 'concat') return expr.parts.some((part) => this.truth(part, depth + 1)) || undefined;
+    if (expr.kind !== 'choice') return undefined;
+    const test = this.truth(expr.test, depth + 1);
+    const yes = test === false ? undefined : expr.yes === expr.test || this.truth(expr.yes, depth + 1);
+    const no = test === true ? undefined : expr.no !== expr.test && this.truth(expr.no, depth + 1);
+    return test === undefined ? (yes === no ? yes : undefined) : test ? yes : no;
+  }
+
+  value(expr: Expr): Value {
+    if (expr.kind === 'constant') return expr.value;
+    if (this.known.has(expr)) return this.known.get(expr);
+    if (this.depth > MAX_DEPTH) return UNKNOWN;
+    this.depth++;
+    const computed = this.compute(expr);
+    this.depth--;
+    const value = (typeof computed === 'string' || Array.isArray(computed)) && computed.length > MAX_TEXT ? UNKNOWN : computed;
+    this.known.set(expr, value);
+    return value;
+  }
+
+  /** The key's path, with each `range` at one element. */
+  resolve(key: ValueKey): { path: Path; value: Known } {
+    if (!key.parent) return { path: [], value: this.world.values };
+    const above = this.resolve(key.parent);
+    const last = key.path.at(-1) ?? '';
+    const step = last === EACH ? this.elementStep(key.parent, above.value) : last;
+    return { path: [...above.path, step], value: childOf(above.value, step) };
+  }
+
+  private elementStep(collection: ValueKey, value: Known): string | number {
+    const isKeyed = isMap(value) || (!Array.isArray(value) && collection.uses.has('map'));
+    return this.bound.get(collection) ?? (isKeyed ? (Object.keys(value ?? {}).sort()[0] ?? 'example') : 0);
+  }
+
+  private compute(expr: Exclude<Expr, ExprOf<'constant'>>): Value {
+    switch (expr.kind) {
+      case 'value':
+        return this.resolve(expr.key).value;
+      case 'builtin':
+        return builtinValue(this.world, expr.path);
+      case 'choice': {
+        const test = this.truth(expr.test);
+        return test === undefined ? UNKNOWN : this.value(test ? expr.yes : expr.no);
+      }
+      case 'loop':
+        return this.value(expr.body);
+      case 'print':
+        return this.joined([expr.of]);
+      case 'concat':
+        return this.joined(expr.parts);
+      case 'call':
+        return this.callValue(expr);
+    }
+  }
+
+  private joined(parts: Expr[]): Value {
+    let text = '';
+    for (const part of parts) {
+      const value = this.value(part);
+      if (value === UNKNOWN || text.length > MAX_TEXT) return UNKNOWN;
+      text += printed(value);
+    }
+    return text;
+  }
+
+  private callValue({ name, args }: ExprOf<'call'>): Value {
+    const [first] = args;
+    if (name === 'discard' || name === 'fail') return '';
+    if (name === 'not' && first) {
+      const truth = this.truth(first);
+      return truth === undefined ? UNKNOWN : !truth;
+    }
+    if (name === 'key' && first?.kind === 'value') return this.elementStep(first.key, this.resolve(first.key).value);
+    if (name === 'key') return first && Array.isArray(this.value(first)) ? 0 : UNKNOWN;
+    if (name !== 'hasApi' && !FUNCTIONS.has(name)) return UNKNOWN;
+    return this.apply(name, args.map((arg) => this.value(arg)));
+  }
+
+  apply(name: string, args: Value[]): Value {
+    if (args.includes(UNKNOWN)) return UNKNOWN;
+    const known = args as Known[];
+    if (name === 'hasApi') return this.world.apiVersions.includes(printed(known[0])) || BUILT_IN_API.test(printed(known[0]));
+    const implementation = FUNCTIONS.get(name);
+    try {
+      return implementation ? implementation(...known) : UNKNOWN;
+    } catch {
+      // Such as a string that grew past what the engine allows.
+      return UNKNOWN;
+    }
+  }
+}
+
+function builtinValue(world: World, path: string): Value {
+  const version = `v${world.kubeVersion.replace(/^v/, '')}`;
+  const values: Record<string, Json | undefined> = {
+    'Release.Name': world.releaseName,
+    'Release.Namespace': world.namespace,
+    'Release.Service': 'Helm',
+    'Release.Revision': 1,
+    'Release.IsInstall': !world.isUpgrade,
+    'Release.IsUpgrade': world.isUpgrade,
+    'Capabilities.KubeVersion.Version': version,
+    'Capabilities.KubeVersion.GitVersion': version,
+    'Capabilities.KubeVersion.Major': '1',
+    'Capabilities.KubeVersion.Minor': version.split('.')[1],
+  };
+  // The objects themselves are only ever tested for being there.
+  if (/^(?:|Release|Chart|Capabilities(?:\.(?:KubeVersion|APIVersions))?)$/.test(path)) return { [path]: true };
+  return values[path] ?? UNKNOWN;
+}

@@ -1,0 +1,88 @@
+import { childrenOf, type Expr } from './expression.js';
+import type { Guard } from './predict.js';
+
+/** One way from a template to an expression in it. */
+export interface Route {
+  target: Expr;
+  guards: Guard[];
+  /** What is written next, where the target is part of a run of text. */
+  following: Expr[];
+}
+
+const MAX_VISITS = 12;
+const MAX_DEPTH = 900;
+
+/** Their result tells nothing of their arguments' text. */
+const OPAQUE_RESULT = new Set([
+  'eq', 'ne', 'lt', 'le', 'gt', 'ge', 'not', 'len', 'has', 'hasApi', 'hasPrefix', 'hasSuffix', 'contains', 'present', 'kindIs', 'typeIs', 'kindOf', 'typeOf',
+  'regexMatch', 'semverCompare', 'deepEqual', 'sha1sum', 'sha256sum', 'sha512sum', 'adler32sum', 'lookup', 'fail', 'discard', 'overridden', 'key', 'keys', 'int',
+]);
+
+/** Their first argument is a pattern or a message, which does not come out. */
+const PATTERN_FIRST = /^(?:trimSuffix|trimPrefix|trimAll|replace|splitList|split|splitn|required|regex\w+)$/;
+
+/** The arguments of a call that can end up in its result. */
+export function emittedArgs(name: string, args: Expr[]): Expr[] {
+  if (OPAQUE_RESULT.has(name)) return [];
+  if (name === 'without' || name === 'omit' || name === 'get') return args.slice(0, 1);
+  return PATTERN_FIRST.test(name) ? args.slice(1) : args;
+}
+
+export function emittedChildren(expr: Expr): readonly Expr[] {
+  if (expr.kind === 'call') return emittedArgs(expr.name, expr.args);
+  if (expr.kind === 'choice') return [expr.yes, expr.no];
+  return expr.kind === 'loop' ? [expr.body] : childrenOf(expr);
+}
+
+/** Finds the ways to the expressions that `isTarget` picks. One finder serves all the templates of a chart. */
+export class RouteFinder {
+  private readonly leadsToTarget = new Map<Expr, boolean>();
+  private readonly children: (expr: Expr) => readonly Expr[];
+
+  /** `emitted` follows only what can reach the output; `evaluated` also enters conditions and declarations. */
+  constructor(
+    private readonly isTarget: (expr: Expr) => boolean,
+    private readonly mode: 'emitted' | 'evaluated',
+  ) {
+    this.children = mode === 'emitted' ? emittedChildren : childrenOf;
+  }
+
+  from(root: Expr): Route[] {
+    const routes: Route[] = [];
+    const guards: Guard[] = [];
+    const visits = new Map<Expr, number>();
+    const guarded = (test: Expr, holds: boolean, expr: Expr, depth: number): void => {
+      guards.push({ test, holds });
+      visit(expr, [], depth);
+      guards.pop();
+    };
+    const visit = (expr: Expr, following: Expr[], depth: number): void => {
+      if (!this.leads(expr, depth)) return;
+      const count = (visits.get(expr) ?? 0) + 1;
+      visits.set(expr, count);
+      if (count > MAX_VISITS * (expr.kind === 'value' ? 4 : 1)) return;
+      if (this.isTarget(expr)) routes.push({ target: expr, guards: [...guards], following });
+      if (expr.kind === 'choice') {
+        if (this.mode === 'evaluated') visit(expr.test, [], depth + 1);
+        guarded(expr.test, true, expr.yes, depth + 1);
+        if (expr.no !== expr.test) guarded(expr.test, false, expr.no, depth + 1);
+      } else if (expr.kind === 'concat') {
+        expr.parts.forEach((part, index) => visit(part, part.kind === 'constant' ? expr.parts.slice(index + 1, index + 2) : [], depth + 1));
+      } else {
+        for (const child of this.children(expr)) visit(child, [], depth + 1);
+      }
+    };
+    visit(root, [], 0);
+    return routes;
+  }
+
+  private leads(expr: Expr, depth: number): boolean {
+    let leads = this.leadsToTarget.get(expr);
+    if (leads === undefined) {
+      if (depth > MAX_DEPTH) return false;
+      leads = this.isTarget(expr) || this.children(expr).some((child) => this.leads(child, depth + 1));
+      this.leadsToTarget.set(expr, leads);
+    }
+    return leads;
+  }
+}

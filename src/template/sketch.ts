@@ -1,0 +1,129 @@
+import { isMap, lastKey, walk, type Path } from '../base/json.js';
+import type { Expr, ExprOf, Site } from './expression.js';
+import { FORMAT_VERB, printed, UNKNOWN } from './functions.js';
+import type { Guard, Predictor } from './predict.js';
+import { emittedArgs } from './routes.js';
+
+/** A piece of predicted output, with where it comes from. */
+export interface Stroke {
+  text: string;
+  /** The actions that lead to it, outermost first, and then the text itself if a template holds it. */
+  trail: readonly Site[];
+  /** Offsets in `text` are offsets from the start of the trail's last site. */
+  verbatim: boolean;
+  /** The value that it prints. */
+  key?: Path;
+  guards: readonly Guard[];
+  /** False in a branch that this render does not take. */
+  active: boolean;
+}
+
+interface Context {
+  predictor: Predictor;
+  trail: readonly Site[];
+  guards: readonly Guard[];
+  active: boolean;
+  depth: number;
+}
+
+const MAX_STEPS = 200_000;
+const MAX_DEPTH = 300;
+const MAX_ELEMENTS = 30;
+
+/** For our purpose, these hand their last argument on unchanged. */
+const TRANSPARENT = new Set(['quote', 'squote', 'indent', 'trim', 'toYaml', 'toJson', 'toString', 'b64enc', 'required', 'overridden', 'fromYaml']);
+const CONTAINERS = new Set(['dict', 'list', 'set', 'merge', 'append', 'concat', 'oneOf']);
+
+/** A rough copy of a template's output that knows the origin of each piece. Indentation and quoting are not kept. */
+export function sketch(output: Expr, predictor: Predictor, withInactive: boolean): Stroke[] {
+  const sketcher = new Sketcher(withInactive);
+  sketcher.draw(output, { predictor, trail: [], guards: [], active: true, depth: 0 });
+  return sketcher.strokes;
+}
+
+const within = (context: Context, site: Site | undefined): Context => (site ? { ...context, trail: [...context.trail, site] } : context);
+
+class Sketcher {
+  readonly strokes: Stroke[] = [];
+  private steps = 0;
+
+  constructor(private readonly withInactive: boolean) {}
+
+  draw(expr: Expr, outer: Context): void {
+    if (++this.steps > MAX_STEPS || outer.depth > MAX_DEPTH) return;
+    const context = { ...outer, depth: outer.depth + 1 };
+    switch (expr.kind) {
+      case 'constant':
+        return this.add(printed(expr.value), within(context, expr.site), { verbatim: Boolean(expr.site && !expr.site.operand) });
+      case 'value':
+        return this.drawValue(expr, context);
+      case 'print':
+        return this.draw(expr.of, within(context, expr.site));
+      case 'concat':
+        return expr.parts.forEach((part) => this.draw(part, context));
+      case 'choice':
+        return this.drawChoice(expr, context);
+      case 'loop':
+        return this.drawLoop(expr, context);
+      case 'call':
+        return this.drawCall(expr, context);
+      case 'builtin':
+        return this.addPredicted(expr, context);
+    }
+  }
+
+  private drawValue({ key }: ExprOf<'value'>, context: Context): void {
+    const { path, value } = context.predictor.resolve(key);
+    walk(value ?? null, (leaf, below) => {
+      const label = typeof below.at(-1) === 'string' ? `\n${lastKey(below)}: ` : below.length ? '\n- ' : '';
+      this.add(label + (typeof leaf === 'object' ? '' : printed(leaf)), context, { key: [...path, ...below] });
+    });
+  }
+
+  private drawChoice({ test, yes, no }: ExprOf<'choice'>, context: Context): void {
+    const truth = context.predictor.truth(test);
+    for (const [arm, holds] of [[yes, true], [no, false]] as const) {
+      const isTaken = truth !== !holds;
+      if (isTaken || this.withInactive) this.draw(arm, { ...context, guards: [...context.guards, { test, holds }], active: context.active && isTaken });
+    }
+  }
+
+  private drawLoop({ over, body }: ExprOf<'loop'>, context: Context): void {
+    const collection = context.predictor.value(over);
+    const steps = Array.isArray(collection) ? [...collection.keys()] : isMap(collection) ? Object.keys(collection).sort() : [];
+    if (over.kind !== 'value' || steps.length < 2) return this.draw(body, context);
+    for (const step of steps.slice(0, MAX_ELEMENTS)) this.draw(body, { ...context, predictor: context.predictor.at(over.key, step) });
+  }
+
+  private drawCall(expr: ExprOf<'call'>, context: Context): void {
+    const { name, args } = expr;
+    const [first, ...rest] = args;
+    const last = args.at(-1);
+    if (name === 'nindent') this.add('\n', context);
+    if (last && (name === 'nindent' || TRANSPARENT.has(name))) return this.draw(last, context);
+    if (name === 'print') return args.forEach((arg) => this.draw(arg, context));
+    if (name === 'printf' && first?.kind === 'constant') {
+      for (const [index, text] of printed(first.value).split(FORMAT_VERB).entries()) {
+        const arg = rest[index - 1];
+        if (arg) this.draw(arg, context);
+        this.add(text, context);
+      }
+      return;
+    }
+    if (!CONTAINERS.has(name) && context.predictor.value(expr) !== UNKNOWN) return this.addPredicted(expr, context);
+    for (const [index, arg] of emittedArgs(name, args).entries()) {
+      const followsKey = name === 'dict' ? index % 2 === 1 : name === 'set' && index === 2;
+      this.add(followsKey ? ': ' : '\n', context);
+      this.draw(arg, context);
+    }
+  }
+
+  private addPredicted(expr: Expr, context: Context): void {
+    const value = context.predictor.value(expr);
+    this.add(value === UNKNOWN ? '' : printed(value), context);
+  }
+
+  private add(text: string, { trail, guards, active }: Context, origin: Partial<Stroke> = {}): void {
+    if (text || origin.key) this.strokes.push({ text, trail, guards, active, verbatim: false, ...origin });
+  }
+}
