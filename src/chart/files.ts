@@ -1,0 +1,85 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { InputError, reasonOf } from '../base/errors.js';
+import { LIMITS, mebibytes } from '../base/limits.js';
+import { displayPath, readUserText, statOf } from '../base/paths.js';
+import type { TextFile } from '../base/text-file.js';
+import { compareText, toUtf8 } from '../base/text.js';
+import { unpackChart } from '../helm/archive.js';
+import { parseHelmignore } from './helmignore.js';
+
+/** A chart's files by their path inside it. */
+export type Files = Map<string, TextFile>;
+
+const SHRINK = 'Leave large files out with .helmignore.';
+
+/** Counts what one chart takes, dependencies included. */
+export class SizeBudget {
+  private bytes = 0;
+  private files = 0;
+
+  constructor(private readonly chart: string) {}
+
+  spend(name: string, bytes: number): void {
+    this.bytes += bytes;
+    if (bytes > LIMITS.fileBytes) throw new InputError(`${name} is larger than the ${mebibytes(LIMITS.fileBytes)} that Helm allows a file. ${SHRINK}`);
+    if (this.bytes > LIMITS.chartBytes) throw new InputError(`${this.chart} is larger than the limit of ${mebibytes(LIMITS.chartBytes)}. ${SHRINK}`);
+    if (++this.files > LIMITS.chartFiles) throw new InputError(`${this.chart} has more than the limit of ${LIMITS.chartFiles} files. ${SHRINK}`);
+  }
+}
+
+/** Helm strips a byte order mark from any file, but reads UTF-16 only as values or metadata. */
+function decode(inside: string, bytes: Buffer): Pick<TextFile, 'data' | 'encoding'> {
+  const decoded = toUtf8(bytes);
+  return decoded.encoding === 'utf8-bom' || /(?:values|Chart|requirements)\.yaml$/.test(inside) ? decoded : { data: bytes, encoding: 'utf8' };
+}
+
+/** The files that Helm would load from a chart folder. */
+export function readChartFolder(folder: string, budget: SizeBudget): Files {
+  const root = path.resolve(folder);
+  const label = displayPath(root);
+  const nameOf = (inside: string): string => (label === '.' ? inside : `${label}/${inside}`);
+  const ignoreFile = path.join(root, '.helmignore');
+  const isIgnored = parseHelmignore(statOf(ignoreFile)?.isFile() ? readUserText(ignoreFile, 'file') : '', nameOf('.helmignore'));
+  const files: Files = new Map();
+
+  const attempt = <T>(inside: string, read: (disk: string) => T): T => {
+    try {
+      return read(path.join(root, inside));
+    } catch (error) {
+      throw new InputError(`Cannot read ${nameOf(inside)}: ${reasonOf(error)}. Helm needs every file and symlink of the chart: mend or remove it.`);
+    }
+  };
+
+  const readFolder = (prefix: string, above: string[]): void => {
+    const real = attempt(prefix, (disk) => realpathSync.native(disk));
+    if (above.includes(real)) throw new InputError(`${nameOf(prefix)} is a symlink to a folder that holds it. Remove the loop.`);
+    if (above.length > LIMITS.folderDepth) throw new InputError(`${label} nests folders deeper than the limit of ${LIMITS.folderDepth}. Flatten it.`);
+    budget.spend(prefix, 0);
+    for (const entry of attempt(prefix, (disk) => readdirSync(disk)).sort(compareText)) {
+      const inside = prefix + entry;
+      const stats = attempt(inside, (disk) => statSync(disk));
+      if (entry === '.git' || isIgnored(inside, stats.isDirectory())) continue;
+      if (stats.isDirectory()) {
+        readFolder(`${inside}/`, [...above, real]);
+        continue;
+      }
+      if (!stats.isFile()) throw new InputError(`${nameOf(inside)} is not a regular file, and Helm cannot load it. List it in .helmignore.`);
+      budget.spend(nameOf(inside), stats.size);
+      files.set(inside, { name: nameOf(inside), disk: path.join(root, inside), ...decode(inside, attempt(inside, (disk) => readFileSync(disk))) });
+    }
+  };
+
+  readFolder('', []);
+  return files;
+}
+
+/** `outermost` is the archive that the user can see, when this one lies inside another. */
+export function readChartArchive(bytes: Buffer, label: string, budget: SizeBudget, outermost = label): Files {
+  const files: Files = new Map();
+  for (const [inside, data] of [...unpackChart(bytes, label)].sort(([a], [b]) => compareText(a, b))) {
+    budget.spend(`${label}/${inside}`, data.length);
+    files.set(inside, { name: `${label}/${inside}`, archive: outermost, ...decode(inside, data) });
+  }
+  return files;
+}

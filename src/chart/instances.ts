@@ -1,0 +1,57 @@
+import { asList, asMap, asText, childOf, mergeValues, type JsonMap, type Path } from '../base/json.js';
+import type { Helm } from '../helm/process.js';
+import { allowsVersion } from '../template/functions.js';
+import type { Chart } from './chart.js';
+import type { Markers } from './markers.js';
+import { readYamlMap } from './values-file.js';
+
+/** A chart as one release uses it. A subchart with two aliases has two instances. */
+export interface Instance {
+  chart: Chart;
+  /** The alias, or else the chart's name. */
+  name: string;
+  /** Where its values lie among the top chart's. */
+  prefix: Path;
+  /** How Helm's `# Source:` lines start for its files. */
+  source: string;
+  /** Its own values.yaml, marked. */
+  values: JsonMap;
+  conditions: Path[];
+  tags: string[];
+  children: Instance[];
+}
+
+export async function instantiate(helm: Helm, markers: Markers, chart: Chart, parent?: Instance, dependency: JsonMap = {}): Promise<Instance> {
+  const name = asText(dependency.alias) || chart.name;
+  const file = chart.files.get('values.yaml');
+  const conditions = asText(dependency.condition).split(',').map((condition) => condition.trim()).filter(Boolean);
+  const instance: Instance = {
+    chart,
+    name,
+    prefix: parent ? [...parent.prefix, name] : [],
+    source: parent ? `${parent.source}charts/${name}/` : `${name}/`,
+    values: file ? await readYamlMap(helm, file, markers.mark(file).toString()) : {},
+    conditions: conditions.map((condition) => [...(condition.startsWith('global.') ? [] : (parent?.prefix ?? [])), ...condition.split('.')]),
+    tags: asList(dependency.tags).map(asText),
+    children: [],
+  };
+  for (const subchart of chart.subcharts) {
+    // Helm renders a subchart of the wrong version too, but without its alias and condition.
+    const declared = chart.dependencies.filter(({ name: wanted, version }) => wanted === subchart.name && allowsVersion(asText(version), asText(subchart.metadata.version)));
+    for (const entry of declared.length ? declared : [{}]) instance.children.push(await instantiate(helm, markers, subchart, instance, entry));
+  }
+  return instance;
+}
+
+export function allInstances(instance: Instance): Instance[] {
+  return [instance, ...instance.children.flatMap(allInstances)];
+}
+
+/** The defaults of the whole release. Every chart's `global` is gathered at the top. */
+export function defaultValues({ values, children }: Instance): JsonMap {
+  return children.reduce((merged, child) => {
+    const below = defaultValues(child);
+    const global = mergeValues(asMap(below.global), asMap(merged.global));
+    return { ...merged, global, [child.name]: { ...mergeValues(below, asMap(childOf(merged, child.name))), global: {} } };
+  }, values);
+}

@@ -1,0 +1,113 @@
+import { lazy } from '../base/collections.js';
+import { asText, startsWith, type JsonMap, type Path } from '../base/json.js';
+import type { TextFile } from '../base/text-file.js';
+import type { Helm } from '../helm/process.js';
+import { builtin } from '../template/access.js';
+import { Expander, type Encounter } from '../template/expand.js';
+import { call, choice, constant, EMPTY, valueAt, type Expr, type Scope, type Source } from '../template/expression.js';
+import { buildLibrary } from '../template/library.js';
+import type { Guard } from '../template/predict.js';
+import { ValueKey } from '../template/value-key.js';
+import { allCharts, isLibrary, type Chart, type LoadedChart } from './chart.js';
+import { allInstances, defaultValues, instantiate, type Instance } from './instances.js';
+import { Markers, mayHoldMarker } from './markers.js';
+
+/** A template file that Helm renders. */
+export interface Entry {
+  /** As in Helm's `# Source:` lines. */
+  name: string;
+  instance: Instance;
+  file: TextFile;
+  /** Empty while the subchart is switched off. */
+  output: Expr;
+  isNotes: boolean;
+}
+
+/** A chart with its templates as expressions over its values. Every literal in it is marked. */
+export interface Program {
+  loaded: LoadedChart;
+  markers: Markers;
+  root: Instance;
+  instances: Instance[];
+  /** What keeps each instance switched on. */
+  switches: Map<Instance, Guard[]>;
+  defaults: JsonMap;
+  keys: ValueKey;
+  entries: Map<string, Entry>;
+  /** By the name that a Source has in `file`. */
+  files: Map<string, TextFile>;
+  owners: Map<TextFile, Chart>;
+  encounters: Encounter[];
+  /** False if the templates were too large to follow to the end. */
+  isComplete: boolean;
+}
+
+export async function buildProgram(helm: Helm, loaded: LoadedChart): Promise<Program> {
+  const markers = new Markers();
+  const root = await instantiate(helm, markers, loaded.top);
+  const instances = allInstances(root);
+  const defaults = defaultValues(root);
+  const keys = new ValueKey();
+  const sourceOf = (file: TextFile): Source => ({ file: file.name, text: markers.mark(file).toString() });
+  const templates = instances.flatMap((instance) => templatesOf(instance.chart).map(([inside, file]) => ({ name: instance.source + inside, instance, file })));
+  const expander = new Expander(buildLibrary(new Map(templates.map(({ name, file }) => [name, sourceOf(file)]))), defaults, mayHoldMarker);
+
+  const contexts = new Map<Instance, { scope: Scope; enabled: Expr }>();
+  const prepare = (instance: Instance, enabledAbove: Expr): Scope => {
+    const enabled = choice(enabledAbove, enabledExpr(instance, keys), constant(false));
+    const scope = scopeOf(instance, keys, sourceOf, new Map(instance.children.map((child) => [child.name, prepare(child, enabled)])));
+    contexts.set(instance, { scope, enabled });
+    return scope;
+  };
+  prepare(root, constant(true));
+
+  const entries = new Map<string, Entry>();
+  for (const { name, instance, file } of templates) {
+    const context = contexts.get(instance);
+    if (!context || isLibrary(instance.chart) || /\/_[^/]*$/.test(name)) continue;
+    const output = choice(context.enabled, expander.include(name, builtin(context.scope, '')), EMPTY);
+    entries.set(name, { name, instance, file, output, isNotes: name.endsWith('NOTES.txt') });
+  }
+
+  const owners = new Map(allCharts(loaded.top).flatMap((chart) => [...chart.files.values()].map((file): [TextFile, Chart] => [file, chart])));
+  const files = new Map([...owners.keys()].map((file) => [file.name, file]));
+  const switches = new Map([...contexts].map(([instance, { enabled }]) => [instance, [{ test: enabled, holds: true }]]));
+  return { loaded, markers, root, instances, switches, defaults, keys, entries, files, owners, encounters: expander.encounters, isComplete: expander.isComplete };
+}
+
+/** The innermost chart whose values hold `path`. */
+export function instanceAt({ root, instances }: Program, path: Path): Instance {
+  return instances.findLast(({ prefix }) => prefix.length < path.length && startsWith(path, prefix)) ?? root;
+}
+
+function templatesOf(chart: Chart): [string, TextFile][] {
+  return [...chart.files].filter(([inside]) => inside.startsWith('templates/'));
+}
+
+function scopeOf({ chart, name, prefix, source }: Instance, keys: ValueKey, sourceOf: (file: TextFile) => Source, subcharts: Map<string, Scope>): Scope {
+  const values = keys.at(prefix);
+  values.isChartRoot = true;
+  const bundled = (): [string, TextFile][] => [...chart.files].filter(([inside]) => !/^(?:templates\/|(?:Chart|values)\.yaml$|values\.schema\.json$)/.test(inside));
+  return {
+    values,
+    subcharts,
+    constants: {
+      Chart: { Name: name, Version: asText(chart.metadata.version), AppVersion: asText(chart.metadata.appVersion) },
+      Template: { BasePath: `${source}templates` },
+    },
+    files: lazy(() => new Map(bundled().map(([inside, file]) => [inside, lazy(() => sourceOf(file))]))),
+  };
+}
+
+/** The first condition that is a boolean decides; failing that, the tags. */
+function enabledExpr({ conditions, tags }: Instance, keys: ValueKey): Expr {
+  const switchAt = (path: Path): Expr => {
+    keys.at(path).uses.add('tested');
+    return valueAt(keys.at(path));
+  };
+  const isBoolean = (value: Expr): Expr => call('kindIs', constant('bool'), value);
+  const switches = tags.map((tag) => switchAt(['tags', tag]));
+  const noneIsFalse = switches.reduce((rest, tag) => choice(isBoolean(tag), constant(false), rest), constant(true));
+  const byTags = switches.reduceRight((rest, tag) => choice(tag, tag, rest), noneIsFalse);
+  return conditions.map(switchAt).reduceRight((rest, condition) => choice(isBoolean(condition), condition, rest), byTags);
+}

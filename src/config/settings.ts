@@ -1,0 +1,37 @@
+import type { TextFile } from '../base/text-file.js';
+import type { SetFlagName } from './set-flags.js';
+
+export interface SetFlag {
+  flag: SetFlagName;
+  /** The argument; for `--set-file`, the file's content. */
+  file: TextFile;
+  /** For `--set-file`. */
+  key?: string;
+}
+
+export interface NamedValues {
+  name: string;
+  files: TextFile[];
+}
+
+/** Everything besides the chart and the rules that decides what a check finds. */
+export interface Settings {
+  /** `-f`. */
+  valuesFiles: TextFile[];
+  setFlags: SetFlag[];
+  valuesSets: NamedValues[];
+  releaseName: string;
+  namespace: string;
+  kubeVersion?: string;
+  apiVersions: string[];
+  explore: boolean;
+  /** A literal in NOTES.txt is only a note, and worth a render only to prove its fix. */
+  exploreNotes: boolean;
+  maxRenders?: number;
+  /** Set for an installer, who asks about one installation. */
+  clusterDomain?: string;
+  dependencyUpdate: boolean;
+  skipMissingDependencies: boolean;
+}
+
+export const DEFAULTS = { releaseName: 'myrelease', namespace: 'myns', exploredRenders: 24, timeoutSeconds: 60 } as const;

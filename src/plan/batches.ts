@@ -1,0 +1,57 @@
+import { uniqueBy } from '../base/collections.js';
+import type { Guard } from '../template/predict.js';
+import type { Place } from './places.js';
+import type { Planner } from './planner.js';
+import type { Attempt } from './solver.js';
+
+/** One way to reach a place, with the changes that it takes on its own. */
+export interface Option {
+  place: Place;
+  guards: Guard[];
+  attempt: Attempt;
+}
+
+/** Options that share a render. */
+export interface Batch {
+  options: Option[];
+  attempt: Attempt;
+}
+
+const MAX_WAYS = 24;
+const MAX_OPTIONS = 4;
+
+export const guardsOf = (options: Option[]): Guard[] => options.flatMap(({ guards }) => guards);
+
+/** The ways to reach a place that need some change, those with the fewest first. */
+export function optionsFor(planner: Planner, place: Place): Option[] {
+  const unmet = (guards: Guard[]): number => guards.filter((guard) => planner.start.predictor.allows([guard]) === false).length;
+  const ways = place.ways.toSorted((a, b) => unmet(a.guards) - unmet(b.guards)).slice(0, MAX_WAYS);
+  const options: Option[] = [];
+  for (const { guards } of ways) {
+    const attempts = planner.solve(planner.start, guards, 3);
+    // The way looks open, yet the place did not show: something on it could not be predicted.
+    if (attempts[0] === planner.start) attempts.push(...planner.solve(planner.start, guards, 2, guards));
+    options.push(...attempts.filter(({ changes }) => changes.length).map((attempt) => ({ place, guards, attempt })));
+    if (options.length >= 2 * MAX_OPTIONS) break;
+  }
+  const cost = ({ attempt }: Option): number => attempt.changes.reduce((sum, change) => sum + (change.kind === 'value' && !change.isMadeUp ? 1 : 1.5), 0);
+  return uniqueBy(options.sort((a, b) => cost(a) - cost(b)), ({ attempt }) => JSON.stringify(attempt.changes)).slice(0, MAX_OPTIONS);
+}
+
+/** Packs options into as few renders as we can. One that the chart's own checks forbid is left out. */
+export function packOptions(planner: Planner, options: Option[]): Batch[] {
+  const drafts: (Batch & { bare: Attempt })[] = [];
+  for (const option of options) {
+    const isJoined = drafts.some((draft) => {
+      const guards = guardsOf([...draft.options, option]);
+      const isPredictable = option.attempt.predictor.allows(option.guards);
+      const [bare] = planner.solve(draft.bare, guards, 1, isPredictable ? [] : option.guards);
+      const attempt = bare === draft.bare && draft.attempt.predictor.allows(option.guards) !== false ? draft.attempt : bare && planner.complete(bare, guards);
+      if (attempt && bare) Object.assign(draft, { bare, attempt, options: [...draft.options, option] });
+      return attempt;
+    });
+    const attempt = isJoined ? undefined : planner.complete(option.attempt, option.guards);
+    if (attempt) drafts.push({ options: [option], bare: option.attempt, attempt });
+  }
+  return drafts;
+}

@@ -1,0 +1,77 @@
+import { remember } from '../base/collections.js';
+import { asMap, setIn, walk, type JsonMap, type Path } from '../base/json.js';
+import { mayHoldMarker, type Literal } from '../chart/markers.js';
+import type { Entry, Program } from '../chart/program.js';
+import { call, constant, constantText, keysIn, valueAt, type Expr } from '../template/expression.js';
+import { Predictor, type Guard, type World } from '../template/predict.js';
+import { RouteFinder } from '../template/routes.js';
+import { EACH, type ValueKey } from '../template/value-key.js';
+import type { Domains, DomainValue } from './domain-values.js';
+
+/** One way for something to reach the output. */
+export interface Way {
+  entry: Entry;
+  guards: Guard[];
+}
+
+export interface LiteralRoutes {
+  ways: Map<Literal, Way[]>;
+  /** Literals that show only while a domain value is empty or the default, with those values. */
+  fallbacks: Map<Literal, DomainValue[]>;
+}
+
+export const OTHER_DOMAIN = 'k8s.example';
+
+/** The strings of `values` that `isWanted` picks, by each key that leads to them. */
+export function stringsByKey(keys: ValueKey, values: JsonMap, isWanted: (text: string) => boolean): Map<ValueKey, { path: Path; text: string }[]> {
+  const found = new Map<ValueKey, { path: Path; text: string }[]>();
+  walk(values, (text, path) => {
+    if (typeof text !== 'string' || !isWanted(text)) return;
+    let level = [keys];
+    for (let depth = 0; level.length; depth++) {
+      for (const key of level) remember(found, key, () => []).push({ path: [...path], text });
+      const step = path[depth];
+      level = step === undefined ? [] : level.flatMap(({ children }) => [children.get(step) ?? [], children.get(EACH) ?? []].flat());
+    }
+  });
+  return found;
+}
+
+export function findLiteralRoutes(program: Program, domains: Domains, world: World): LiteralRoutes {
+  const { markers, keys } = program;
+  const inValues = stringsByKey(keys, program.defaults, mayHoldMarker);
+  const finder = new RouteFinder((expr) => (expr.kind === 'value' ? inValues.has(expr.key) : expr.kind === 'constant' && mayHoldMarker(constantText(expr) ?? '')), 'emitted');
+  const ways = new Map<Literal, Way[]>();
+  for (const entry of program.entries.values()) {
+    for (const { target, guards } of finder.from(entry.output)) {
+      const carriers = target.kind === 'value' ? (inValues.get(target.key) ?? []) : [{ path: undefined, text: constantText(target) ?? '' }];
+      for (const { path, text } of carriers) {
+        for (const literal of markers.markersIn(text)) {
+          const kept = path ? [{ test: call('contains', constant(literal.marker), call('lower', valueAt(keys.at(path)))), holds: true }] : [];
+          remember(ways, literal, () => []).push({ entry, guards: [...guards, ...kept] });
+        }
+      }
+    }
+  }
+  return { ways, fallbacks: findFallbacks(program, domains, world, ways) };
+}
+
+function findFallbacks(program: Program, domains: Domains, world: World, ways: Map<Literal, Way[]>): Map<Literal, DomainValue[]> {
+  const byKey = new Map(domains.values.map((value) => [program.keys.at(value.path), value]));
+  const moved = new Predictor({ ...world, values: domains.values.reduce((values, { path }) => asMap(setIn(values, path, OTHER_DOMAIN)), world.values) });
+  const blockers = new Map<Expr, DomainValue[]>();
+  const blockedBy = ({ test, holds }: Guard): DomainValue[] => {
+    const values = remember(blockers, test, () => {
+      const read = keysIn(test);
+      return read.every((key) => byKey.has(key) || key.children.size) ? read.flatMap((key) => byKey.get(key) ?? []) : [];
+    });
+    return values.length && moved.truth(test) === !holds ? values : [];
+  };
+  const fallbacks = new Map<Literal, DomainValue[]>();
+  for (const [literal, routes] of ways) {
+    if (domains.probes.has(literal)) continue;
+    const blocking = routes.map(({ guards }) => guards.flatMap(blockedBy));
+    if (blocking.every((values) => values.length)) fallbacks.set(literal, [...new Set(blocking.flat())]);
+  }
+  return fallbacks;
+}

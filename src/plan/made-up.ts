@@ -1,0 +1,131 @@
+import { asList, asMap, asText, lastKey, type Json, type JsonMap, type Path } from '../base/json.js';
+import type { Instance } from '../chart/instances.js';
+import { schemaAt } from '../chart/values-schema.js';
+import type { Known } from '../template/functions.js';
+import { EACH, type ValueKey } from '../template/value-key.js';
+
+type Kind = 'boolean' | 'number' | 'string' | 'array' | 'object';
+
+export interface Candidate {
+  value: Json;
+  isMadeUp: boolean;
+}
+
+const WORD = 'example';
+const TEXTS_BY_NAME: [RegExp, string][] = [
+  [/(?:url|uri|endpoint)s?$/i, 'https://example.com'],
+  [/(?:host|hostname|domain|server|address|fqdn)s?$/i, 'example.com'],
+  [/e?mail$/i, 'user@example.com'],
+  [/port$/i, '8080'],
+  [/(?:^ip|I[pP])s?$/, '192.0.2.1'],
+  [/(?:version|tag)$/i, '1.0.0'],
+  [/size$/i, '1Gi'],
+];
+const OTHER_TEXTS = [WORD, 'example.com', 'https://example.com', '1', '1.0.0', '1Gi', '1m', 'example'.repeat(5)];
+const MAX_DEPTH = 4;
+
+function kindOf(value: Known): Kind | undefined {
+  if (value === undefined || value === null) return undefined;
+  return Array.isArray(value) ? 'array' : (typeof value as Kind);
+}
+
+const schemaTypes = (schema: JsonMap): string[] => [schema.type ?? []].flat().map((type) => (type === 'integer' ? 'number' : asText(type)));
+
+/** A rough check against the keywords that charts use. Helm has the last word. */
+export function fitsSchema(value: Json, schema: JsonMap): boolean {
+  const types = schemaTypes(schema);
+  if (types.length && !types.includes(kindOf(value) ?? 'null')) return false;
+  const allowed = schema.const === undefined ? schema.enum : [schema.const];
+  if (Array.isArray(allowed) && !allowed.some((other) => JSON.stringify(other) === JSON.stringify(value))) return false;
+  if (typeof value === 'number') return value >= Number(schema.minimum ?? -Infinity) && value <= Number(schema.maximum ?? Infinity);
+  if (Array.isArray(value)) return value.length >= Number(schema.minItems ?? 0);
+  return typeof value !== 'string' || (value.length >= Number(schema.minLength ?? 0) && matches(asText(schema.pattern), value));
+}
+
+function matches(pattern: string, text: string): boolean {
+  try {
+    // Long text could make a chart's pattern backtrack for ever.
+    return text.length > 20 || new RegExp(pattern).test(text);
+  } catch {
+    return true;
+  }
+}
+
+/** Makes up values of the kind that the defaults, the schema and the templates lead one to expect. */
+export class Inventor {
+  constructor(private readonly instances: Instance[]) {}
+
+  /** Values to try at `path`, the most natural first. */
+  candidates(key: ValueKey, path: Path, current: Known, hints: Json[]): Candidate[] {
+    const schema = schemaAt(this.instances, path);
+    if (!schema) return [];
+    const kind = kindOf(current) ?? this.guessKind(key, path, schema);
+    const named = [...hints, ...asList(schema.enum), ...key.comparedWith, ...(kind === 'boolean' ? [true, false] : [])];
+    const isFree = kindOf(current) === undefined;
+    const all: Candidate[] = [
+      ...named.filter((value) => kindOf(value) === kind).map((value) => ({ value, isMadeUp: false })),
+      ...this.ofKind(kind, key, path, schema, 0).map((value) => ({ value, isMadeUp: kind !== 'number' && kind !== 'boolean' })),
+      ...(isFree ? hints.map((value) => ({ value, isMadeUp: false })) : []),
+      ...emptyOf(kind, key).map((value) => ({ value, isMadeUp: false })),
+    ];
+    return all.filter(({ value }) => value === null || fitsSchema(value, schema));
+  }
+
+  /** One filled value for `path`. */
+  invent(key: ValueKey, path: Path, depth = 0): Json | undefined {
+    const schema = schemaAt(this.instances, path);
+    if (!schema) return undefined;
+    const named = [schema.const ?? [], asList(schema.enum).filter(Boolean), [...key.comparedWith].filter(Boolean)].flat();
+    return [...named, ...this.ofKind(this.guessKind(key, path, schema), key, path, schema, depth)].find((value) => fitsSchema(value, schema));
+  }
+
+  private guessKind({ uses, children, comparedWith }: ValueKey, path: Path, schema: JsonMap): Kind {
+    const [declared] = schemaTypes(schema).filter((type) => type !== 'null');
+    const named = kindOf([...asList(schema.enum), ...comparedWith].find(Boolean));
+    if (declared ?? named) return (declared ?? named) as Kind;
+    if (uses.has('map')) return 'object';
+    if (uses.has('list') || [...children.keys()].some((step) => typeof step === 'number')) return 'array';
+    if (children.size) return 'object';
+    if (uses.has('number') || /(?:port|replicas|count)$/i.test(lastKey(path))) return 'number';
+    if (/^(?:enabled?|create|hostNetwork|(?:use|is|enable)[A-Z]\w*|\w+Enabled)$/.test(lastKey(path))) return 'boolean';
+    if (uses.has('printed')) return 'string';
+    if (uses.has('dumped')) return 'object';
+    return uses.has('tested') && !/name|secret|key|password|token/i.test(lastKey(path)) ? 'boolean' : 'string';
+  }
+
+  private ofKind(kind: Kind, key: ValueKey, path: Path, schema: JsonMap, depth: number): Json[] {
+    const name = lastKey(path);
+    switch (kind) {
+      case 'boolean':
+        return [true];
+      case 'number':
+        return [/port$/i.test(name) ? 8080 : 1, 2, 3, Number(schema.minimum ?? 1)];
+      case 'string':
+        return [...TEXTS_BY_NAME.flatMap(([pattern, text]) => (pattern.test(name) ? [text] : [])), ...OTHER_TEXTS];
+      case 'array': {
+        const element = key.children.get(0) ?? key.child(EACH);
+        return depth > MAX_DEPTH ? [] : [[this.invent(element, [...path, 0], depth + 1) ?? WORD]];
+      }
+      case 'object':
+        return depth > MAX_DEPTH ? [] : [this.filledMap(key, path, schema, depth + 1)];
+    }
+  }
+
+  /** It has the fields that the schema requires and those that templates use without testing them first. */
+  private filledMap(key: ValueKey, path: Path, schema: JsonMap, depth: number): JsonMap {
+    const isNeeded = (child: ValueKey): boolean => !child.uses.has('tested') && (child.uses.has('printed') || child.uses.has('number') || [...child.children.values()].some(isNeeded));
+    const used = [...key.children].flatMap(([step, child]) => (typeof step === 'string' && step !== EACH && isNeeded(child) ? [step] : []));
+    const names = [...asList(schema.required).map(asText), ...used];
+    const fields = names.map((field) => [field, this.invent(key.child(field), [...path, field], depth)]);
+    const map = asMap(Object.fromEntries(fields.filter(([, value]) => value !== undefined)));
+    if (Object.keys(map).length) return map;
+    const field = Object.keys(asMap(schema.properties))[0] ?? WORD;
+    return { [field]: this.invent(key.child(field === WORD ? EACH : field), [...path, field], depth) ?? WORD };
+  }
+}
+
+function emptyOf(kind: Kind, key: ValueKey): Json[] {
+  // Removing a map whose fields are read would end in a nil pointer.
+  if (kind === 'object') return key.children.size && !key.children.has(EACH) ? [] : [null];
+  return [{ boolean: false, number: 0, string: '', array: [] }[kind]];
+}

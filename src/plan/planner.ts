@@ -1,0 +1,121 @@
+import { lazy } from '../base/collections.js';
+import { childOf, formatPath, isMap, startsWith, type Json, type Path } from '../base/json.js';
+import type { Guard, Predictor } from '../template/predict.js';
+import type { ValueKey } from '../template/value-key.js';
+import { blamedKeys } from './blame.js';
+import { assignmentsIn, type Change } from './changes.js';
+import { findHazards, type Hazard } from './hazards.js';
+import { Inventor } from './made-up.js';
+import { schemaGaps } from './schema-gaps.js';
+import { extend, Solver, startAt, type Attempt } from './solver.js';
+import type { Survey } from './survey.js';
+import { allowedKubeVersions, type ValuesSet } from './values-set.js';
+
+const hazardsByProgram = new WeakMap<object, Hazard[]>();
+
+/** Works out changes over one supplied set: those that guards ask for, and those that the chart needs to render at all. */
+export class Planner {
+  readonly start: Attempt;
+  private readonly solver: Solver;
+  private readonly inventor: Inventor;
+  private readonly fixed: Set<string>;
+
+  /** `baseRenders` tells that whatever we predict to stop the base is a mistake of ours. */
+  constructor(
+    private readonly survey: Survey,
+    readonly base: ValuesSet,
+    private readonly baseRenders: boolean,
+    remedies: Change[] = [],
+  ) {
+    const { program, settings, domains } = survey;
+    this.start = startAt(base.world, remedies);
+    this.inventor = new Inventor(program.instances);
+    this.fixed = new Set(domains.values.filter((value) => !value.isUnset).map((value) => value.key));
+    const kubeVersions = lazy(() => (settings.kubeVersion ? [] : allowedKubeVersions(program.loaded.top)));
+    this.solver = new Solver({ inventor: this.inventor, isFixed: (path) => this.isFixed(path), kubeVersions });
+  }
+
+  solve(from: Attempt, guards: Guard[], count = 1, firm: Guard[] = []): Attempt[] {
+    return this.solver.solve(from, guards, count, firm);
+  }
+
+  /** Adds what `required`, `fail` and the schema ask for, while `guards` still hold. */
+  complete(attempt: Attempt, guards: Guard[]): Attempt | undefined {
+    const [safe] = this.solver.solve(attempt, [...guards, ...this.safeties()]);
+    if (!safe) return undefined;
+    const filled = this.fill(safe, this.gaps(safe).map((path) => this.survey.program.keys.at(path)));
+    return filled === safe ? safe : this.solver.solve(filled, [...guards, ...this.safeties()])[0];
+  }
+
+  /** More changes that may get a render past Helm's `error`. */
+  remedy(attempt: Attempt, guards: Guard[], error: string): Attempt | undefined {
+    const named = this.hazards().filter(({ clue, guard }) => clue && error.includes(clue) && attempt.predictor.truth(guard.test) !== false);
+    const avoided = named.slice(0, 3).map(({ guard }) => guard);
+    const [steered] = avoided.length ? this.solver.solve(attempt, [...guards, ...avoided], 1, avoided) : [];
+    const mended = steered && steered !== attempt ? steered : this.fill(attempt, blamedKeys(this.survey.program, error, attempt.predictor));
+    const changes = mended.changes.map((change) => (attempt.changes.includes(change) ? change : { ...change, isRemedy: true }));
+    return mended === attempt ? undefined : this.complete({ ...mended, changes }, guards);
+  }
+
+  /** Drops each change that, as far as we can predict, neither `guards` nor the chart need. */
+  reduce(changes: Change[], guards: Guard[]): Change[] {
+    const full = startAt(this.base.world, changes).predictor;
+    const needed = guards.filter(({ test, holds }) => full.truth(test) !== !holds);
+    const gapCount = this.gaps(startAt(this.base.world, changes)).length;
+    const isEnough = (kept: Change[]): boolean => {
+      const attempt = startAt(this.base.world, kept);
+      const { predictor } = attempt;
+      if (needed.some(({ test }) => predictor.truth(test) !== full.truth(test))) return false;
+      return this.safeties().every(({ test }) => !predictor.truth(test) || full.truth(test)) && this.gaps(attempt).length <= gapCount;
+    };
+    let kept = changes;
+    for (let before = Infinity; kept.length < before; ) {
+      before = kept.length;
+      for (const change of kept.toReversed()) {
+        const rest = kept.filter((other) => other !== change);
+        if (change.kind !== 'release-name' && !(change.kind === 'value' && change.isRemedy) && isEnough(rest)) kept = rest;
+      }
+    }
+    return kept;
+  }
+
+  private hazards(): Hazard[] {
+    const { program } = this.survey;
+    const hazards = hazardsByProgram.get(program) ?? findHazards(program);
+    hazardsByProgram.set(program, hazards);
+    return hazards;
+  }
+
+  private readonly safeties = lazy((): Guard[] => {
+    const guards = this.hazards().map(({ guard }) => guard);
+    return this.baseRenders ? guards.filter(({ test }) => !this.start.predictor.truth(test)) : guards;
+  });
+
+  private readonly toleratedGaps = lazy(() => new Set(this.baseRenders ? this.allGaps(this.start.predictor).map(formatPath) : []));
+
+  private gaps({ predictor }: Attempt): Path[] {
+    return this.allGaps(predictor).filter((path) => !this.toleratedGaps().has(formatPath(path)));
+  }
+
+  private allGaps(predictor: Predictor): Path[] {
+    const { instances, switches } = this.survey.program;
+    const enabled = instances.filter((instance) => predictor.allows(switches.get(instance) ?? []) !== false);
+    return schemaGaps(enabled, predictor.world.values);
+  }
+
+  private fill(from: Attempt, keys: ValueKey[]): Attempt {
+    return keys.reduce((attempt, key) => {
+      const { path } = attempt.predictor.resolve(key);
+      const isTaken = this.isFixed(path) || assignmentsIn(attempt.changes).some((change) => startsWith(change.path, path));
+      const value = isTaken ? undefined : this.inventor.invent(key, path);
+      return value === undefined ? attempt : extend(attempt, { kind: 'value', path, value, isMadeUp: true });
+    }, from);
+  }
+
+  /** What `-f` and `--set` say lies over every set, and a domain value holds its probe. */
+  private isFixed(path: Path): boolean {
+    const isSetIn = (tree: Json | undefined, depth: number): boolean =>
+      tree !== undefined && (depth === path.length || !isMap(tree) || isSetIn(childOf(tree, path[depth] ?? ''), depth + 1));
+    return this.fixed.has(formatPath(path)) || this.base.layers.slice(this.base.files.length).some(({ values }) => isSetIn(values, 0));
+  }
+}

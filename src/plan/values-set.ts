@@ -1,0 +1,93 @@
+import { asText, mergeValues, type JsonMap } from '../base/json.js';
+import type { TextFile } from '../base/text-file.js';
+import type { Chart } from '../chart/chart.js';
+import type { Program } from '../chart/program.js';
+import { readYamlMap } from '../chart/values-file.js';
+import { applySetFlag } from '../config/set-flags.js';
+import type { NamedValues, Settings } from '../config/settings.js';
+import type { Helm } from '../helm/process.js';
+import { allowsVersion } from '../template/functions.js';
+import type { World } from '../template/predict.js';
+import { applyChange, describeChanges, type Change } from './changes.js';
+
+/** The values of one file or flag of the user's, marked. */
+export interface Layer {
+  file: TextFile;
+  values: JsonMap;
+  isFlag?: boolean;
+}
+
+export interface ValuesSet {
+  name: string;
+  /** The files that make this set, under those of `-f`. */
+  files: TextFile[];
+  /** Those files, then `-f` and the `--set` family, in rising precedence. */
+  layers: Layer[];
+  changes: Change[];
+  /** The supplied set that an explored one lies over. */
+  base?: ValuesSet;
+  world: World;
+}
+
+export const DEFAULTS_SET = 'defaults';
+
+/** Helm's default Kubernetes version follows its build, and lies among these. */
+const HELM_DEFAULTS = [31, 32, 33, 34, 35, 36];
+const ASSUMED_VERSION = '1.34.0';
+
+/** The versions that the chart allows, the likeliest first. */
+export function allowedKubeVersions({ metadata }: Chart): string[] {
+  const range = asText(metadata.kubeVersion);
+  const minors = [...Array.from({ length: 37 }, (_, index) => 36 - index), ...Array.from({ length: 30 }, (_, index) => 37 + index)];
+  const named = range.match(/\d+\.\d+\.\d+/g) ?? [];
+  return [...minors.map((minor) => `1.${minor}.0`), ...named, ...minors.map((minor) => `1.${minor}.99`)].filter((version) => allowsVersion(range, version));
+}
+
+/** What to pass as `--kube-version`: the user's, or one that the chart allows where Helm's default may not do. */
+export function kubeVersionFlag(chart: Chart, settings: Settings): string | undefined {
+  const range = asText(chart.metadata.kubeVersion);
+  if (settings.kubeVersion || HELM_DEFAULTS.every((minor) => allowsVersion(range, `1.${minor}.0`))) return settings.kubeVersion;
+  return allowedKubeVersions(chart)[0];
+}
+
+export async function userLayers(helm: Helm, { markers }: Program, settings: Settings): Promise<Layer[]> {
+  const layers: Layer[] = [];
+  for (const file of settings.valuesFiles) layers.push({ file, values: await readYamlMap(helm, file, markers.mark(file).toString()) });
+  for (const { flag, file, key } of settings.setFlags) {
+    const text = markers.mark(file).toString();
+    layers.push({ file, isFlag: true, values: key === undefined ? applySetFlag({}, flag, text) : applySetFlag({}, '--set-literal', `${key}=${text}`) });
+  }
+  return layers;
+}
+
+/** The sets besides the defaults: each ci file and each set of the user's. An installer asks about none of them. */
+export function suppliedSetNames({ loaded }: Program, settings: Settings): NamedValues[] {
+  if (settings.clusterDomain) return [];
+  const isRepeated = (file: TextFile): boolean => settings.valuesSets.some(({ files }) => files.length === 1 && files[0]?.name === file.name);
+  const ci = loaded.ciFiles.filter((file) => !isRepeated(file)).map((file) => ({ name: file.name.slice(file.name.lastIndexOf('ci/')), files: [file] }));
+  return [...ci, ...settings.valuesSets];
+}
+
+export async function suppliedSet(helm: Helm, program: Program, settings: Settings, { name, files }: NamedValues, user: Layer[]): Promise<ValuesSet> {
+  const layers: Layer[] = [];
+  for (const file of files) layers.push({ file, values: await readYamlMap(helm, file, program.markers.mark(file).toString()) });
+  layers.push(...user);
+  const world = {
+    values: layers.map(({ values }) => values).reduce(mergeValues, program.defaults),
+    releaseName: settings.releaseName,
+    namespace: settings.namespace,
+    kubeVersion: kubeVersionFlag(program.loaded.top, settings) ?? ASSUMED_VERSION,
+    apiVersions: settings.apiVersions,
+    isUpgrade: false,
+  };
+  return { name, files, layers, changes: [], world };
+}
+
+/** `changes` over the supplied set that `from` is, or lies over. */
+export function exploredSet(from: ValuesSet, changes: Change[]): ValuesSet {
+  const base = from.base ?? from;
+  if (!changes.length) return base;
+  const world = changes.reduce(applyChange, base.world);
+  const over = base.files.length ? ` over ${base.name}` : '';
+  return { ...base, base, changes, world, name: `explored: ${describeChanges(changes, world)}${over}` };
+}
