@@ -1,0 +1,50 @@
+import type { Severity } from '../base/severity.js';
+import { compareText } from '../base/text.js';
+
+export interface ResourceField {
+  kind: string;
+  name: string;
+  field: string;
+}
+
+/** What a code frame shows: the line or a safe part of it, and what to underline. */
+export interface Excerpt {
+  text: string;
+  start: number;
+  length: number;
+}
+
+/** One line to edit. It is plain data, as the cache stores it. */
+export interface Finding {
+  rule: string;
+  severity: Severity;
+  message: string;
+  /** What to write instead. */
+  advice: string;
+  help: string;
+  chart: string;
+  file: string;
+  line: number;
+  column: number;
+  endColumn: number;
+  archive: string | null;
+  excerpt: Excerpt | null;
+  rendered: boolean;
+  resources: ResourceField[];
+  valuesSets: string[];
+  reproduce: string[] | null;
+  /** The flags of `reproduce` that tell its set from the defaults. */
+  seenWith: string[];
+  /** What `reproduce` needs besides. */
+  reproduceNeeds: string[];
+  fixable: boolean;
+  /** Why `--fix` left it. */
+  notFixed?: string;
+  fingerprint: string;
+}
+
+export function compareFindings(a: Finding, b: Finding): number {
+  return compareText(a.file, b.file) || a.line - b.line || a.column - b.column || compareText(a.rule, b.rule) || compareText(a.message, b.message);
+}
+
+export const fullMessage = ({ message, advice }: Finding): string => (advice ? `${message} ${advice}` : message);

@@ -1,0 +1,76 @@
+import type { ErrorObject } from 'ajv';
+import { uniqueBy } from '../base/collections.js';
+import { asMap, childOf, formatPath, getIn, parsePath, type Json, type JsonMap, type Path } from '../base/json.js';
+import type { Severity } from '../base/severity.js';
+import { pointerPath } from '../config/checked-yaml.js';
+import { isSpot, type Anchor, type Subject } from '../subjects/subject.js';
+import type { Rule, Wording } from './rule.js';
+
+/** One way in which a subject fails a rule. */
+export interface Verdict {
+  rule: Rule;
+  subject: Subject;
+  severity: Severity;
+  message: string;
+  fix: string;
+  anchor: Anchor;
+}
+
+export function judge(rules: Rule[], subjects: Subject[]): Verdict[] {
+  return subjects.flatMap((subject) => rules.flatMap((rule) => (rule.subject !== subject.kind || rule.validate(subject.facts) ? [] : verdictsOf(rule, subject))));
+}
+
+/** An `if` only repeats its branch's error, and one alternative's failure says nothing alone. */
+function telling(errors: ErrorObject[]): ErrorObject[] {
+  const choices = errors.filter(({ keyword }) => /^(?:anyOf|oneOf|contains|propertyNames)$/.test(keyword));
+  return errors.filter(({ keyword, schemaPath }) => keyword !== 'if' && !choices.some((choice) => schemaPath.startsWith(`${choice.schemaPath}/`)));
+}
+
+function verdictsOf(rule: Rule, subject: Subject): Verdict[] {
+  const { facts } = subject;
+  const verdicts = telling(rule.validate.errors ?? []).map((error) => {
+    const wording = wordingAt(rule, error.schemaPath);
+    const extra: unknown = error.params.additionalProperty;
+    const failing = [...pointerPath(error.instancePath), ...(typeof extra === 'string' ? [extra] : [])];
+    const field = wording.field === undefined ? failing : [wording.field].flat().map(parsePath).find((path) => getIn(facts, path) !== undefined);
+    const fill = (text: string): string => interpolate(text, facts, failing, subject.kind === 'resource' && facts.kind === 'Secret');
+    const verdict = { rule, subject, severity: wording.severity, message: fill(wording.message), fix: fill(wording.fix ?? ''), anchor: anchorOf(subject, field) };
+    return { verdict, identity: `${verdict.message} ${formatPath(field ?? [])}` };
+  });
+  return uniqueBy(verdicts, ({ identity }) => identity).map(({ verdict }) => verdict);
+}
+
+/** Each `x-lint` on the way to the failing keyword overrides those around it. */
+function wordingAt(rule: Rule, schemaPath: string): Wording {
+  let wording: Wording = rule;
+  let schema: Json | undefined = rule.schema;
+  for (const step of pointerPath(decodeURIComponent(schemaPath))) {
+    schema = childOf(schema, step);
+    wording = { ...wording, ...asMap(childOf(schema, 'x-lint')) };
+  }
+  return wording;
+}
+
+function anchorOf({ anchor, fields = {} }: Subject, field: Path | undefined): Anchor {
+  for (let length = field?.length ?? -1; field?.length && length >= 0; length--) {
+    const known = childOf(fields as unknown as JsonMap, formatPath(field.slice(0, length))) as Anchor | undefined;
+    if (known) return isSpot(known) ? { ...known, path: [...known.path, ...field.slice(length)] } : known;
+  }
+  return anchor;
+}
+
+/** `{a.b}` is a fact, looked up from the failing value outward; `{a|text}` has a fallback; `{value}` is the failing value. */
+function interpolate(text: string, facts: JsonMap, failing: Path, isSecret: boolean): string {
+  return text.replace(/\{([\w.]+)(?:\|([^{}]*))?\}/g, (_, name: string, fallback = '') => {
+    const steps = name.split('.').map((step) => (/^\d+$/.test(step) ? Number(step) : step));
+    const candidates = name === 'value' ? [failing] : [...failing, ''].map((_step, index) => [...failing.slice(0, failing.length - index), ...steps]);
+    const path = candidates.find((candidate) => getIn(facts, candidate) !== undefined);
+    if (path && isSecret && !/^(?:metadata|kind|type|apiVersion)$/.test(String(path[0]))) return '(hidden)';
+    return (path && describe(getIn(facts, path))) || String(fallback);
+  });
+}
+
+function describe(value: Json | undefined): string {
+  if (!Array.isArray(value)) return typeof value === 'string' ? value : value === null || value === undefined ? '' : JSON.stringify(value);
+  return value.map(describe).join(', ');
+}

@@ -1,0 +1,64 @@
+import type { Severity } from '../base/severity.js';
+import { ownDomainValues, type DomainValue } from '../plan/domain-values.js';
+import type { Survey } from '../plan/survey.js';
+import type { ValuesSet } from '../plan/values-set.js';
+import { Locator } from './locator.js';
+import type { Release } from './release.js';
+import type { Anchor, Position, Spot, Subject } from './subject.js';
+import { originOfValue } from './value-positions.js';
+
+/** What the renders of a chart showed about its domain values. */
+export interface DomainEvidence {
+  /** The values whose default reached the output as a lookup. */
+  shown: Set<DomainValue>;
+  cutShort: Set<DomainValue>;
+  /** The worst finding about a literal in the chart's own files. */
+  literalLevel?: Severity;
+}
+
+/** The values that nothing declares, and that leave a name in this render ending at `.svc.`. */
+export function cutShortValues(release: Release): Map<DomainValue, Spot> {
+  const undeclared = release.survey.domains.values.filter(({ isDeclared }) => !isDeclared);
+  const found = new Map<DomainValue, Spot>();
+  for (const host of undeclared.length ? release.hostNames().filter(({ name }) => /\.svc\.¤*$/.test(name)) : []) {
+    const spot = release.spotOf(host);
+    const printed = release.locator.trace(spot).strokes.map(({ key }) => key?.join());
+    for (const value of undeclared) if (printed.includes(value.path.join()) && !found.has(value)) found.set(value, spot);
+  }
+  return found;
+}
+
+export function chartSubject(survey: Survey, set: ValuesSet, { shown, cutShort, literalLevel }: DomainEvidence): Subject {
+  const { program, domains } = survey;
+  const { top, missing } = program.loaded;
+  const file = top.files.get('values.yaml') ?? top.files.get('Chart.yaml');
+  if (!file) throw new Error('A loaded chart has a Chart.yaml');
+  const start: Position = { file, offset: 0, length: 0 };
+  const dependencyNames = top.dependencies.flatMap(({ name, alias }) => (missing.includes(String(name)) ? [alias ?? name] : []));
+  const own = ownDomainValues(domains, program.root).filter(({ path }) => !dependencyNames.includes(path[0]));
+  const locator = new Locator(program, set);
+  const readAt = ({ sites }: DomainValue): Position | undefined =>
+    sites.map((site) => locator.positionOf(site, site.start, site.end - site.start)).find((position) => position && program.owners.get(position.file) === top);
+  const positionOf = (value: DomainValue): Position | undefined => (value.isDeclared ? originOfValue(program, { ...set, layers: [], changes: [] }, value.path)?.position : readAt(value));
+  // A key that only a dependency reads or declares is not this chart's to answer for.
+  const judged = own.filter((value) => program.owners.get(positionOf(value)?.file ?? { ...file }) === top);
+  const fields: Record<string, Anchor> = Object.fromEntries(judged.map((value, index) => [`domainValues[${index}]`, positionOf(value) ?? start]));
+  const declared = judged.find(({ isDeclared }) => isDeclared);
+  return {
+    kind: 'chart',
+    anchor: start,
+    fields: { ...fields, subchartKeys: (declared && positionOf(declared)) ?? start },
+    facts: {
+      name: top.name,
+      domainValues: judged.map((value) => ({
+        key: value.key,
+        isDeclared: value.isDeclared,
+        isRead: value.isRead || shown.has(value) || (value.path[0] === 'global' && missing.length > 0),
+        hasFallback: value.hasFallback,
+        isCutShort: cutShort.has(value),
+      })),
+      subchartKeys: domains.values.filter((value) => value.owner !== program.root && shown.has(value)).map(({ key }) => key).sort(),
+      literalLevel,
+    },
+  };
+}

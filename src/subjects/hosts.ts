@@ -1,0 +1,69 @@
+import { lazy } from '../base/collections.js';
+import { lastKey, type JsonMap } from '../base/json.js';
+import { unique } from '../base/text.js';
+import { assignmentsIn } from '../plan/changes.js';
+import { isNamespaceOverride } from '../plan/places.js';
+import { keysIn } from '../template/expression.js';
+import { hasSvc, mask, VARIABLE, type HostName } from './host-names.js';
+import type { Trace } from './locator.js';
+import type { Release } from './release.js';
+import { specialLookups, type HostUse } from './special-lookups.js';
+import { resourceName, withLazyFacts, type Spot, type Subject } from './subject.js';
+
+/** What the same host does when the release has another name. */
+export type OtherRelease = (host: HostName) => JsonMap | undefined;
+
+export function hostSubjects(release: Release, underOtherRelease?: OtherRelease): Subject[] {
+  const written = release.hostNames().filter(({ form, name }) => form !== 'pod' || release.isServiceName(name));
+  return [
+    ...written.map((host) => {
+      const subject = hostSubject(release, host.isCertificateName ? 'certificate' : 'program', host.text, host.name, lazy(() => release.spotOf(host)));
+      Object.assign(subject.facts, { isInUrl: host.form === 'url', otherRelease: underOtherRelease?.(host) });
+      return subject;
+    }),
+    ...specialLookups(release).map(({ use, name, spot }) => hostSubject(release, use, name, mask(name).toLowerCase(), () => spot)),
+  ];
+}
+
+function hostSubject(release: Release, use: HostUse, text: string, masked: string, spot: () => Spot): Subject {
+  const name = release.restore(masked);
+  const parsed = release.parse(name);
+  const services = parsed ? release.services(parsed.service) : [];
+  const trace = lazy(() => release.locator.trace(spot()));
+  const namespace = parsed?.namespace?.includes(VARIABLE) ? undefined : parsed?.namespace;
+  const renderedIn = unique(services.map((service) => release.namespaceOf(service)));
+  const facts: JsonMap = {
+    use,
+    name: release.restore(text),
+    shape: name.replace(/§+/g, 'x').replace(/¤+/g, '<nil>'),
+    isServiceName: release.isServiceName(name),
+    isFullName: /\.svc\.[^.]/.test(name),
+    hasSvc: hasSvc(name),
+    namespace,
+    service: services[0] && { name: services[0].name, renderedIn, isInNamespace: !namespace || renderedIn.includes(namespace) },
+  };
+  const instanceOf = (manifest: Spot['manifest']): unknown => release.locator.entryOf(manifest)?.instance;
+  return {
+    kind: 'host',
+    get anchor() {
+      return spot();
+    },
+    evidence: services.map((manifest) => ({ manifest, path: ['metadata', 'namespace'] })),
+    facts: withLazyFacts(facts, {
+      resource: () => resourceName(spot().manifest),
+      origin: () => trace().origin,
+      isConfigurable: () => isConfigurable(trace()),
+      hasReleaseName: () => name.includes(release.set.world.releaseName),
+      isSameChart: () => services.some((service) => instanceOf(service) === instanceOf(spot().manifest)),
+      namespaceExplored: () => assignmentsIn(release.set.changes).some(({ path }) => isNamespaceOverride(lastKey(path))),
+    }),
+  };
+}
+
+/** Whether a value of its own starts the name or can replace it, as opposed to a whole config file that holds it. */
+function isConfigurable({ strokes }: Trace): boolean {
+  const first = strokes.find(({ text }) => text);
+  if (!first) return false;
+  if (first.key) return !/\S[ \t]+\S/.test(first.text.replace(/^\n[\w.-]*:? /, ''));
+  return keysIn(...first.guards.map(({ test }) => test)).some(({ path }) => /resolver|nameserver|dns/i.test(lastKey(path)));
+}

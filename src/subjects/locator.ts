@@ -1,0 +1,121 @@
+import { remember } from '../base/collections.js';
+import { asText, getIn, type Path } from '../base/json.js';
+import { lineEnd } from '../base/text.js';
+import type { Entry, Program } from '../chart/program.js';
+import type { Manifest } from '../helm/manifests.js';
+import type { ValuesSet } from '../plan/values-set.js';
+import { call, constant, valueAt, type Site } from '../template/expression.js';
+import { Predictor, type Guard } from '../template/predict.js';
+import { sketch, type Stroke } from '../template/sketch.js';
+import { Outline, type Found, type Placed } from './outline.js';
+import type { Position, Spot } from './subject.js';
+import { originOfValue, positionInValue } from './value-positions.js';
+
+/** The line to edit for a spot in the output. */
+export interface Trace {
+  position: Position;
+  /** Whose text it is. A template in the default values counts as `values-template`. */
+  origin: 'template' | 'values-template' | 'values' | 'user' | 'exploring';
+  /** The value that holds it. */
+  key?: Path;
+  /** The strokes that write it. */
+  strokes: Stroke[];
+  /** What must hold for a render to write the same. */
+  guards: Guard[];
+}
+
+/** Follows spots in one render back through the templates. */
+export class Locator {
+  readonly predictor: Predictor;
+  private readonly outlines = new Map<string, Outline>();
+
+  constructor(
+    private readonly program: Program,
+    private readonly set: ValuesSet,
+  ) {
+    this.predictor = new Predictor(set.world);
+  }
+
+  entryOf({ source }: Manifest): Entry | undefined {
+    return this.program.entries.get(source);
+  }
+
+  outline(manifest: Manifest, withInactive = false): Outline {
+    return remember(this.outlines, `${withInactive} ${manifest.source}`, () => {
+      const entry = this.entryOf(manifest);
+      return new Outline(entry ? sketch(entry.output, this.predictor, withInactive) : [], (text) => this.program.markers.restore(text));
+    });
+  }
+
+  trace(spot: Spot): Trace {
+    const outline = this.outline(spot.manifest);
+    const found = outline.find(spot);
+    const covering = outline.strokesIn(found);
+    const strokes = covering.map(({ stroke }) => stroke);
+    const guards = strokes.flatMap((stroke) => this.guardsOf(stroke));
+    const fromValue = this.traceValue(spot, outline, found);
+    if (fromValue?.position) return { ...fromValue, position: fromValue.position, strokes, guards };
+    // One character more on each side leads out of a helper that only supplies the name.
+    const assembled = found.match === 'text' ? outline.strokesIn({ start: found.start - 1, end: found.end + 1 }) : covering.slice(0, 1);
+    const written = this.traceTemplate(covering, assembled, found) ?? { position: this.fileStart(spot.manifest), origin: 'template' };
+    return { ...written, ...fromValue, position: written.position, strokes, guards };
+  }
+
+  /** Where a site lies, in a template file or inside a templated default. */
+  positionOf({ source }: Site, offset: number, length: number): Position | undefined {
+    const clipped = Math.min(length, lineEnd(source.text, offset) - offset);
+    const file = source.file === undefined ? undefined : this.program.files.get(source.file);
+    if (file) return { file, offset, length: clipped };
+    const key = source.key && originOfValue(this.program, this.set, source.key)?.position;
+    return key && positionInValue(key, this.program.markers.restore(source.text), offset, clipped);
+  }
+
+  private guardsOf({ guards, key }: Stroke): Guard[] {
+    const value = key && getIn(this.set.world.values, key);
+    const isScalar = key && value !== undefined && typeof value !== 'object';
+    return isScalar ? [...guards, { test: call('eq', valueAt(this.program.keys.at(key)), constant(value)), holds: true }] : [...guards];
+  }
+
+  /** The value that supplies the text, or a field's whole string. A switch is left at the template, where the mending is. */
+  private traceValue(spot: Spot, outline: Outline, found: Found): (Omit<Trace, 'position' | 'strokes' | 'guards'> & { position?: Position }) | undefined {
+    const start = found.match === 'text' ? found.start : found.valueAt;
+    if (start === undefined || found.match === 'nearby') return undefined;
+    const content = getIn(spot.manifest.body, spot.path);
+    const keyStroke = outline.strokesIn({ start: found.start, end: found.start + 1 }).find(({ stroke }) => stroke.key && stroke.text);
+    const placed = keyStroke ?? (found.match === 'field' && typeof content === 'string' ? outline.strokesIn({ start, end: start + 1 }).find(({ stroke }) => stroke.text) : undefined);
+    const key = placed?.stroke.key;
+    if (!placed || !key) return undefined;
+    const value = this.program.markers.restore(asText(getIn(this.set.world.values, key)));
+    const isWhole = found.match === 'text' ? placed.start + placed.stroke.text.length >= found.end : keyStroke || value === this.program.markers.restore(asText(content));
+    const origin = isWhole ? originOfValue(this.program, this.set, key) : undefined;
+    if (!origin) return undefined;
+    const index = found.start - placed.start - (placed.stroke.text.length - value.length);
+    const position = origin.position && value && index >= 0 ? positionInValue(origin.position, value, index, found.end - found.start) : origin.position;
+    return { position, key, origin: origin.setBy === 'chart' ? 'values' : origin.setBy };
+  }
+
+  /** The deepest site that the strokes around the text do not all share: the line on which it is put together. */
+  private traceTemplate(covering: Placed[], around: Placed[], found: Found): Pick<Trace, 'position' | 'origin' | 'key'> | undefined {
+    const lead = covering.find(({ stroke }) => stroke.text) ?? covering[0];
+    if (!lead) return undefined;
+    const { trail, verbatim } = lead.stroke;
+    const isSelfContained = covering.length === 1 && verbatim;
+    const parting = isSelfContained ? -1 : trail.findIndex((site, depth) => around.some(({ stroke }) => stroke.trail[depth] !== site));
+    for (let depth = parting < 0 ? trail.length - 1 : parting; depth >= 0; depth--) {
+      const site = trail[depth];
+      if (!site) continue;
+      const isText = verbatim && depth === trail.length - 1;
+      const offset = site.start + (isText ? Math.max(0, found.start - lead.start) : 0);
+      const length = isSelfContained && found.match === 'text' ? found.end - found.start : site.source.text.slice(offset, lineEnd(site.source.text, offset)).trimEnd().length;
+      const position = this.positionOf(site, offset, length);
+      if (position) return { position, origin: site.source.key ? 'values-template' : 'template', key: site.source.key };
+    }
+    return undefined;
+  }
+
+  private fileStart(manifest: Manifest): Position {
+    const file = this.entryOf(manifest)?.file ?? this.program.loaded.top.files.get('Chart.yaml');
+    if (!file) throw new Error('A loaded chart has a Chart.yaml');
+    return { file, offset: 0, length: 0 };
+  }
+}

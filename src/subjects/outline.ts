@@ -1,0 +1,112 @@
+import { getIn, type Path } from '../base/json.js';
+import { escapeRegExp, lineEnd, lineStart } from '../base/text.js';
+import type { Manifest } from '../helm/manifests.js';
+import type { Stroke } from '../template/sketch.js';
+import type { Spot } from './subject.js';
+
+export interface Range {
+  start: number;
+  end: number;
+}
+
+export interface Found extends Range {
+  /** `text`: the spot's own text. `field`: its key. `nearby`: the closest key above it. */
+  match: 'text' | 'field' | 'nearby';
+  /** Where the field's value starts. */
+  valueAt?: number;
+}
+
+export interface Placed {
+  stroke: Stroke;
+  start: number;
+}
+
+const keyPattern = (key: string): RegExp => new RegExp(`(?<![^\\s{,"'])${escapeRegExp(key)}["']?[ \\t]*:(?![^\\s"'[{])[ \\t]*["']?`, 'g');
+
+/** The sketch of one template as a text in which the fields of its manifests can be found. */
+export class Outline {
+  readonly text: string;
+  private readonly placed: Placed[] = [];
+
+  constructor(strokes: Stroke[], restore: (text: string) => string) {
+    let text = '';
+    for (const stroke of strokes) {
+      this.placed.push({ stroke, start: text.length });
+      if (stroke.active) text += stroke.text;
+    }
+    // Comments are blanked, so that a key in one is not taken for the real thing.
+    this.text = restore(text).replace(/^[ \t]*#.*/gm, (comment) => ' '.repeat(comment.length));
+  }
+
+  /** The strokes that write into the range, and those that print an empty value there. */
+  strokesIn({ start, end }: Range): Placed[] {
+    return this.placed.filter(({ stroke, start: at }) => stroke.active && (stroke.text ? at < end && at + stroke.text.length > start : at >= start && at <= end));
+  }
+
+  /** Every stroke of the manifest's document, in the branches that were not taken too. */
+  strokesOf(manifest: Manifest): Stroke[] {
+    const { start, end } = this.documentOf({ manifest, path: [] });
+    const all = this.placed.filter(({ stroke, start: at }) => at <= end && at + (stroke.active ? stroke.text.length : 0) >= start).map(({ stroke }) => stroke);
+    // An untaken branch that starts a document of its own is another resource.
+    const foreign = new Set(all.filter(({ active, text }) => !active && /^(?:kind|apiVersion):[^]*^metadata:|^---/m.test(text)).map(({ guards }) => guards.at(-1)));
+    return all.filter(({ active, guards }) => active || !guards.some((guard) => foreign.has(guard)));
+  }
+
+  find(spot: Spot): Found {
+    const document = this.documentOf(spot);
+    return (spot.text && this.findText(document, spot.text, spot.repeat ?? 0)) || this.findField(document, spot);
+  }
+
+  lineOf({ start, end }: Range): Range {
+    return { start: lineStart(this.text, start), end: lineEnd(this.text, end) };
+  }
+
+  private documentOf({ manifest, text }: Spot): Range {
+    const cuts = [0, ...[...this.text.matchAll(/^---/gm)].map(({ index }) => index), this.text.length];
+    const kind = new RegExp(`kind"?:\\s*["']?${escapeRegExp(manifest.kind)}\\b`);
+    const name = new RegExp(`metadata"?:[^]{0,600}?name"?:\\s*["']?${escapeRegExp(manifest.name)}(?![\\w.-])`);
+    const scored = cuts.slice(1).map((end, index) => {
+      const start = cuts[index] ?? 0;
+      const body = this.text.slice(start, end);
+      return { start, end, score: Number(kind.test(body)) * 8 + Number(name.test(body)) * 4 + Number(body.includes(text ?? '')) * 2 + Number(body.includes(':')) };
+    });
+    return scored.reduce((best, next) => (next.score > best.score ? next : best));
+  }
+
+  private matches(pattern: RegExp, { start, end }: Range): Range[] {
+    return [...this.text.slice(start, end).matchAll(pattern)].map(({ 0: found, index }) => ({ start: start + index, end: start + index + found.length }));
+  }
+
+  /** Where the first labels could not be predicted, the rest of the name may still be found. */
+  private findText(document: Range, text: string, repeat: number): Found | undefined {
+    const found = this.matches(new RegExp(`${/^\w/.test(text) ? '(?<![\\w.-])' : ''}${escapeRegExp(text)}(?![\\w-]|\\.\\w)`, 'g'), document);
+    const range = found[repeat] ?? found[0];
+    if (range) return { ...range, match: 'text' };
+    const rest = text.replace(/^.[^.]*/, '');
+    return /\.\w.*\./.test(rest) || rest.startsWith('.svc') ? this.findText(document, rest, 0) : undefined;
+  }
+
+  private findField(document: Range, { manifest, path }: Spot): Found {
+    const first = this.matches(/^\S|\S/gm, document).find(({ start }) => this.text[start] !== '-') ?? document;
+    let found: Found = { start: first.start, end: lineEnd(this.text, first.start), match: 'nearby' };
+    let from = document.start;
+    for (const [depth, step] of path.entries()) {
+      if (typeof step === 'number') continue;
+      const here: Path = path.slice(0, depth + 1);
+      const range = this.pick(this.matches(keyPattern(step), { start: from, end: document.end }), getIn(manifest.body, here), depth === path.length - 1);
+      if (!range) continue;
+      found = { start: range.start, end: lineEnd(this.text, range.start), valueAt: range.end, match: path.slice(depth + 1).every((rest) => typeof rest === 'number') ? 'field' : 'nearby' };
+      from = range.end;
+    }
+    return found;
+  }
+
+  /** Of the lines that write a key, one with the field's value; and of a repeated key, the last. */
+  private pick(ranges: Range[], value: unknown, isLast: boolean): Range | undefined {
+    const agreeing = typeof value === 'string' && value ? ranges.filter(({ end }) => this.text.startsWith(value, end)) : [];
+    const [first, ...others] = agreeing.length ? agreeing : ranges;
+    const column = ({ start }: Range): number => start - lineStart(this.text, start);
+    if (!first || !isLast || typeof value === 'object' || agreeing.length) return first;
+    return others.findLast((other) => column(other) === column(first)) ?? first;
+  }
+}

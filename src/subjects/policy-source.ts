@@ -1,0 +1,54 @@
+import { formatPath, lastKey, type Path } from '../base/json.js';
+import { assignmentsIn } from '../plan/changes.js';
+import { keysIn } from '../template/expression.js';
+import type { Stroke } from '../template/sketch.js';
+import type { Pod } from './pod-specs.js';
+import type { Release } from './release.js';
+
+const POLICY_KEY = /(?:^|[\s{,"])dnsPolicy"?(?::[ \t]*["']?(\w*)|$)/;
+const FREE_FORM = /^(?:(?:extra|additional|custom)(?:Pod)?Spec\w*|pod(?:Spec|Template)\w*|specOverrides?)$/i;
+
+const namesPolicy = (path: Path): boolean => /dns_?policy/i.test(lastKey(path));
+
+/** The value that can change the pod's dnsPolicy while it stays on the host network, if there is one. */
+export function policyValueOf(release: Release, pod: Pod): string | undefined {
+  const { locator } = release;
+  const strokes = locator.outline(pod.manifest, true).strokesOf(pod.manifest);
+  const hostNetwork = locator.trace({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] });
+  const switches = new Set(hostNetwork.guards.flatMap(({ test }) => keysIn(test)));
+
+  const decidedBy = (stroke: Stroke, index: number): Path | undefined => {
+    const written = POLICY_KEY.exec(stroke.text);
+    if (!written) return stroke.key && (FREE_FORM.test(lastKey(stroke.key)) || namesPolicy(stroke.key)) ? stroke.key : undefined;
+    const unmet = (candidate: Stroke): Path[] => candidate.guards.filter((guard) => locator.predictor.allows([guard]) === false).map(({ test }) => keysIn(test).find((key) => !switches.has(key))?.path ?? []);
+    // An empty path is a guard that only the host network's own switch could meet.
+    if (unmet(stroke).some((path) => !path.length)) return undefined;
+    if (stroke.key) return stroke.key;
+    if (written[1]) return written[1] === 'ClusterFirst' ? undefined : unmet(stroke).at(-1);
+    const lineEnd = strokes.findIndex((later, at) => at > index && later.text.includes('\n'));
+    const value = strokes.slice(index + 1, lineEnd < 0 ? undefined : lineEnd);
+    return value.find(({ key }) => key)?.key ?? value.flatMap(unmet).find((path) => path.length) ?? unmet(stroke).at(-1);
+  };
+
+  const path = strokes.map(decidedBy).find(Boolean) ?? policyBesideSwitch(release, pod, hostNetwork.strokes);
+  return path && formatPath(path);
+}
+
+/** Where the pod spec is a value or is built as a dict, no line writes the policy. */
+function policyBesideSwitch({ locator }: Release, pod: Pod, hostNetwork: Stroke[]): Path | undefined {
+  const dumped = hostNetwork.find(({ key, text }) => key && text.includes('hostNetwork'))?.key;
+  if (dumped) return [...dumped.slice(0, -1), 'dnsPolicy'];
+  const output = locator.entryOf(pod.manifest)?.output;
+  const isWrittenOut = hostNetwork.some(({ verbatim, text }) => verbatim && text.includes('hostNetwork'));
+  return output && !isWrittenOut ? keysIn(output).find(({ path }) => namesPolicy(path))?.path : undefined;
+}
+
+/** Whether exploring turned the pod's `hostNetwork` on, as opposed to turning on a pod that always has it. */
+export function isHostNetworkOurs({ set, locator }: Release, pod: Pod): boolean {
+  if (!set.base || pod.spec.hostNetwork !== true) return false;
+  const testsOf = (field: string): Set<unknown> => new Set(locator.trace({ manifest: pod.manifest, path: [...pod.path, field] }).guards.map(({ test }) => test));
+  const shared = testsOf('containers');
+  const own = locator.trace({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] }).guards.filter(({ test }) => !shared.has(test));
+  const read = new Set(keysIn(...own.map(({ test }) => test)).map((key) => formatPath(locator.predictor.resolve(key).path)));
+  return assignmentsIn(set.changes).some(({ path }) => read.has(formatPath(path)) || /host_?network/i.test(lastKey(path)));
+}
