@@ -1,0 +1,3 @@
+import { bundle } from './lib/bundle.js';
+
+await bundle();

@@ -1,0 +1,170 @@
+import { availableParallelism } from 'node:os';
+import { version } from '#compiled-schemas';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import type { FailOn } from '../base/severity.js';
+import { nearest } from '../base/text.js';
+import { DEFAULTS } from '../config/settings.js';
+import { FORMATS, type Format } from '../report/formats.js';
+
+export interface Options {
+  values?: string[];
+  set?: string[];
+  setString?: string[];
+  setJson?: string[];
+  setFile?: string[];
+  setLiteral?: string[];
+  valuesSet?: string[];
+  releaseName: string;
+  namespace?: string;
+  kubeVersion?: string;
+  apiVersions?: string[];
+  explore: boolean;
+  maxRenders?: number;
+  clusterDomain?: string;
+  printValues?: boolean;
+  repo?: string;
+  version?: string;
+  dependencyUpdate?: boolean;
+  skipMissingDependencies?: boolean;
+  changedSince?: string;
+  shard?: { index: number; count: number };
+  config?: string;
+  rulesDir?: string[];
+  baseline?: string;
+  updateBaseline?: boolean;
+  fix?: boolean;
+  diff?: boolean;
+  format?: Format;
+  output?: { format: Format; file: string }[];
+  failOn?: FailOn;
+  strict?: boolean;
+  quiet?: boolean;
+  verbose?: boolean;
+  listRules?: boolean;
+  explain?: string;
+  printSubjects?: boolean;
+  jobs: number;
+  timeout: number;
+  cache?: boolean;
+  cacheDir?: string;
+  debug?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  helm lint-dns ./chart                  check a chart
+  helm lint-dns ./chart --fix            and repair what can be proved
+  helm lint-dns charts --changed-since origin/main
+  helm lint-dns repo/app -f mine.yaml --cluster-domain k8s.corp.example
+  helm lint-dns --explain host-network-dns-policy
+
+Exit codes:
+  0  everything was checked, and no finding reaches --fail-on
+  1  a finding does
+  2  something could not be checked`;
+
+const LABEL = '[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?';
+const DNS_NAME = `${LABEL}(?:\\.${LABEL})*`;
+const MAX_TIMEOUT = 86_400;
+
+const collect = (value: string, previous: string[] = []): string[] => [...previous, value];
+
+/** As in Helm, a comma parts several, and double quotes protect one. */
+const collectList = (value: string, previous: string[] = []): string[] => [
+  ...previous,
+  ...(value.match(/"(?:[^"]|"")*"(?=,|$)|[^,]+/g) ?? []).map((item) => (/^".*"$/s.test(item) ? item.slice(1, -1).replaceAll('""', '"') : item)),
+];
+
+function matching(pattern: string, advice: string, normalise = (value: string): string => value): (value: string) => string {
+  return (value) => {
+    if (!new RegExp(`^(?:${pattern})$`).test(normalise(value))) throw new InvalidArgumentError(advice);
+    return normalise(value);
+  };
+}
+
+const count = (value: string): number => Number(matching('[1-9]\\d{0,5}', 'Give a whole number above 0.')(value));
+
+function seconds(value: string): number {
+  const [, amount, unit] = /^(\d+(?:\.\d+)?)([sm]?)$/.exec(value) ?? [];
+  if (!Number(amount)) throw new InvalidArgumentError('Give seconds, as in 90, 90s or 2m.');
+  return Math.min(Number(amount) * (unit === 'm' ? 60 : 1), MAX_TIMEOUT);
+}
+
+function shard(value: string): Options['shard'] {
+  const [index = 0, total = 0] = /^\d+\/\d+$/.test(value) ? value.split('/').map(Number) : [];
+  if (index < 1 || index > total) throw new InvalidArgumentError('Give I/N with I from 1 to N, as in 2/4.');
+  return { index, count: total };
+}
+
+function output(value: string, previous: Options['output'] = []): Options['output'] {
+  const [, name = '', file] = /^([^=]*)=(.+)$/s.exec(value) ?? [];
+  const format = FORMATS.find((known) => known === name);
+  if (!file) throw new InvalidArgumentError('Give FORMAT=FILE, as in sarif=dns.sarif. For standard output, use --format.');
+  if (!format) throw new InvalidArgumentError(`Did you mean ${nearest(name, FORMATS)}? The formats are ${FORMATS.join(', ')}.`);
+  return [...previous, { format, file }];
+}
+
+export function createCommand(): Command {
+  const alone = ['fix', 'diff', 'baseline', 'updateBaseline', 'format'];
+  return new Command('helm lint-dns')
+    .description("Find the DNS faults that break a chart on other people's clusters.")
+    .usage('[PATH...] [flags]')
+    .argument('[PATH...]', 'chart folders, .tgz archives, folders of charts or remote charts (default: those of ct.yaml, or ".")')
+    .optionsGroup('Values:')
+    .option('-f, --values <file>', 'values that lie over every set; repeatable', collectList)
+    .option('--set <key=value>', 'as in Helm; so are the next four', collect)
+    .option('--set-string <key=value>', 'a string', collect)
+    .option('--set-json <key=json>', 'a JSON value', collect)
+    .option('--set-file <key=file>', "a file's content", collect)
+    .option('--set-literal <key=value>', 'a string, taken as it is', collect)
+    .option('--values-set <glob>', 'each file is one more values set; repeatable', collect)
+    .option('--release-name <name>', 'the release to render', matching(`(?=.{1,53}$)${DNS_NAME}`, 'Helm takes up to 53 lower-case letters, digits, hyphens and dots.'), DEFAULTS.releaseName)
+    .option('-n, --namespace <name>', `the namespace to render in (default: "${DEFAULTS.namespace}")`)
+    .option('--kube-version <version>', 'the Kubernetes version (default: one that the chart allows)', matching('v?\\d+\\.\\d+(?:\\.\\d+)?(?:[-+][\\w.+-]*)?', 'Give a version such as 1.33.0.'))
+    .option('-a, --api-versions <api>', 'APIs that the cluster offers; repeatable', collectList)
+    .option('--no-explore', 'render only the supplied values sets')
+    .option('--max-renders <n>', `stop exploring at n renders a chart (default: the supplied sets and ${DEFAULTS.exploredRenders} more)`, count)
+    .optionsGroup('Installing:')
+    .addOption(
+      new Option('--cluster-domain <domain>', 'check one installation on a cluster with this domain')
+        .argParser(matching(DNS_NAME, 'Give a DNS name such as k8s.corp.example.', (value) => value.toLowerCase().replace(/^\.|\.$/g, '')))
+        .conflicts(['valuesSet', 'fix', 'diff']),
+    )
+    .addOption(new Option('--print-values', 'print the values that move the chart to that domain').conflicts(alone))
+    .optionsGroup('Charts:')
+    .option('--repo <url>', 'the repository of a remote chart')
+    .option('--version <version>', 'the version of a remote chart')
+    .addOption(new Option('--dependency-update', 'download missing dependencies into the scratch copy'))
+    .option('--skip-missing-dependencies', 'check a chart without the dependencies that are missing')
+    .option('--changed-since <ref>', 'only the charts that differ from the merge base with ref')
+    .option('--shard <i/n>', 'only the i-th of n parts of the charts', shard)
+    .optionsGroup('Rules:')
+    .option('--config <file>', 'the config (default: the nearest .helm-lint-dns.yaml above each chart)')
+    .option('--rules-dir <dir>', 'a folder of your own rules; repeatable', collect)
+    .option('--baseline <file>', 'fail only on findings that are not in this file')
+    .option('--update-baseline', 'write the findings to the file of --baseline')
+    .option('--list-rules', 'list the rules')
+    .option('--explain <rule>', 'describe one rule, with examples')
+    .addOption(new Option('--print-subjects', 'print what rules are given, as JSON').conflicts([...alone.filter((name) => name !== 'format'), 'printValues']))
+    .optionsGroup('Fixing:')
+    .option('--fix', 'make the repairs that leave the output as it is')
+    .addOption(new Option('--diff', 'print those repairs as a patch, and write nothing').conflicts('updateBaseline'))
+    .optionsGroup('Reporting:')
+    .addOption(new Option('--format <format>', 'the report on standard output (default: text)').choices(FORMATS))
+    .option('--output <format=file>', 'also write a report to a file; repeatable', output)
+    .addOption(new Option('--fail-on <level>', 'the lowest level that fails the run (default: error)').choices(['error', 'warning', 'note', 'never']))
+    .addOption(new Option('--strict', 'the same as --fail-on warning').conflicts('failOn'))
+    .option('-q, --quiet', 'hide notes')
+    .option('--verbose', 'list the sets that were tried and the places that were not reached')
+    .optionsGroup('Running:')
+    .addOption(new Option('-j, --jobs <n>', 'renders side by side').argParser(count).default(availableParallelism(), 'the number of cores'))
+    .option('--timeout <seconds>', 'the time limit of one render', seconds, DEFAULTS.timeoutSeconds)
+    .option('--cache', 'reuse the findings of charts that have not changed')
+    .addOption(new Option('--cache-dir <dir>', "where to keep them (default: under Helm's cache folder)").implies({ cache: true }))
+    .option('--debug', 'show the stack of an internal error')
+    .version(version, '--plugin-version', "print the plugin's version")
+    .helpOption('-h, --help', 'print this help')
+    .addHelpText('after', EXAMPLES)
+    .showHelpAfterError('See "helm lint-dns --help".')
+    .exitOverride();
+}

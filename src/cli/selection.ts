@@ -1,0 +1,50 @@
+import { InputError } from '../base/errors.js';
+import { digest } from '../base/text.js';
+import { changedFiles, isAffected } from '../chart/changed.js';
+import type { ChartLocation } from '../chart/chart.js';
+import { chartTestingPaths, discoverCharts } from '../chart/discover.js';
+import { findChartTestingConfig } from '../config/chart-testing.js';
+import { matchesPath } from '../config/config-file.js';
+import type { Helm } from '../helm/process.js';
+import type { ChartReport } from '../lint/job.js';
+import type { FlagSettings, Jobs } from '../lint/jobs.js';
+import { failedReport } from '../lint/problems.js';
+import type { Task } from '../lint/run.js';
+import type { Options } from './options.js';
+
+export interface Selection {
+  tasks: Task[];
+  /** Paths that gave no chart, and charts whose config is broken. */
+  failed: ChartReport[];
+}
+
+/** A chart's shard depends on its path alone, so adding a chart moves no other. */
+const isInShard = ({ label }: ChartLocation, { shard }: Options): boolean => !shard || parseInt(digest(label).slice(0, 8), 16) % shard.count === shard.index - 1;
+
+export function isExcluded(jobs: Jobs, chart: ChartLocation): boolean {
+  const config = jobs.configOf(chart);
+  return chart.kind !== 'remote' && matchesPath(config, config.exclude, chart.path);
+}
+
+export async function selectCharts(helm: Helm, jobs: Jobs, flags: FlagSettings, paths: string[], options: Options): Promise<Selection> {
+  if (options.repo && !paths.length) throw new InputError("--repo needs the chart's name. Write: helm lint-dns NAME --repo URL.");
+  const chartTesting = paths.length ? undefined : findChartTestingConfig(process.env);
+  const { charts, failures } = await discoverCharts(helm, paths.length ? paths : chartTesting ? chartTestingPaths(chartTesting) : ['.'], { repo: options.repo, version: options.version });
+  if (options.version && !failures.length && !charts.some(({ kind }) => kind === 'remote')) throw new InputError("--version picks the version of a remote chart, and none is named. For the plugin's own, use --plugin-version.");
+  const changed = options.changedSince === undefined ? undefined : changedFiles(options.changedSince);
+  const tasks: Task[] = [];
+  const broken: typeof failures = [];
+  for (const location of charts.filter((chart) => isInShard(chart, options))) {
+    try {
+      const job = await jobs.for(helm, flags, location);
+      if (!isExcluded(jobs, location) && (!changed || (await isAffected(helm, location, changed)))) tasks.push({ location, job });
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      broken.push({ label: location.label, error });
+    }
+  }
+  // A config or a rule that all the charts share is one mistake.
+  const [first] = broken;
+  if (first && !tasks.length && broken.every(({ error }) => error.message === first.error.message)) throw first.error;
+  return { tasks, failed: [...failures, ...broken].map(({ label, error }) => failedReport(label, error)) };
+}

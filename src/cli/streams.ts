@@ -1,0 +1,44 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { InputError, reasonOf } from '../base/errors.js';
+import type { RunResult } from '../lint/outcome.js';
+import { formatReport } from '../report/formats.js';
+import type { Options } from './options.js';
+
+function wantsColour(stream: NodeJS.WriteStream): boolean {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  return !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : Boolean(stream.isTTY) && TERM !== 'dumb');
+}
+
+/** A line on a terminal's standard error that counts the charts, and is gone afterwards. */
+export function progressLine(total: number): { advance: () => void; clear: () => void } {
+  const isShown = process.stderr.isTTY && process.env.TERM !== 'dumb';
+  const show = (text: string): void => void (isShown && process.stderr.write(`\r\x1b[K${text}`));
+  let done = 0;
+  const draw = (): void => show(total > 1 ? `Checking charts: ${done} of ${total} done` : 'Checking the chart');
+  draw();
+  return {
+    advance: () => {
+      done++;
+      draw();
+    },
+    clear: () => show(''),
+  };
+}
+
+/** Writes the report to `stream`, and those of `--output` to their files. */
+export function writeReports(result: RunResult, options: Options, stream: NodeJS.WriteStream): void {
+  const text = { colour: false, quiet: Boolean(options.quiet), verbose: Boolean(options.verbose), isDryRun: Boolean(options.diff) };
+  stream.write(formatReport(options.format ?? 'text', result, { ...text, colour: wantsColour(stream) }));
+  if (!options.format && process.env.GITHUB_ACTIONS === 'true') stream.write(formatReport('github', result, text));
+  const failures = (options.output ?? []).flatMap(({ format, file }) => {
+    try {
+      mkdirSync(path.dirname(file), { recursive: true });
+      writeFileSync(file, formatReport(format, result, text));
+      return [];
+    } catch (error) {
+      return [`Cannot write the ${format} report to ${file}: ${reasonOf(error)}. Choose another path.`];
+    }
+  });
+  if (failures.length) throw new InputError(failures.join('\n'));
+}

@@ -1,0 +1,142 @@
+import { remember, uniqueBy } from '../base/collections.js';
+import { guardsOf, optionsFor, packOptions, type Batch, type Option } from '../plan/batches.js';
+import { assignmentsIn, type Change } from '../plan/changes.js';
+import { findPlaces, type Place } from '../plan/places.js';
+import { Planner } from '../plan/planner.js';
+import type { Survey } from '../plan/survey.js';
+import { exploredSet, type ValuesSet } from '../plan/values-set.js';
+import type { Observation } from '../rules/observation.js';
+import { hostSubjects } from '../subjects/hosts.js';
+import { compareReleases, otherReleaseName } from '../subjects/other-release.js';
+import type { Experiment, Outcome } from './experiment.js';
+import type { Ledger } from './ledger.js';
+import { literalPlaces } from './literals.js';
+
+const MAX_REMEDIES = 6;
+const MAX_ROUNDS = 3;
+const MAX_BASES = 3;
+
+interface Trial extends Batch {
+  remedies: number;
+}
+
+/** Renders what the supplied sets left out, within a budget of renders. */
+export class Explorer {
+  boundHit = false;
+  private readonly planners = new Map<ValuesSet, Planner>();
+
+  constructor(
+    private readonly survey: Survey,
+    private readonly experiment: Experiment,
+    private readonly ledger: Ledger,
+    private readonly maxRenders: number,
+  ) {}
+
+  /** For defaults that do not render: fills in what they ask for. Tells whether that worked. */
+  async fillDefaults(defaults: ValuesSet, firstError: string): Promise<boolean> {
+    const planner = new Planner(this.survey, defaults, false);
+    let attempt = planner.complete(planner.start, []);
+    if (!attempt?.changes.length) attempt = planner.remedy(planner.start, [], firstError);
+    for (let remedies = 0; attempt && remedies <= MAX_REMEDIES; remedies++) {
+      const [outcome] = await this.wave([exploredSet(defaults, attempt.changes)]);
+      if (!outcome) return false;
+      if (outcome.ok) {
+        this.planners.set(defaults, new Planner(this.survey, defaults, false, assignmentsIn(attempt.changes).filter(({ isRemedy }) => isRemedy)));
+        return true;
+      }
+      attempt = planner.remedy(attempt, [], outcome.error);
+    }
+    return false;
+  }
+
+  /** Tries to render every place that matters. Gives the labels of those that it did not reach. */
+  async reachPlaces(): Promise<string[]> {
+    const bases = uniqueBy(this.ledger.releases.map(({ set }) => set.base ?? set), (set) => set).slice(0, MAX_BASES);
+    let places = [...literalPlaces(this.survey, this.ledger), ...findPlaces(this.survey)];
+    const prune = (): Place[] => (places = places.filter((place) => !this.isReached(place)));
+    for (const [index, base] of bases.entries()) {
+      const planner = this.plannerFor(base);
+      // Another base is worth its renders only for a literal, which would otherwise be reported without proof.
+      const options = new Map(prune().filter(({ literal }) => literal || !index).map((place) => [place, optionsFor(planner, place)]));
+      for (let round = 0; round < MAX_ROUNDS && !this.boundHit; round++) {
+        await this.tryOptions(planner, prune().flatMap((place) => options.get(place)?.shift() ?? []));
+      }
+    }
+    return prune().map(({ label }) => label);
+  }
+
+  /** Renders under a second release name, if a host may depend on the name. */
+  async compareReleaseNames(): Promise<void> {
+    const [release] = this.ledger.releases;
+    const text = release && otherReleaseName(release);
+    if (!release || !text || !this.take(1)) return;
+    const set = exploredSet(release.set, [...release.set.changes, { kind: 'release-name', text }]);
+    const outcome = await this.experiment.run(set, false);
+    this.ledger.tried.push({ name: set.name, error: outcome.ok ? undefined : outcome.error });
+    if (!outcome.ok) return;
+    const compared = hostSubjects(release, compareReleases(release, outcome.release)).filter(({ facts }) => facts.otherRelease);
+    for (const observation of this.ledger.judge(compared, release)) {
+      // Where the host is sound under the usual name, it takes the other to show the fault.
+      if (observation.rule.id === 'dangling-service-name' && observation.subject.facts.service) observation.set = set;
+    }
+  }
+
+  /** Renders each finding again with only the changes that it seems to need. */
+  async minimise(observations: Observation[]): Promise<void> {
+    const sets = observations.flatMap(({ set, subject, guards }) => {
+      if (!set?.base || subject.facts.isInNotes || set.changes.length < 2 || set.changes.some(({ kind }) => kind === 'release-name')) return [];
+      return [exploredSet(set, this.reduce(set, guards))];
+    });
+    const { boundHit } = this;
+    await this.wave(sets);
+    // Every place was tried by now, so running out here leaves only longer commands.
+    this.boundHit = boundHit;
+  }
+
+  private reduce(set: ValuesSet, guards: Observation['guards']): Change[] {
+    return this.plannerFor(set.base ?? set).reduce(set.changes, guards());
+  }
+
+  private plannerFor(base: ValuesSet): Planner {
+    return remember(this.planners, base, () => new Planner(this.survey, base, true));
+  }
+
+  private isReached({ literal, ways }: Place): boolean {
+    if (literal) return this.ledger.seen.has(literal) || (this.ledger.seenInNotes.has(literal) && ways.every(({ entry }) => entry.isNotes));
+    return this.ledger.releases.some(({ locator }) => ways.some(({ guards }) => locator.predictor.allows(guards) !== false));
+  }
+
+  /** A batch that fails gets what Helm's error asks for, or else is split. */
+  private async tryOptions(planner: Planner, options: Option[]): Promise<void> {
+    const pack = (some: Option[]): Trial[] => packOptions(planner, some).map((batch) => ({ ...batch, remedies: 0 }));
+    for (let trials = pack(options); trials.length && !this.boundHit; ) {
+      const outcomes = await this.wave(trials.map(({ attempt }) => exploredSet(planner.base, attempt.changes)));
+      trials = trials.flatMap((trial, index) => {
+        const outcome = outcomes[index];
+        const open = trial.options.filter(({ place }) => !this.isReached(place));
+        if (!outcome || outcome.ok || outcome.stopped || !open.length) return [];
+        const attempt = trial.remedies < MAX_REMEDIES ? planner.remedy(trial.attempt, guardsOf(trial.options), outcome.error) : undefined;
+        if (attempt) return [{ ...trial, attempt, remedies: trial.remedies + 1 }];
+        const half = Math.ceil(open.length / 2);
+        return trial.options.length < 2 ? [] : [...pack(open.slice(0, half)), ...pack(open.slice(half))];
+      });
+    }
+  }
+
+  /** Renders side by side and records in order, so that the result does not depend on timing. */
+  private async wave(sets: ValuesSet[]): Promise<(Outcome | undefined)[]> {
+    const fresh = uniqueBy(sets, ({ name }) => name).filter((set) => !this.ledger.hasTried(set));
+    const chosen = fresh.slice(0, this.take(fresh.length));
+    const mayProbe = this.experiment.renderer.count + 2 * chosen.length <= this.maxRenders;
+    const outcomes = new Map(await Promise.all(chosen.map(async (set) => [set, await this.experiment.run(set, mayProbe)] as const)));
+    for (const [set, outcome] of outcomes) this.ledger.record(set, outcome);
+    return sets.map((set) => outcomes.get(set));
+  }
+
+  /** How many of `wanted` renders the budget still allows. */
+  private take(wanted: number): number {
+    const allowed = Math.min(wanted, Math.max(0, this.maxRenders - this.experiment.renderer.count));
+    this.boundHit ||= allowed < wanted;
+    return allowed;
+  }
+}

@@ -1,0 +1,90 @@
+import { existsSync, realpathSync } from 'node:fs';
+import path from 'node:path';
+import { isInside, relativePath, repositoryRoot } from '../base/paths.js';
+import type { Severity } from '../base/severity.js';
+import { digest, plural, shellWords } from '../base/text.js';
+import type { ChartReport, Problem } from '../lint/job.js';
+import type { RunResult } from '../lint/outcome.js';
+import { fullMessage, type Finding } from '../rules/finding.js';
+import type { RuleInfo } from '../rules/rule.js';
+
+/** The formats that know only findings show an unchecked chart as one of this rule. */
+export const NOT_CHECKED: RuleInfo = {
+  id: 'chart-not-checked',
+  severity: 'error',
+  title: 'A chart could not be checked',
+  message: 'A chart could not be checked.',
+  help: 'The chart, or one of its values sets, did not load or render. The message names the cause.',
+};
+
+/** A finding or a problem, at a file that a CI service can show. */
+export interface Entry {
+  rule: string;
+  severity: Severity;
+  message: string;
+  file: string;
+  line: number;
+  columns?: [start: number, end: number];
+  fingerprint: string;
+}
+
+function fromRepositoryRoot(name: string): string {
+  const root = realpathSync(repositoryRoot('.') ?? '.');
+  const real = existsSync(name) ? realpathSync(name) : path.resolve(name);
+  return relativePath(root, isInside(root, real) ? real : path.resolve(name));
+}
+
+export function problemText(chart: ChartReport, { message, valuesSet }: Problem): string {
+  return `${chart.path}${valuesSet ? ` (${valuesSet})` : ''}: ${message}`;
+}
+
+export function findingText(finding: Finding): string {
+  const seen = finding.seenWith.length ? ` Seen with ${shellWords(finding.seenWith)}` : '';
+  return `${fullMessage(finding)}${seen}`;
+}
+
+export const BOUND_HIT = 'Exploring stopped at --max-renders; raise it to try the rest.';
+
+function findingEntry(finding: Finding): Entry {
+  const { rule, severity, archive, line, column, endColumn } = finding;
+  const file = fromRepositoryRoot(archive ?? finding.file);
+  const fingerprint = digest(finding.fingerprint, archive ? '' : file).slice(0, 32);
+  // No service shows a line inside an archive.
+  if (archive) return { rule, severity, file, fingerprint, line: 1, message: `${finding.file}:${line}: ${findingText(finding)}` };
+  return { rule, severity, file, fingerprint, line, columns: [column, endColumn], message: findingText(finding) };
+}
+
+function problemEntries(chart: ChartReport): Entry[] {
+  const metadata = path.join(chart.path, 'Chart.yaml');
+  const bound = chart.boundHit ? [{ message: BOUND_HIT, valuesSet: null, file: null, line: null }] : [];
+  return [...chart.problems, ...bound].map((problem, index) => {
+    const hasFile = problem.file !== null && existsSync(problem.file);
+    const file = fromRepositoryRoot((hasFile && problem.file) || (existsSync(metadata) ? metadata : chart.path));
+    const severity = chart.isUnchecked && index < chart.problems.length ? 'error' : 'note';
+    return { rule: NOT_CHECKED.id, severity, message: problemText(chart, problem), file, line: (hasFile && problem.line) || 1, fingerprint: digest(chart.path, problem.valuesSet ?? '', String(index)).slice(0, 32) };
+  });
+}
+
+export function entriesOf({ charts, findings }: RunResult): Entry[] {
+  return [...charts.flatMap(problemEntries), ...findings.map(findingEntry)];
+}
+
+/** Such as "1 error, 2 notes in 1 of 3 charts". */
+export function summaryOf({ charts, findings, baselined }: RunResult): string {
+  const counts = (['error', 'warning', 'note'] as const).flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count ? [plural(count, severity)] : [];
+  });
+  const checked = charts.filter(({ status }) => status === 'checked' || status === 'incomplete').length;
+  const affected = Math.min(new Set(findings.map(({ chart }) => chart)).size, checked);
+  const unchecked = charts.filter(({ isUnchecked }) => isUnchecked).length;
+  const libraries = charts.filter(({ status }) => status === 'skipped').length;
+  const found = counts.length ? `${counts.join(', ')} in ${affected < checked ? `${affected} of ` : ''}${plural(checked, 'chart')}` : `No findings in ${plural(checked, 'chart')}`;
+  const parts = [
+    unchecked && `${plural(unchecked, 'chart')} could not be checked${charts.some(({ isUnchecked, status }) => isUnchecked && status !== 'failed') ? ' whole' : ''}`,
+    checked && found,
+    libraries && `${plural(libraries, 'library chart')} skipped`,
+    baselined && `${baselined} in the baseline`,
+  ];
+  return parts.filter(Boolean).join('; ') || 'No chart was selected';
+}

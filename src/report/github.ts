@@ -1,0 +1,20 @@
+import { rank } from '../base/severity.js';
+import type { RunResult } from '../lint/outcome.js';
+import { entriesOf } from './entries.js';
+import { printableLines } from './escape.js';
+
+const COMMANDS = { error: 'error', warning: 'warning', note: 'notice' } as const;
+
+const data = (text: string): string => printableLines(text).map((line) => line.replaceAll('%', '%25')).join('%0A');
+const property = (text: string): string => data(text).replaceAll(':', '%3A').replaceAll(',', '%2C');
+
+/** Workflow commands. GitHub shows only the first few, so the worst come first. */
+export function githubReport(result: RunResult): string {
+  return entriesOf(result)
+    .sort((a, b) => rank(b.severity) - rank(a.severity))
+    .map(({ rule, severity, message, file, line, columns }) => {
+      const span = columns ? `,col=${columns[0]},endLine=${line},endColumn=${columns[1]}` : '';
+      return `::${COMMANDS[severity]} file=${property(file)},line=${line}${span},title=${property(rule)}::${data(message)}\n`;
+    })
+    .join('');
+}

@@ -1,0 +1,21 @@
+import { rank } from '../base/severity.js';
+import type { RunResult } from '../lint/outcome.js';
+import { entriesOf, summaryOf } from './entries.js';
+import { markdown } from './escape.js';
+
+// GitHub refuses a comment of more than 65,536 characters.
+const MAX_TABLE = 60_000;
+
+export function markdownReport(result: RunResult): string {
+  const entries = entriesOf(result).sort((a, b) => rank(b.severity) - rank(a.severity));
+  const rows: string[] = [];
+  let size = 0;
+  for (const { severity, rule, file, line, message } of entries) {
+    const row = `| ${severity} | \`${rule}\` | ${markdown(file)}:${line} | ${markdown(message)} |`;
+    if ((size += row.length + 1) > MAX_TABLE) break;
+    rows.push(row);
+  }
+  const table = rows.length ? ['', '| Level | Rule | Where | What |', '|---|---|---|---|', ...rows] : [];
+  const rest = rows.length < entries.length ? ['', `${entries.length - rows.length} more are in the full report.`] : [];
+  return ['### helm lint-dns', '', `${summaryOf(result)}.`, ...table, ...rest, ''].join('\n');
+}

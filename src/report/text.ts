@@ -1,0 +1,82 @@
+import picocolors from 'picocolors';
+import { plural, shellWords } from '../base/text.js';
+import type { ChartReport } from '../lint/job.js';
+import type { RunResult } from '../lint/outcome.js';
+import type { Finding } from '../rules/finding.js';
+import { BOUND_HIT, summaryOf } from './entries.js';
+import { printable, printableLines } from './escape.js';
+
+export interface TextOptions {
+  colour: boolean;
+  quiet: boolean;
+  verbose: boolean;
+  /** The repairs are in a patch, not in the files. */
+  isDryRun: boolean;
+}
+
+type Colours = ReturnType<typeof picocolors.createColors>;
+
+const TINTS = { error: 'red', warning: 'yellow', note: 'cyan' } as const;
+const WIDE = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Emoji_Presentation}]/gu;
+
+const widthOf = (text: string): number => printable(text).replace(/\p{M}/gu, '').replace(WIDE, '  ').length;
+
+export function textReport(result: RunResult, options: TextOptions): string {
+  const colours = picocolors.createColors(options.colour);
+  const shown = result.findings.filter((finding) => !options.quiet || finding.severity !== 'note' || result.failing.has(finding));
+  const blocks = [
+    ...shown.map((finding) => findingLines(finding, colours)),
+    ...result.charts.flatMap((chart) => chartBlocks(chart, options, colours)),
+    summaryLines({ ...result, findings: shown }, options, colours),
+  ];
+  return blocks.map((lines) => `${lines.join('\n')}\n`).join('\n');
+}
+
+function findingLines(finding: Finding, colours: Colours): string[] {
+  const { severity, rule, file, line, column, excerpt, reproduce } = finding;
+  const tint = colours[TINTS[severity]];
+  const detail = (label: string, text: string | false | undefined): string[] => (text ? [`   ${colours.dim(label.padEnd(10))} ${printable(text)}`] : []);
+  const gutter = (label: string): string => colours.dim(`   ${label.padStart(String(line).length)} |`);
+  const frame = excerpt && [
+    `${gutter(String(line))} ${printable(excerpt.text)}`,
+    `${gutter('')} ${' '.repeat(widthOf(excerpt.text.slice(0, excerpt.start)))}${tint('^'.repeat(Math.max(1, widthOf(excerpt.text.slice(excerpt.start, excerpt.start + excerpt.length)))))}`,
+  ];
+  const isWorthRunning = reproduce && finding.valuesSets[0] !== 'defaults';
+  const needs = finding.reproduceNeeds.length ? `  # needs ${finding.reproduceNeeds.join(', and ')}` : '';
+  return [
+    `${colours.bold(tint(severity))}  ${colours.bold(rule)}  ${printable(file)}:${line}:${column}`,
+    ...(frame ?? []),
+    `   ${printable(finding.message)}`,
+    ...detail('seen with', isWorthRunning ? `${shellWords(reproduce)}${needs}` : undefined),
+    ...detail('fix', finding.advice + (finding.fixable ? ' Or run with --fix.' : '')),
+    ...detail('not fixed', finding.notFixed),
+  ];
+}
+
+function chartBlocks(chart: ChartReport, { quiet, verbose }: TextOptions, colours: Colours): string[][] {
+  const name = printable(chart.path);
+  const indented = (text: string): string[] => printableLines(text).map((line) => `   ${line}`);
+  const label = chart.isUnchecked ? colours.bold(colours.red('not checked')) : colours.bold(colours.yellow('incomplete'));
+  const blocks = chart.problems.map(({ message, valuesSet }) => [`${label}  ${name}${valuesSet ? `  with ${printable(valuesSet)}` : ''}`, ...indented(message)]);
+  if (chart.boundHit) blocks.push([`${colours.bold(colours.yellow('incomplete'))}  ${name}`, `   ${BOUND_HIT}`]);
+  if (verbose && !quiet && chart.tried.length) {
+    blocks.push([
+      `${colours.bold('tried')}  ${name}${chart.isCached ? '  (from the cache)' : ''}`,
+      ...chart.tried.flatMap(({ name: set, error }) => indented(error ? `failed       ${set}: ${error.replace(/\s+/g, ' ').slice(0, 300)}` : `rendered     ${set}`)),
+      ...chart.unreached.flatMap((place) => indented(`not reached  ${place}`)),
+    ]);
+  }
+  return blocks;
+}
+
+function summaryLines(result: RunResult, { isDryRun }: TextOptions, colours: Colours): string[] {
+  const total = (count: (chart: ChartReport) => number): number => result.charts.reduce((sum, chart) => sum + count(chart), 0);
+  const fixed = total((chart) => chart.fixed?.count ?? 0);
+  const cached = total(({ isCached }) => Number(Boolean(isCached)));
+  const cost = [plural(total(({ renders, isCached }) => (isCached ? 0 : renders)), 'render'), ...(cached ? [`${cached} from the cache`] : []), `${result.seconds.toFixed(1)} s`];
+  const isClean = !result.failing.size && !result.charts.some(({ isUnchecked }) => isUnchecked);
+  return [
+    ...(fixed ? [`${isDryRun ? 'The patch fixes' : 'Fixed'} ${plural(fixed, 'finding')}, with the same output as before.`] : []),
+    `${colours.bold((isClean ? colours.green : colours.red)(summaryOf(result)))} ${colours.dim(`(${cost.join(', ')})`)}`,
+  ];
+}
