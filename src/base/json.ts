@@ -51,9 +51,9 @@ export function walk(value: Json | undefined, visit: (value: Json, path: Path) =
   const path: (string | number)[] = [];
   const descend = (node: Json | undefined): void => {
     if (node === undefined || visit(node, path) === false || typeof node !== 'object' || node === null) return;
-    for (const [step, child] of Array.isArray(node) ? node.entries() : Object.entries(node)) {
+    for (const step of Array.isArray(node) ? node.keys() : Object.keys(node)) {
       path.push(step);
-      descend(child);
+      descend((node as Record<string | number, Json>)[step]);
       path.pop();
     }
   };

@@ -8,6 +8,8 @@ import { offlineSchema, SCHEMA_FILE } from './values-schema.js';
 
 /** Helm evaluates NOTES.txt but never prints it, so a template of ours includes it. */
 export const NOTES_KIND = 'LintDnsNotes';
+/** How Helm's errors name that template. */
+export const NOTES_TEMPLATE_PLACE = /lint-dns-notes\.yaml(?::\d+)*/g;
 const NOTES_TEMPLATE = `kind: ${NOTES_KIND}\ntext: {{ include (print .Template.BasePath "/NOTES.txt") . | toJson }}\n`;
 
 export interface CopyOptions {

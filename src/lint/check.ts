@@ -7,13 +7,14 @@ import type { ValuesSet } from '../plan/values-set.js';
 import { applyConfig, judgeChart, unusedIgnoreFindings, withoutEchoes } from './conclude.js';
 import { Experiment } from './experiment.js';
 import { Explorer } from './explorer.js';
-import { mergeObservations, toCases, type Case } from './findings.js';
+import { toCases, type Case } from './findings.js';
 import { Ignores } from './ignores.js';
 import { emptyReport, type ChartReport, type Job, type Problem } from './job.js';
 import { Ledger, type SubjectListener } from './ledger.js';
 import { unreachedSubjects } from './literals.js';
 import { redactor } from './redact.js';
 import { readSuppliedSets, renderSuppliedSets, type Sets } from './supplied.js';
+import { witnessesOf } from './witnesses.js';
 
 /** A report, with what `--fix` and `--print-values` need to go on from it. */
 export interface Check {
@@ -64,7 +65,7 @@ async function examine(job: Job, survey: Survey, sets: Sets, experiment: Experim
   if (explorer && first) {
     unreached = await explorer.reachPlaces();
     await explorer.compareReleaseNames();
-    await explorer.minimise(mergeObservations(applyConfig(job, ignores, ledger.observations)).map(([best]) => best));
+    await explorer.minimise(() => witnessesOf(survey, ledger, applyConfig(job, ignores, ledger.observations)));
     ledger.judge(unreachedSubjects(survey, ledger, first.set));
   }
 

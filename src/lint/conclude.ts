@@ -9,6 +9,7 @@ import { findingAt, mergeObservations } from './findings.js';
 import type { Ignores } from './ignores.js';
 import type { Job } from './job.js';
 import type { Ledger } from './ledger.js';
+import { subchartShowing } from './witnesses.js';
 
 /** The observations that no ignore covers, at the levels of the config. */
 export function applyConfig({ config }: Job, ignores: Ignores, observations: Observation[]): Observation[] {
@@ -31,7 +32,7 @@ export function judgeChart(survey: Survey, ledger: Ledger, kept: Observation[]):
   const subject = chartSubject(survey, release.set, { shown: new Set(ledger.shown.keys()), cutShort: new Set(ledger.cutShort.keys()), literalLevel });
   const witnesses: Record<string, Observation['set']> = {
     'missing-cluster-domain-value': [...ledger.cutShort.values()][0]?.release.set ?? own.filter(({ severity }) => severity === literalLevel).map(({ set }) => set).sort(byEffort)[0],
-    'subchart-cluster-domain': [...ledger.shown].flatMap(([value, set]) => (value.owner === survey.program.root ? [] : [set])).sort(byEffort)[0],
+    'subchart-cluster-domain': subchartShowing(survey, ledger)?.release.set,
   };
   const hasOnlyUnreached = literalLevel === 'warning' && own.every(({ set, severity }) => !set || severity === 'note');
   return ledger.judge([subject]).map((observation) => {

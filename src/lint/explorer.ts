@@ -1,16 +1,18 @@
 import { remember, uniqueBy } from '../base/collections.js';
+import { formatPath } from '../base/json.js';
 import { guardsOf, optionsFor, packOptions, type Batch, type Option } from '../plan/batches.js';
 import { assignmentsIn, type Change } from '../plan/changes.js';
 import { findPlaces, type Place } from '../plan/places.js';
 import { Planner } from '../plan/planner.js';
 import type { Survey } from '../plan/survey.js';
 import { exploredSet, type ValuesSet } from '../plan/values-set.js';
-import type { Observation } from '../rules/observation.js';
 import { hostSubjects } from '../subjects/hosts.js';
 import { compareReleases, otherReleaseName } from '../subjects/other-release.js';
+import { keysIn } from '../template/expression.js';
 import type { Experiment, Outcome } from './experiment.js';
 import type { Ledger } from './ledger.js';
 import { literalPlaces } from './literals.js';
+import type { Witness } from './witnesses.js';
 
 const MAX_REMEDIES = 6;
 const MAX_ROUNDS = 3;
@@ -81,20 +83,27 @@ export class Explorer {
     }
   }
 
-  /** Renders each finding again with only the changes that it seems to need. */
-  async minimise(observations: Observation[]): Promise<void> {
-    const sets = observations.flatMap(({ set, subject, guards }) => {
-      if (!set?.base || subject.facts.isInNotes || set.changes.length < 2 || set.changes.some(({ kind }) => kind === 'release-name')) return [];
-      return [exploredSet(set, this.reduce(set, guards))];
-    });
+  /**
+   * Renders each witness again with only the changes that it seems to need. Where that does not show it, a second try
+   * also keeps the remedies and whatever its template reads.
+   */
+  async minimise(witnesses: () => Witness[]): Promise<void> {
     const { boundHit } = this;
-    await this.wave(sets);
+    const reduced = new Set<string>();
+    for (const isCautious of [false, true]) {
+      const sets = witnesses().flatMap(({ set, guards, source }) => {
+        if (!set.base || reduced.has(set.name) || set.changes.length < 2 || set.changes.some(({ kind }) => kind === 'release-name')) return [];
+        const output = isCautious && source ? this.survey.program.entries.get(source)?.output : undefined;
+        const read = new Set(output && keysIn(output).map(({ path }) => formatPath(path)));
+        const isKept = (change: Change): boolean => isCautious && (change.kind !== 'value' || Boolean(change.isRemedy) || read.has(formatPath(change.path)));
+        const smaller = exploredSet(set, this.plannerFor(set.base).reduce(set.changes, guards(), isKept));
+        return smaller.name === set.name ? [] : [smaller];
+      });
+      for (const { name } of sets) reduced.add(name);
+      await this.wave(sets);
+    }
     // Every place was tried by now, so running out here leaves only longer commands.
     this.boundHit = boundHit;
-  }
-
-  private reduce(set: ValuesSet, guards: Observation['guards']): Change[] {
-    return this.plannerFor(set.base ?? set).reduce(set.changes, guards());
   }
 
   private plannerFor(base: ValuesSet): Planner {

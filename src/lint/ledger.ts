@@ -15,6 +15,11 @@ import type { ChartReport, Job } from './job.js';
 /** Is told of every subject, with the name of its set. */
 export type SubjectListener = (subject: Subject, valuesSet: string | null) => void;
 
+export interface Showing {
+  literal: Literal;
+  release: Release;
+}
+
 /** What the renders of one chart have shown so far. */
 export class Ledger {
   readonly releases: Release[] = [];
@@ -22,8 +27,8 @@ export class Ledger {
   readonly tried: ChartReport['tried'] = [];
   readonly seen = new Set<Literal>();
   readonly seenInNotes = new Set<Literal>();
-  /** The domain values whose default reached the output as a lookup, with the first set that showed it. */
-  readonly shown = new Map<DomainValue, ValuesSet>();
+  /** The domain values whose default reached the output as a lookup, with the simplest render that showed it. */
+  readonly shown = new Map<DomainValue, Showing>();
   readonly cutShort = new Map<DomainValue, { release: Release; spot: Spot }>();
 
   constructor(
@@ -44,12 +49,18 @@ export class Ledger {
     for (const literal of seen) this.seen.add(literal);
     for (const { literal, use } of unprobed) {
       if (literal && !this.seen.has(literal)) this.seenInNotes.add(literal);
-      else if (literal && use === 'lookup') for (const value of valuesBehind(this.survey, literal)) if (!this.shown.has(value)) this.shown.set(value, set);
+      else if (literal && use === 'lookup') this.noteShown({ literal, release });
     }
     for (const [value, spot] of cutShortValues(release)) if (!this.cutShort.has(value)) this.cutShort.set(value, { release, spot });
     this.judge(mentions.all.map((mention) => mentionSubject(mentions.release, mention)), mentions.release);
     this.judge(subjectsOf(release, Boolean(this.listener) || this.job.rules.some(({ subject }) => subject === 'resource')), release);
     if (this.job.settings.clusterDomain) this.judge(foreignDomainSubjects(release), release);
+  }
+
+  private noteShown(showing: Showing): void {
+    for (const value of valuesBehind(this.survey, showing.literal)) {
+      if (showing.release.set.changes.length < (this.shown.get(value)?.release.set.changes.length ?? Infinity)) this.shown.set(value, showing);
+    }
   }
 
   judge(subjects: Subject[], release?: Release): Observation[] {

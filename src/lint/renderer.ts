@@ -1,7 +1,7 @@
 import { remember } from '../base/collections.js';
 import type { TextFile } from '../base/text-file.js';
 import { allCharts } from '../chart/chart.js';
-import { scratchCopy } from '../chart/scratch-copy.js';
+import { NOTES_TEMPLATE_PLACE, scratchCopy } from '../chart/scratch-copy.js';
 import { SCHEMA_FILE } from '../chart/values-schema.js';
 import type { Helm, HelmResult } from '../helm/process.js';
 import type { Scratch } from '../helm/scratch.js';
@@ -50,7 +50,7 @@ export class Renderer {
     this.count++;
     const result = await this.helm.run([...templateArgs(program.loaded, settings, set, [this.chartPath(copy)], pathOf), ...userFlags, ...ourFlags]);
     if (result.ok) return result;
-    return { ...result, error: program.markers.restore([...this.names].reduce((error, [path, name]) => error.replaceAll(path, () => name), result.error)) };
+    return { ...result, error: program.markers.restore([...this.names].reduce((error, [path, name]) => error.replaceAll(path, () => name), result.error)).replace(NOTES_TEMPLATE_PLACE, 'NOTES.txt') };
   }
 
   close(): void {

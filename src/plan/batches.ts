@@ -1,5 +1,6 @@
 import { uniqueBy } from '../base/collections.js';
 import type { Guard } from '../template/predict.js';
+import { assignmentsIn } from './changes.js';
 import type { Place } from './places.js';
 import type { Planner } from './planner.js';
 import type { Attempt } from './solver.js';
@@ -26,12 +27,13 @@ export const guardsOf = (options: Option[]): Guard[] => options.flatMap(({ guard
 export function optionsFor(planner: Planner, place: Place): Option[] {
   const unmet = (guards: Guard[]): number => guards.filter((guard) => planner.start.predictor.allows([guard]) === false).length;
   const ways = place.ways.toSorted((a, b) => unmet(a.guards) - unmet(b.guards)).slice(0, MAX_WAYS);
+  const isUsable = ({ changes }: Attempt): boolean => changes.length > 0 && !(place.takesOnlySwitches && assignmentsIn(changes).some(({ isMadeUp, isRemedy }) => isMadeUp && !isRemedy));
   const options: Option[] = [];
   for (const { guards } of ways) {
     const attempts = planner.solve(planner.start, guards, 3);
     // The way looks open, yet the place did not show: something on it could not be predicted.
     if (attempts[0] === planner.start) attempts.push(...planner.solve(planner.start, guards, 2, guards));
-    options.push(...attempts.filter(({ changes }) => changes.length).map((attempt) => ({ place, guards, attempt })));
+    options.push(...attempts.filter(isUsable).map((attempt) => ({ place, guards, attempt })));
     if (options.length >= 2 * MAX_OPTIONS) break;
   }
   const cost = ({ attempt }: Option): number => attempt.changes.reduce((sum, change) => sum + (change.kind === 'value' && !change.isMadeUp ? 1 : 1.5), 0);

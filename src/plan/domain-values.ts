@@ -50,13 +50,15 @@ export function findDomains(program: Program, layers: Layer[]): Domains {
     return value;
   };
 
-  for (const tree of [program.defaults, ...layers.map(({ values }) => values)]) {
+  // Each subchart keeps its own default for a global that no chart above it sets.
+  const defaults: JsonMap[] = [program.defaults, ...program.instances.slice(1).map(({ values }) => ({ global: values.global }))];
+  for (const tree of [...defaults, ...layers.map(({ values }) => values)]) {
     walk(tree, (leaf, path) => {
       if (typeof leaf !== 'string' || leaf.length > 24 || !DOMAIN_FORM.test(leaf)) return;
       const [literal] = program.markers.markersIn(leaf);
-      if (!literal) return;
+      if (!literal || domains.probes.get(literal)?.some(({ key }) => key === formatPath(path))) return;
       if (isUnrelated(tree, path)) domains.unrelated.add(literal);
-      else if (tree === program.defaults || isKnownKey(program, readings, path)) domains.probes.set(literal, [...(domains.probes.get(literal) ?? []), valueAt([...path], leaf)]);
+      else if (defaults.includes(tree) || isKnownKey(program, readings, path)) domains.probes.set(literal, [...(domains.probes.get(literal) ?? []), valueAt([...path], leaf)]);
     });
   }
 

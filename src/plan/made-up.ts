@@ -64,7 +64,7 @@ export class Inventor {
     const isFree = kindOf(current) === undefined;
     const all: Candidate[] = [
       ...named.filter((value) => kindOf(value) === kind).map((value) => ({ value, isMadeUp: false })),
-      ...this.ofKind(kind, key, path, schema, 0).map((value) => ({ value, isMadeUp: kind !== 'number' && kind !== 'boolean' })),
+      ...this.ofKind(kind, key, path, schema, 0).map((value) => ({ value, isMadeUp: kind !== 'boolean' && typeof current !== 'number' })),
       ...(isFree ? hints.map((value) => ({ value, isMadeUp: false })) : []),
       ...emptyOf(kind, key).map((value) => ({ value, isMadeUp: false })),
     ];

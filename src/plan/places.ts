@@ -17,13 +17,15 @@ export interface Place {
   /** Its marker tells whether it was reached; for other places, a prediction does. */
   literal?: Literal;
   ways: Way[];
+  /** Made-up values would stand for the user's own here, and could hide the fault. */
+  takesOnlySwitches?: boolean;
 }
 
 export const OTHER_NAMESPACE = 'otherns';
 export const isNamespaceOverride = (key: string): boolean => /^(?:namespaceOverride|forceNamespace)$/.test(key);
 
 const HOST_NETWORK = /(?:^|[\s{,"])hostNetwork"?:[ \t]*(?:(true|True|yes|on)\b|$)|^hostNetwork$/;
-const ALLOWS_DNS = /port:\s*"?53"?\s*(?:protocol:\s*UDP|$)|protocol:\s*UDP\s*port:\s*"?53\b/;
+const ALLOWS_DNS = /^\s*- \{\}\s*$|port:\s*"?53"?\s*(?:protocol:\s*UDP|$)|protocol:\s*UDP\s*port:\s*"?53\b/;
 const OF_INTEREST = new RegExp(
   [
     String.raw`^[ \t-]*hostnames:[^#]*?(?:\.svc\b|\bkubernetes\b)`,
@@ -64,7 +66,7 @@ function textPlaces(program: Program, entries: Entry[]): Place[] {
   const matchOf = (expr: Expr): string | undefined => {
     if (expr.kind === 'value') return inValues.get(expr.key)?.[0]?.text.match(OF_INTEREST)?.[0];
     const text = constantText(expr);
-    if (!text || !MENTIONS.test(text)) return undefined;
+    if (!text || expr.kind !== 'constant' || !expr.site || !MENTIONS.test(text)) return undefined;
     return remember(matched, expr, () => (HOST_NETWORK.test(text) ? 'hostNetwork' : OF_INTEREST.exec(text)?.[0]));
   };
   const finder = new RouteFinder((expr) => matchOf(expr) !== undefined, 'emitted');
@@ -91,14 +93,22 @@ function egressPlaces(entry: Entry): Place[] {
     const written = constantText(expr) ?? '';
     if (/^\s*(?:egress:|- "?Egress)/m.test(written)) return true;
     const site = expr.kind === 'constant' ? expr.site : undefined;
-    if (!site || !/ports?:|to:/.test(written)) return false;
+    if (!site || !/ports?:|to:|- \{\}/.test(written)) return false;
     const before = site.source.text.slice(0, site.start);
     return before.lastIndexOf('egress:') > Math.max(before.lastIndexOf('ingress:'), before.lastIndexOf('\n---'));
   };
   const routes = new RouteFinder(isInEgress, 'emitted').from(entry.output);
   const dnsRoutes = routes.filter(({ target }) => ALLOWS_DNS.test(constantText(target) ?? ''));
   const implies = (guards: Guard[], others: Guard[]): boolean => others.every((other) => guards.some(({ test, holds }) => test === other.test && holds === other.holds));
-  return toPlaces(entry, routes.filter(({ guards }) => !dnsRoutes.some((dns) => implies(guards, dns.guards))), () => 'egress');
+  // Where both arms of a choice allow DNS, so does the choice.
+  const bothArms = dnsRoutes.flatMap(({ guards }) => {
+    const last = guards.at(-1);
+    const otherArm = last ? [...guards.slice(0, -1), { ...last, holds: !last.holds }] : [];
+    return last && dnsRoutes.some((other) => implies(otherArm, other.guards)) ? [guards.slice(0, -1)] : [];
+  });
+  const safe = [...dnsRoutes.map(({ guards }) => guards), ...bothArms];
+  const places = toPlaces(entry, routes.filter(({ guards }) => !safe.some((others) => implies(guards, others))), () => 'egress');
+  return places.map((place) => ({ ...place, takesOnlySwitches: true }));
 }
 
 /** A subchart's own key, to see whether it keeps the default; and a key that nothing declares, to see whether a name is cut short. */

@@ -57,8 +57,8 @@ export class Planner {
     return mended === attempt ? undefined : this.complete({ ...mended, changes }, guards);
   }
 
-  /** Drops each change that, as far as we can predict, neither `guards` nor the chart need. */
-  reduce(changes: Change[], guards: Guard[]): Change[] {
+  /** Drops each change that, as far as we can predict, neither `guards` nor the chart need, and that `isKept` does not pick. */
+  reduce(changes: Change[], guards: Guard[], isKept: (change: Change) => boolean): Change[] {
     const full = startAt(this.base.world, changes).predictor;
     const needed = guards.filter(({ test, holds }) => full.truth(test) !== !holds);
     const gapCount = this.gaps(startAt(this.base.world, changes)).length;
@@ -73,7 +73,7 @@ export class Planner {
       before = kept.length;
       for (const change of kept.toReversed()) {
         const rest = kept.filter((other) => other !== change);
-        if (change.kind !== 'release-name' && !(change.kind === 'value' && change.isRemedy) && isEnough(rest)) kept = rest;
+        if (!this.start.changes.includes(change) && !isKept(change) && isEnough(rest)) kept = rest;
       }
     }
     return kept;

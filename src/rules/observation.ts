@@ -1,6 +1,7 @@
 import { lazy } from '../base/collections.js';
 import { getIn, startsWith } from '../base/json.js';
 import type { Severity } from '../base/severity.js';
+import type { Literal } from '../chart/markers.js';
 import { assignmentsIn } from '../plan/changes.js';
 import type { ValuesSet } from '../plan/values-set.js';
 import type { Trace } from '../subjects/locator.js';
@@ -28,13 +29,14 @@ export function observe(verdict: Verdict, release?: Release): Observation {
   }
   const trace = lazy(() => spot && release.locator.trace(spot));
   const position = isSpot(anchor) ? release.locator.trace(anchor).position : anchor;
-  const guards = lazy(() => literalGuards(verdict, release) ?? [trace(), ...(subject.evidence ?? []).map((other) => release.locator.trace(other))].flatMap((each) => each?.guards ?? []));
+  const guards = lazy(() => guardsOfLiteral(subject.literal, release) ?? [trace(), ...(subject.evidence ?? []).map((other) => release.locator.trace(other))].flatMap((each) => each?.guards ?? []));
   const isHalfMade = release.set.base && subject.kind !== 'domain' && restsOnMadeUpValues(release.set, trace(), subject.kind === 'host');
   const severity: Severity = isHalfMade ? 'note' : verdict.severity;
   return { ...verdict, severity, position, set: release.set, spot, guards };
 }
 
-function literalGuards({ subject: { literal } }: Verdict, { survey, set }: Release): Guard[] | undefined {
+/** The conditions on the easiest way by which the literal can have got into this render. */
+export function guardsOfLiteral(literal: Literal | undefined, { survey, set }: Release): Guard[] | undefined {
   const predictor = new Predictor(set.world);
   const ways = (literal && survey.routes().ways.get(literal)?.filter(({ entry }) => !entry.isNotes)) ?? [];
   const open = ways.filter(({ guards }) => predictor.allows(guards) !== false);

@@ -38,7 +38,7 @@ export function settingAt(text: string, index: number): string | undefined {
 
 export const isProxyException = (setting: string): boolean => /no[_.-]?proxy|non[_.-]?proxy|proxy[_.-]?(?:bypass|exclu)/i.test(setting);
 
-export const isProse = (setting: string): boolean => /^(?:description|summary|help|documentation|comment|title|notes?|example|placeholder)$/i.test(setting.replace(/^.*\//, ''));
+export const isProse = (setting: string): boolean => /^(?:description|summary|help|documentation|comment)$/i.test(setting.replace(/^.*\//, ''));
 
 export function isCertificateName(setting: string): boolean {
   return /(?:^|[\W_])sans?(?:$|[\W_])|alt[_.-]?names?|dns[_.-]?names?|^DNS(?:\.\d+)?$|common[_.-]?name|^CN$|(?:cert|csr|tls|ssl).*(?:host|domain|name)|^-*(?:subj|addext|ext)$/i.test(setting);

@@ -1,5 +1,5 @@
 import { lazy } from '../base/collections.js';
-import { lastKey, type JsonMap } from '../base/json.js';
+import { asText, getIn, lastKey, type JsonMap } from '../base/json.js';
 import { unique } from '../base/text.js';
 import { assignmentsIn } from '../plan/changes.js';
 import { isNamespaceOverride } from '../plan/places.js';
@@ -52,7 +52,7 @@ function hostSubject(release: Release, use: HostUse, text: string, masked: strin
     facts: withLazyFacts(facts, {
       resource: () => resourceName(spot().manifest),
       origin: () => trace().origin,
-      isConfigurable: () => isConfigurable(trace()),
+      isConfigurable: () => isConfigurable(trace(), release),
       hasReleaseName: () => name.includes(release.set.world.releaseName),
       isSameChart: () => services.some((service) => instanceOf(service) === instanceOf(spot().manifest)),
       namespaceExplored: () => assignmentsIn(release.set.changes).some(({ path }) => isNamespaceOverride(lastKey(path))),
@@ -61,9 +61,10 @@ function hostSubject(release: Release, use: HostUse, text: string, masked: strin
 }
 
 /** Whether a value of its own starts the name or can replace it, as opposed to a whole config file that holds it. */
-function isConfigurable({ strokes }: Trace): boolean {
+function isConfigurable({ strokes, key }: Trace, { set }: Release): boolean {
   const first = strokes.find(({ text }) => text);
+  const holder = first?.key ?? key;
+  if (holder) return !/\S\s+\S/.test(asText(getIn(set.world.values, holder)).replace(/\{\{.*?\}\}/g, 'x'));
   if (!first) return false;
-  if (first.key) return !/\S[ \t]+\S/.test(first.text.replace(/^\n[\w.-]*:? /, ''));
   return keysIn(...first.guards.map(({ test }) => test)).some(({ path }) => /resolver|nameserver|dns/i.test(lastKey(path)));
 }

@@ -4,7 +4,7 @@ import { lineEnd } from '../base/text.js';
 import type { Entry, Program } from '../chart/program.js';
 import type { Manifest } from '../helm/manifests.js';
 import type { ValuesSet } from '../plan/values-set.js';
-import { call, constant, valueAt, type Site } from '../template/expression.js';
+import { call, constant, valueAt, type Expr, type Site } from '../template/expression.js';
 import { Predictor, type Guard } from '../template/predict.js';
 import { sketch, type Stroke } from '../template/sketch.js';
 import { Outline, type Found, type Placed } from './outline.js';
@@ -40,15 +40,13 @@ export class Locator {
     return this.program.entries.get(source);
   }
 
-  outline(manifest: Manifest, withInactive = false): Outline {
-    return remember(this.outlines, `${withInactive} ${manifest.source}`, () => {
-      const entry = this.entryOf(manifest);
-      return new Outline(entry ? sketch(entry.output, this.predictor, withInactive) : [], (text) => this.program.markers.restore(text));
-    });
+  outline(manifest: Manifest, showsUntaken?: (arm: Expr) => boolean): Outline {
+    const entry = this.entryOf(manifest);
+    return new Outline(entry ? sketch(entry.output, this.predictor, showsUntaken) : [], (text) => this.program.markers.restore(text));
   }
 
   trace(spot: Spot): Trace {
-    const outline = this.outline(spot.manifest);
+    const outline = remember(this.outlines, spot.manifest.source, () => this.outline(spot.manifest));
     const found = outline.find(spot);
     const covering = outline.strokesIn(found);
     const strokes = covering.map(({ stroke }) => stroke);
@@ -70,7 +68,8 @@ export class Locator {
     return key && positionInValue(key, this.program.markers.restore(source.text), offset, clipped);
   }
 
-  private guardsOf({ guards, key }: Stroke): Guard[] {
+  private guardsOf({ guards, key, result, text }: Stroke): Guard[] {
+    if (result) return [...guards, { test: call('eq', call('print', result), constant(text)), holds: true }];
     const value = key && getIn(this.set.world.values, key);
     const isScalar = key && value !== undefined && typeof value !== 'object';
     return isScalar ? [...guards, { test: call('eq', valueAt(this.program.keys.at(key)), constant(value)), holds: true }] : [...guards];

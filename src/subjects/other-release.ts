@@ -35,12 +35,12 @@ export function otherReleaseName(release: Release): string | undefined {
 
 /** Pairs each host of `release` with the one at the same place in `other`. */
 export function compareReleases(release: Release, other: Release): OtherRelease {
-  const byPlace = (of: Release): Map<string, HostName[]> =>
-    groupBy(lookups(of), ({ passage: { manifest, path } }) => `${manifest.source} ${manifest.kind} ${formatPath(path).replaceAll(of.set.world.releaseName, '')}`);
-  const theirs = new Map([...byPlace(other)].map(([place, hosts]) => [place.replaceAll(release.set.world.releaseName, ''), hosts]));
+  const names = [release, other].map(({ set }) => set.world.releaseName).sort((a, b) => b.length - a.length);
+  const placeOf = ({ passage: { manifest, path } }: HostName): string => `${manifest.source} ${manifest.kind} ${names.reduce((field, name) => field.replaceAll(name, ''), formatPath(path))}`;
+  const theirs = groupBy(lookups(other), placeOf);
   const twins = new Map<HostName, HostName | undefined>();
-  for (const [place, hosts] of byPlace(release)) {
-    const counterparts = theirs.get(place.replaceAll(other.set.world.releaseName, ''));
+  for (const [place, hosts] of groupBy(lookups(release), placeOf)) {
+    const counterparts = theirs.get(place);
     if (counterparts?.length === hosts.length) hosts.forEach((host, index) => twins.set(host, counterparts[index]));
   }
   return (host) => {

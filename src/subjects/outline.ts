@@ -87,8 +87,8 @@ export class Outline {
   }
 
   private findField(document: Range, { manifest, path }: Spot): Found {
-    const first = this.matches(/^\S|\S/gm, document).find(({ start }) => this.text[start] !== '-') ?? document;
-    let found: Found = { start: first.start, end: lineEnd(this.text, first.start), match: 'nearby' };
+    const first = document.start + Math.max(0, this.text.slice(document.start, document.end).search(/[^\s-]/));
+    let found: Found = { start: first, end: lineEnd(this.text, first), match: 'nearby' };
     let from = document.start;
     for (const [depth, step] of path.entries()) {
       if (typeof step === 'number') continue;

@@ -60,7 +60,9 @@ export function podSubject(release: Release, pod: Pod): Subject {
     anchor: at('containers'),
     fields: { spec: { manifest, path }, nameservers: { manifest, path: [...path, 'dnsConfig', 'nameservers'] }, ...(egress && { egress: egress.spot }), ...(command && { hostnameCommand: command }) },
     get evidence() {
-      const needsService = facts.resolver === 'node' ? services().slice(0, 1).map((host) => release.spotOf(host)) : [];
+      const hosts = facts.resolver === 'node' ? services().slice(0, 8).map((host) => release.spotOf(host)) : [];
+      const conditions = (spot: Spot): number => release.locator.trace(spot).strokes[0]?.guards.length ?? Infinity;
+      const needsService = hosts.sort((a, b) => conditions(a) - conditions(b)).slice(0, 1);
       return [...['containers', 'hostNetwork', 'dnsPolicy'].filter((field) => spec[field] !== undefined).map(at), ...needsService];
     },
     facts: withLazyFacts(facts, {

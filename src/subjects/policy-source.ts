@@ -1,6 +1,7 @@
 import { formatPath, lastKey, type Path } from '../base/json.js';
 import { assignmentsIn } from '../plan/changes.js';
-import { keysIn } from '../template/expression.js';
+import { constantText, keysIn, type Expr } from '../template/expression.js';
+import { RouteFinder } from '../template/routes.js';
 import type { Stroke } from '../template/sketch.js';
 import type { Pod } from './pod-specs.js';
 import type { Release } from './release.js';
@@ -10,10 +11,16 @@ const FREE_FORM = /^(?:(?:extra|additional|custom)(?:Pod)?Spec\w*|pod(?:Spec|Tem
 
 const namesPolicy = (path: Path): boolean => /dns_?policy/i.test(lastKey(path));
 
+function bearsOnPolicy(expr: Expr): boolean {
+  if (expr.kind === 'value') return namesPolicy(expr.key.path) || FREE_FORM.test(lastKey(expr.key.path));
+  return /dnsPolicy|^\s*"?(?:ClusterFirst|Default|None)/.test(constantText(expr) ?? '');
+}
+
 /** The value that can change the pod's dnsPolicy while it stays on the host network, if there is one. */
 export function policyValueOf(release: Release, pod: Pod): string | undefined {
   const { locator } = release;
-  const strokes = locator.outline(pod.manifest, true).strokesOf(pod.manifest);
+  const finder = new RouteFinder(bearsOnPolicy, 'emitted');
+  const strokes = locator.outline(pod.manifest, (arm) => finder.leads(arm)).strokesOf(pod.manifest);
   const hostNetwork = locator.trace({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] });
   const switches = new Set(hostNetwork.guards.flatMap(({ test }) => keysIn(test)));
 

@@ -26,7 +26,7 @@ export function webhookSubjects(release: Release, manifest: Manifest): Subject[]
       resource: resourceName(manifest),
       host: name,
       isVerified: getIn(manifest.body, [...config, 'insecureSkipTLSVerify']) !== true,
-      certificate: shown && { resource: resourceName(shown.spot.manifest), names: shown.names.map((listed) => release.restore(listed)), coversHost: shown.names.some((listed) => covers(listed, name)) },
+      certificate: shown && { heldBy: resourceName(shown.spot.manifest), names: shown.names.map((listed) => release.restore(listed)), coversHost: shown.names.some((listed) => covers(listed, name)) },
     };
     const evidence = [reference, { manifest, path: [...path, 'namespace'] }, { manifest, path: injected ? ['metadata', 'annotations', INJECT] : [...config, 'caBundle'] }];
     return [{ kind: 'webhook', facts, anchor: shown?.spot ?? reference, evidence }];

@@ -25,6 +25,8 @@ export function readFiles(scope: Scope, method: string, name: Expr): Expr {
   const files = scope.files();
   const exact = constantText(name);
   const pattern = namePattern(name);
+  // A name that is wholly unknown usually comes from the user's values, and says nothing about the files that are there.
+  if (exact === undefined && /^[*/]+$/.test(pattern)) return OPAQUE;
   if (method === 'Glob') {
     const matches = (file: string): boolean => (exact === undefined || pattern.includes('**') ? matchesPattern(pattern, file) : minimatch(file, pattern, { dot: true }));
     return call('dict', ...[...files].flatMap(([file, read]) => (matches(file) ? [constant(file), contentOf(read())] : [])));
@@ -33,6 +35,5 @@ export function readFiles(scope: Scope, method: string, name: Expr): Expr {
     const read = files.get(exact);
     return read ? contentOf(read()) : EMPTY;
   }
-  // A name that is wholly unknown usually comes from the user's values, and says nothing about the files that are there.
-  return /^[*/]+$/.test(pattern) ? OPAQUE : call('oneOf', ...[...files].flatMap(([file, read]) => (matchesPattern(pattern, file) ? [contentOf(read())] : [])));
+  return call('oneOf', ...[...files].flatMap(([file, read]) => (matchesPattern(pattern, file) ? [contentOf(read())] : [])));
 }

@@ -91,12 +91,13 @@ export function childrenOf(expr: Expr): readonly Expr[] {
   }
 }
 
-/** Visits each subexpression once. */
+/** Visits each subexpression; all but constants, once. */
 export function eachExpr(roots: readonly Expr[], visit: (expr: Expr) => void, children = childrenOf): void {
   const seen = new Set(roots);
   for (const expr of seen) {
     visit(expr);
-    for (const child of children(expr)) seen.add(child);
+    // A constant has no children, and remembering each would cost more than visiting it twice.
+    for (const child of children(expr)) void (child.kind === 'constant' ? visit(child) : seen.add(child));
   }
 }
 

@@ -76,7 +76,8 @@ export class RouteFinder {
     return routes;
   }
 
-  private leads(expr: Expr, depth: number): boolean {
+  leads(expr: Expr, depth = 0): boolean {
+    if (expr.kind === 'constant' || expr.kind === 'value' || expr.kind === 'builtin') return this.isTarget(expr);
     let leads = this.leadsToTarget.get(expr);
     if (leads === undefined) {
       if (depth > MAX_DEPTH) return false;

@@ -13,6 +13,8 @@ export interface Stroke {
   verbatim: boolean;
   /** The value that it prints. */
   key?: Path;
+  /** What it is the predicted result of, where that could not be taken apart. */
+  result?: Expr;
   guards: readonly Guard[];
   /** False in a branch that this render does not take. */
   active: boolean;
@@ -35,8 +37,8 @@ const TRANSPARENT = new Set(['quote', 'squote', 'indent', 'trim', 'toYaml', 'toJ
 const CONTAINERS = new Set(['dict', 'list', 'set', 'merge', 'append', 'concat', 'oneOf']);
 
 /** A rough copy of a template's output that knows the origin of each piece. Indentation and quoting are not kept. */
-export function sketch(output: Expr, predictor: Predictor, withInactive: boolean): Stroke[] {
-  const sketcher = new Sketcher(withInactive);
+export function sketch(output: Expr, predictor: Predictor, showsUntaken?: (arm: Expr) => boolean): Stroke[] {
+  const sketcher = new Sketcher(showsUntaken);
   sketcher.draw(output, { predictor, trail: [], guards: [], active: true, depth: 0 });
   return sketcher.strokes;
 }
@@ -47,7 +49,7 @@ class Sketcher {
   readonly strokes: Stroke[] = [];
   private steps = 0;
 
-  constructor(private readonly withInactive: boolean) {}
+  constructor(private readonly showsUntaken?: (arm: Expr) => boolean) {}
 
   draw(expr: Expr, outer: Context): void {
     if (++this.steps > MAX_STEPS || outer.depth > MAX_DEPTH) return;
@@ -84,7 +86,7 @@ class Sketcher {
     const truth = context.predictor.truth(test);
     for (const [arm, holds] of [[yes, true], [no, false]] as const) {
       const isTaken = truth !== !holds;
-      if (isTaken || this.withInactive) this.draw(arm, { ...context, guards: [...context.guards, { test, holds }], active: context.active && isTaken });
+      if (isTaken || this.showsUntaken?.(arm)) this.draw(arm, { ...context, guards: [...context.guards, { test, holds }], active: context.active && isTaken });
     }
   }
 
@@ -101,7 +103,7 @@ class Sketcher {
     const last = args.at(-1);
     if (name === 'nindent') this.add('\n', context);
     if (last && (name === 'nindent' || TRANSPARENT.has(name))) return this.draw(last, context);
-    if (name === 'print') return args.forEach((arg) => this.draw(arg, context));
+    if (name === 'print' || (name === 'printf' && !rest.length)) return args.forEach((arg) => this.draw(arg, context));
     if (name === 'printf' && first?.kind === 'constant') {
       for (const [index, text] of printed(first.value).split(FORMAT_VERB).entries()) {
         const arg = rest[index - 1];
@@ -120,7 +122,7 @@ class Sketcher {
 
   private addPredicted(expr: Expr, context: Context): void {
     const value = context.predictor.value(expr);
-    this.add(value === UNKNOWN ? '' : printed(value), context);
+    this.add(value === UNKNOWN ? '' : printed(value), context, { result: expr });
   }
 
   private add(text: string, { trail, guards, active }: Context, origin: Partial<Stroke> = {}): void {

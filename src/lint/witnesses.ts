@@ -1,0 +1,28 @@
+import type { DomainValue } from '../plan/domain-values.js';
+import type { Survey } from '../plan/survey.js';
+import type { ValuesSet } from '../plan/values-set.js';
+import { guardsOfLiteral, type Observation } from '../rules/observation.js';
+import type { Guard } from '../template/predict.js';
+import { mergeObservations } from './findings.js';
+import type { Ledger, Showing } from './ledger.js';
+
+/** The set that shows a finding, and what in it matters. */
+export interface Witness {
+  set: ValuesSet;
+  guards: () => Guard[];
+  /** The template that shows it. */
+  source?: string;
+}
+
+/** The simplest render in which a subchart keeps its default domain. */
+export function subchartShowing({ program }: Survey, { shown }: Ledger): Showing | undefined {
+  const isSubchart = ([value]: [DomainValue, Showing]): boolean => value.owner !== program.root;
+  return [...shown].filter(isSubchart).map(([, showing]) => showing).sort((a, b) => a.release.set.changes.length - b.release.set.changes.length)[0];
+}
+
+export function witnessesOf(survey: Survey, ledger: Ledger, observations: Observation[]): Witness[] {
+  const witnesses = mergeObservations(observations).flatMap(([{ set, guards, spot, subject }]): Witness[] => (set && !subject.facts.isInNotes ? [{ set, guards, source: spot?.manifest.source }] : []));
+  const showing = subchartShowing(survey, ledger);
+  const isReported = showing && survey.domains.values.some(({ owner }) => owner === survey.program.root);
+  return isReported ? [...witnesses, { set: showing.release.set, guards: () => guardsOfLiteral(showing.literal, showing.release) ?? [] }] : witnesses;
+}

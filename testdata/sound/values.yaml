@@ -1,0 +1,2 @@
+# -- DNS domain of the Kubernetes cluster
+clusterDomain: cluster.local
