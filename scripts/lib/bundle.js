@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { filesIn, inRoot, installPackages, manifest, root } from './project.js';
 
 /** @type {() => string} */
@@ -27,7 +27,8 @@ export async function bundle() {
   if (existsSync(stamp) && existsSync(inRoot('dist', 'main.cjs')) && readFileSync(stamp, 'utf8') === hash) return;
   // These are there only once the packages are.
   const [{ build }, { compileSchemas }] = await Promise.all([import('esbuild'), import('./compile-schemas.js')]);
-  mkdirSync(inRoot('dist'), { recursive: true });
+  rmSync(inRoot('dist'), { recursive: true, force: true });
+  mkdirSync(inRoot('dist'));
   writeFileSync(inRoot('dist', 'compiled-schemas.cjs'), compileSchemas(manifest.version, hash));
   const { metafile } = await build({
     absWorkingDir: root,

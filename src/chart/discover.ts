@@ -36,12 +36,13 @@ function search(folder: string, seen: Set<string>, depth: number): ChartLocation
   return subfolders(folder).flatMap((entry) => (/^(?:\.|node_modules$)/.test(path.basename(entry)) ? [] : search(entry, seen, depth + 1)));
 }
 
-async function chartsAt(helm: Helm, written: string, { repo, version }: Omit<RemoteChart, 'name'>): Promise<ChartLocation[]> {
+async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, 'name'>): Promise<ChartLocation[]> {
+  const { repo } = remote;
   const stats = repo ? undefined : statOf(written);
   if (!stats) {
     const [, repository] = /^([^/.][^/]*)\/[^/]+$/.exec(written) ?? [];
     const isRemote = repo || written.startsWith('oci://') || (repository && (await repositoryNames(helm)).includes(repository));
-    if (isRemote) return [{ kind: 'remote', remote: { name: written, repo, version }, label: written }];
+    if (isRemote) return [{ kind: 'remote', remote: { ...remote, name: written }, label: written }];
     const advice = written.includes('://') ? 'Name a remote chart as NAME --repo URL, or as oci://.' : `Check the path${repository ? ', or for a remote chart run "helm repo add" first' : ''}.`;
     throw new InputError(`${written} does not exist. ${advice}`);
   }

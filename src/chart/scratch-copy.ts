@@ -3,7 +3,7 @@ import { asText, getIn } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import { packChart } from '../helm/archive.js';
 import { parseDocuments } from '../helm/yaml.js';
-import { allCharts, type Chart, type LoadedChart } from './chart.js';
+import { allCharts, isLibrary, type Chart, type LoadedChart } from './chart.js';
 import { offlineSchema, SCHEMA_FILE } from './values-schema.js';
 
 /** Helm evaluates NOTES.txt but never prints it, so a template of ours includes it. */
@@ -27,12 +27,27 @@ export function scratchCopy({ top, missing }: LoadedChart, { content, withNotes,
       else if (withSchemas) files.set(chart.folder + inside, offlineSchema(chart) ?? file.data);
     }
   }
+  for (const path of overriddenHelpers(top, files)) files.delete(path);
   for (const inside of missing.length ? ['Chart.yaml', 'requirements.yaml'] : []) {
     const file = top.files.get(inside);
     if (file) files.set(inside, withoutDependencies(top, file, missing));
   }
   if (withNotes && files.has('templates/NOTES.txt')) files.set('templates/lint-dns-notes.yaml', Buffer.from(NOTES_TEMPLATE));
   return packChart(files);
+}
+
+/** The subcharts' copies of helper files that the top chart's own library has too. Helm would parse each, only to replace it. */
+function overriddenHelpers(top: Chart, files: Map<string, Buffer>): string[] {
+  const isAlwaysOn = (library: Chart): boolean => !top.dependencies.some(({ name, condition }) => name === library.name && condition);
+  const nested = top.subcharts.flatMap(({ subcharts }) => subcharts.flatMap(allCharts));
+  return top.subcharts.filter((chart) => isLibrary(chart) && isAlwaysOn(chart)).flatMap((library) =>
+    nested.filter(({ name }) => name === library.name).flatMap((copy) =>
+      [...copy.files.keys()].flatMap((inside) => {
+        const [own, winner] = [files.get(copy.folder + inside), files.get(library.folder + inside)];
+        return inside.startsWith('templates/_') && own && winner?.equals(own) ? [copy.folder + inside] : [];
+      }),
+    ),
+  );
 }
 
 function withoutDependencies(chart: Chart, file: TextFile, names: string[]): Buffer {

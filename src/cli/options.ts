@@ -24,6 +24,7 @@ export interface Options {
   printValues?: boolean;
   repo?: string;
   version?: string;
+  plainHttp?: boolean;
   dependencyUpdate?: boolean;
   skipMissingDependencies?: boolean;
   changedSince?: string;
@@ -134,7 +135,8 @@ export function createCommand(): Command {
     .optionsGroup('Charts:')
     .option('--repo <url>', 'the repository of a remote chart')
     .option('--version <version>', 'the version of a remote chart')
-    .addOption(new Option('--dependency-update', 'download missing dependencies into the scratch copy'))
+    .option('--plain-http', 'reach an oci:// registry without TLS')
+    .option('--dependency-update', 'download missing dependencies into the scratch copy')
     .option('--skip-missing-dependencies', 'check a chart without the dependencies that are missing')
     .option('--changed-since <ref>', 'only the charts that differ from the merge base with ref')
     .option('--shard <i/n>', 'only the i-th of n parts of the charts', shard)

@@ -29,7 +29,7 @@ export function isExcluded(jobs: Jobs, chart: ChartLocation): boolean {
 export async function selectCharts(helm: Helm, jobs: Jobs, flags: FlagSettings, paths: string[], options: Options): Promise<Selection> {
   if (options.repo && !paths.length) throw new InputError("--repo needs the chart's name. Write: helm lint-dns NAME --repo URL.");
   const chartTesting = paths.length ? undefined : findChartTestingConfig(process.env);
-  const { charts, failures } = await discoverCharts(helm, paths.length ? paths : chartTesting ? chartTestingPaths(chartTesting) : ['.'], { repo: options.repo, version: options.version });
+  const { charts, failures } = await discoverCharts(helm, paths.length ? paths : chartTesting ? chartTestingPaths(chartTesting) : ['.'], { repo: options.repo, version: options.version, plainHttp: options.plainHttp });
   if (options.version && !failures.length && !charts.some(({ kind }) => kind === 'remote')) throw new InputError("--version picks the version of a remote chart, and none is named. For the plugin's own, use --plugin-version.");
   const changed = options.changedSince === undefined ? undefined : changedFiles(options.changedSince);
   const tasks: Task[] = [];

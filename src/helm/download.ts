@@ -9,10 +9,11 @@ export interface RemoteChart {
   name: string;
   repo?: string;
   version?: string;
+  plainHttp?: boolean;
 }
 
-export function remoteFlags({ repo, version }: RemoteChart): string[] {
-  return [...(repo ? ['--repo', repo] : []), ...(version ? ['--version', version] : [])];
+export function remoteFlags({ repo, version, plainHttp }: RemoteChart): string[] {
+  return [...(repo ? ['--repo', repo] : []), ...(version ? ['--version', version] : []), ...(plainHttp ? ['--plain-http'] : [])];
 }
 
 export async function repositoryNames(helm: Helm): Promise<string[]> {

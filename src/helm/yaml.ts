@@ -1,3 +1,4 @@
+import { FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
 import { isAlias, isMap as isYamlMap, isScalar, isSeq, parseAllDocuments, type Document, type ParsedNode, type Scalar } from 'yaml';
 import { InputError } from '../base/errors.js';
 import { asMaps, isMap, type Json, type JsonMap, type Path } from '../base/json.js';
@@ -12,12 +13,31 @@ export function parseDocuments(text: string): Document.Parsed[] {
 
 /** The documents as Helm reads them, or undefined where only Helm can tell. */
 export function readYaml(text: string): Json[] | undefined {
+  const quick = NEEDS_CARE.test(text) ? undefined : readQuickly(text);
+  if (quick) return quick;
   const documents = parseDocuments(text);
   if (documents.some((document) => document.errors.length)) return undefined;
   return documents.map((document) => new Converter().convert(document.contents, 0).value);
 }
 
+// Aliases need a bound and Helm's merge order; tags, odd keys and deep nesting need our own conversion.
+const NEEDS_CARE = /(?:^[ \t-]*|[:,[{][ \t]*)(?:\*[\w-]+[ \t]*(?:$|[,\]}#])|!)|__proto__|[[{]{100}|^ {400}/m;
+
+const HELM_SCALARS = FAILSAFE_SCHEMA.extend({
+  implicit: [new Type('!helm', { kind: 'scalar', resolve: (text: string | null) => plainScalar(text ?? '') !== text, construct: (text: string | null) => plainScalar(text ?? '') })],
+});
+
+/** js-yaml reads ordinary YAML several times as fast as `yaml`, which we need for positions and for the rest. */
+function readQuickly(text: string): Json[] | undefined {
+  try {
+    return loadAll(text, null, { schema: HELM_SCALARS, json: true, onWarning: (warning) => { throw warning; } }).map((document) => (document ?? null) as Json);
+  } catch {
+    return undefined;
+  }
+}
+
 function plainScalar(text: string): Json {
+  if (text.length > 5 && !/^[-+.\d]/.test(text)) return text;
   if (/^(?:~|null|Null|NULL|)$/.test(text)) return null;
   if (/^(?:y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/.test(text)) return true;
   if (/^(?:n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/.test(text)) return false;

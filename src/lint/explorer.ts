@@ -91,15 +91,19 @@ export class Explorer {
     const { boundHit } = this;
     const reduced = new Set<string>();
     for (const isCautious of [false, true]) {
-      const sets = witnesses().flatMap(({ set, guards, source }) => {
-        if (!set.base || reduced.has(set.name) || set.changes.length < 2 || set.changes.some(({ kind }) => kind === 'release-name')) return [];
+      const sets = witnesses().flatMap(({ set, guards, source, adopt }) => {
+        if (!set.base || (isCautious && reduced.has(set.name)) || set.changes.length < 2 || set.changes.some(({ kind }) => kind === 'release-name')) return [];
         const output = isCautious && source ? this.survey.program.entries.get(source)?.output : undefined;
         const read = new Set(output && keysIn(output).map(({ path }) => formatPath(path)));
         const isKept = (change: Change): boolean => isCautious && (change.kind !== 'value' || Boolean(change.isRemedy) || read.has(formatPath(change.path)));
-        const smaller = exploredSet(set, this.plannerFor(set.base).reduce(set.changes, guards(), isKept));
-        return smaller.name === set.name ? [] : [smaller];
+        const planner = this.plannerFor(set.base);
+        const smaller = exploredSet(set, planner.reduce(set.changes, guards(), isKept));
+        if (smaller.name === set.name) return [];
+        const needsRender = !adopt || !smaller.base || assignmentsIn(set.changes).some(({ isRemedy }) => isRemedy) || !planner.isCertain(smaller.changes, guards());
+        reduced.add(smaller.name);
+        if (!needsRender) adopt(smaller);
+        return needsRender ? [smaller] : [];
       });
-      for (const { name } of sets) reduced.add(name);
       await this.wave(sets);
     }
     // Every place was tried by now, so running out here leaves only longer commands.

@@ -12,6 +12,8 @@ export interface Witness {
   guards: () => Guard[];
   /** The template that shows it. */
   source?: string;
+  /** Set for a note, which may take a smaller set that is certain to show it without a render of its own. */
+  adopt?: (smaller: ValuesSet) => void;
 }
 
 /** The simplest render in which a subchart keeps its default domain. */
@@ -21,7 +23,11 @@ export function subchartShowing({ program }: Survey, { shown }: Ledger): Showing
 }
 
 export function witnessesOf(survey: Survey, ledger: Ledger, observations: Observation[]): Witness[] {
-  const witnesses = mergeObservations(observations).flatMap(([{ set, guards, spot, subject }]): Witness[] => (set && !subject.facts.isInNotes ? [{ set, guards, source: spot?.manifest.source }] : []));
+  const witnesses = mergeObservations(observations).flatMap(([best]): Witness[] => {
+    const { set, guards, spot, subject, severity } = best;
+    const adopt = (smaller: ValuesSet): void => void ledger.observations.push({ ...best, set: smaller });
+    return set && !subject.facts.isInNotes ? [{ set, guards, source: spot?.manifest.source, adopt: severity === 'note' ? adopt : undefined }] : [];
+  });
   const showing = subchartShowing(survey, ledger);
   const isReported = showing && survey.domains.values.some(({ owner }) => owner === survey.program.root);
   return isReported ? [...witnesses, { set: showing.release.set, guards: () => guardsOfLiteral(showing.literal, showing.release) ?? [] }] : witnesses;

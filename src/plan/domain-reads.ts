@@ -36,10 +36,10 @@ export function readKeys({ entries }: Program): Map<ValueKey, KeyReading> {
   eachExpr([...entries.values()].map(({ output }) => output), (expr) => {
     if (expr.kind === 'value') reading(expr.key);
     else if (expr.kind === 'loop') handOn(expr.over);
-    else if (expr.kind === 'print') for (const key of directKeys(expr.of, 0)) reading(key).sites.push(expr.site);
+    else if (expr.kind === 'print') eachDirectKey(expr.of, (key) => reading(key).sites.push(expr.site));
     else if (expr.kind === 'concat') expr.parts.forEach((part, index) => endsInSvc(constantText(expr.parts[index - 1])) && afterSvc.add(part));
     else if (expr.kind === 'choice' && expr.yes === expr.test && DOMAIN_FORM.test(constantText(expr.no) ?? '')) {
-      for (const key of directKeys(expr.test, 0)) reading(key).fallback = constantText(expr.no);
+      eachDirectKey(expr.test, (key) => (reading(key).fallback = constantText(expr.no)));
     } else if (expr.kind === 'call') {
       if (!PLUMBING.test(expr.name)) for (const arg of expr.args) handOn(arg);
       const format = expr.name === 'printf' ? constantText(expr.args[0]) : undefined;
@@ -58,7 +58,7 @@ export function readKeys({ entries }: Program): Map<ValueKey, KeyReading> {
 const endsInSvc = (text: string | undefined): boolean => text?.endsWith('.svc.') ?? false;
 
 /** The keys that an action names itself, not through a helper. */
-function directKeys(expr: Expr, depth: number): ValueKey[] {
-  if (expr.kind === 'value') return [expr.key];
-  return depth < 3 && (expr.kind === 'choice' || expr.kind === 'call') ? emittedChildren(expr).flatMap((child) => directKeys(child, depth + 1)) : [];
+function eachDirectKey(expr: Expr, visit: (key: ValueKey) => void, depth = 0): void {
+  if (expr.kind === 'value') visit(expr.key);
+  else if (depth < 3 && (expr.kind === 'choice' || expr.kind === 'call')) for (const child of emittedChildren(expr)) eachDirectKey(child, visit, depth + 1);
 }

@@ -4,7 +4,7 @@ import { textOf } from '../base/text-file.js';
 import { positionAt } from '../base/text.js';
 import type { Literal } from '../chart/markers.js';
 import type { Entry, Program } from '../chart/program.js';
-import { call, constant, constantText, keysIn, valueAt, type Expr } from '../template/expression.js';
+import { call, constant, constantText, valueAt, type Expr } from '../template/expression.js';
 import type { Guard } from '../template/predict.js';
 import { RouteFinder, type Route } from '../template/routes.js';
 import { ownDomainValues } from './domain-values.js';
@@ -25,7 +25,7 @@ export const OTHER_NAMESPACE = 'otherns';
 export const isNamespaceOverride = (key: string): boolean => /^(?:namespaceOverride|forceNamespace)$/.test(key);
 
 const HOST_NETWORK = /(?:^|[\s{,"])hostNetwork"?:[ \t]*(?:(true|True|yes|on)\b|$)|^hostNetwork$/;
-const ALLOWS_DNS = /^\s*- \{\}\s*$|port:\s*"?53"?\s*(?:protocol:\s*UDP|$)|protocol:\s*UDP\s*port:\s*"?53\b/;
+const ALLOWS_DNS = /- \{\}|port:\s*"?53"?\s*(?:protocol:\s*UDP|$)|protocol:\s*UDP\s*port:\s*"?53\b/;
 const OF_INTEREST = new RegExp(
   [
     String.raw`^[ \t-]*hostnames:[^#]*?(?:\.svc\b|\bkubernetes\b)`,
@@ -93,7 +93,7 @@ function egressPlaces(entry: Entry): Place[] {
     const written = constantText(expr) ?? '';
     if (/^\s*(?:egress:|- "?Egress)/m.test(written)) return true;
     const site = expr.kind === 'constant' ? expr.site : undefined;
-    if (!site || !/ports?:|to:|- \{\}/.test(written)) return false;
+    if (!site || /^\s*ingress:/m.test(written) || !/ports?:|to:|- \{\}/.test(written)) return false;
     const before = site.source.text.slice(0, site.start);
     return before.lastIndexOf('egress:') > Math.max(before.lastIndexOf('ingress:'), before.lastIndexOf('\n---'));
   };
@@ -125,12 +125,24 @@ function domainValuePlaces({ program, domains }: Survey): Place[] {
   return [...byExpr.values()].filter(({ ways }) => ways.length);
 }
 
+/** Whether some Service or name may stay in the release's namespace even when the override is set. */
+function mayIgnoreOverride({ loaded }: Program): boolean {
+  return [...loaded.top.files].some(([inside, file]) => {
+    const text = /^(?:templates\/(?!NOTES)|values\.yaml$|files\/)/.test(inside) ? textOf(file) : '';
+    const isService = /^kind:\s*"?Service\b/m.test(text);
+    const placesServices = isService || /^kind:\s*"?(?:APIService|\w+WebhookConfiguration)/m.test(text);
+    const matters = (line: string): boolean => inside.endsWith('.tpl') || /\.svc|:=/.test(line) || (placesServices && line.includes('namespace:'));
+    const lines = text.includes('Release.Namespace') ? text.split('\n').filter((line) => line.includes('Release.Namespace') && !/namespaceOverride|forceNamespace/.test(line)) : [];
+    return (isService && !/^\s+namespace:/m.test(text)) || lines.some(matters);
+  });
+}
+
 /** Under an override, a name that is built on the release's namespace may miss its Service. */
 function namespacePlaces(program: Program, entries: Entry[]): Place[] {
   const own = entries.filter(({ instance }) => instance === program.root);
-  const overrides = keysIn(...own.map(({ output }) => output)).filter(({ path }) => isNamespaceOverride(lastKey(path)) && path.length === (path[0] === 'global' ? 2 : 1));
+  const overrides = [program.keys, program.keys.child('global')].flatMap(({ children }) => [...children.values()]).filter(({ path, uses }) => isNamespaceOverride(lastKey(path)) && uses.size);
   const key = overrides.find(({ path }) => getIn(program.defaults, path) !== undefined);
-  if (!key) return [];
+  if (!key || !mayIgnoreOverride(program)) return [];
   const isSet = { test: call('eq', valueAt(key), constant(OTHER_NAMESPACE)), holds: true };
   const label = `the value ${formatPath(key.path)}`;
   const finder = new RouteFinder((expr) => /\.svc\b|^\s*service:\s*(?:name|namespace):/m.test(constantText(expr) ?? ''), 'emitted');

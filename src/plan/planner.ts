@@ -79,6 +79,12 @@ export class Planner {
     return kept;
   }
 
+  /** Whether nothing unknown stands between these changes and a render that meets `guards`. */
+  isCertain(changes: Change[], guards: Guard[]): boolean {
+    const isPlain = changes.every((change) => change.kind !== 'value' || !change.isMadeUp);
+    return this.baseRenders && isPlain && startAt(this.base.world, changes).predictor.allows(guards) === true;
+  }
+
   private hazards(): Hazard[] {
     const { program } = this.survey;
     const hazards = hazardsByProgram.get(program) ?? findHazards(program);

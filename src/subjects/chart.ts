@@ -1,3 +1,4 @@
+import { getIn } from '../base/json.js';
 import type { Severity } from '../base/severity.js';
 import { ownDomainValues, type DomainValue } from '../plan/domain-values.js';
 import type { Survey } from '../plan/survey.js';
@@ -41,13 +42,19 @@ export function chartSubject(survey: Survey, set: ValuesSet, { shown, cutShort, 
     sites.map((site) => locator.positionOf(site, site.start, site.end - site.start)).find((position) => position && program.owners.get(position.file) === top);
   const positionOf = (value: DomainValue): Position | undefined => (value.isDeclared ? originOfValue(program, { ...set, layers: [], changes: [] }, value.path)?.position : readAt(value));
   // A key that only a dependency reads or declares is not this chart's to answer for.
-  const judged = own.filter((value) => program.owners.get(positionOf(value)?.file ?? { ...file }) === top);
-  const fields: Record<string, Anchor> = Object.fromEntries(judged.map((value, index) => [`domainValues[${index}]`, positionOf(value) ?? start]));
-  const declared = judged.find(({ isDeclared }) => isDeclared);
+  const judged = own.filter((value) => (value.isDeclared ? getIn(program.root.values, value.path) !== undefined : readAt(value)));
+  const fields = (): Record<string, Anchor> => {
+    const declared = judged.find(({ isDeclared }) => isDeclared);
+    const ofValues = judged.map((value, index): [string, Anchor] => [`domainValues[${index}]`, positionOf(value) ?? start]);
+    return { ...Object.fromEntries(ofValues), subchartKeys: (declared && positionOf(declared)) ?? start };
+  };
   return {
     kind: 'chart',
     anchor: start,
-    fields: { ...fields, subchartKeys: (declared && positionOf(declared)) ?? start },
+    // Finding a key's line takes a slow parse of values.yaml, which a sound chart is spared.
+    get fields() {
+      return fields();
+    },
     facts: {
       name: top.name,
       domainValues: judged.map((value) => ({

@@ -41,7 +41,7 @@ function index(from: Expr, steps: Expr[]): Expr {
 
 /** A function call, with every function that picks one of its arguments turned into a choice. */
 export function applyFunction(written: string, args: Expr[], isTracked: IsTracked): Expr {
-  const unprefixed = written.replace(/^must(.)/, (_, initial: string) => initial.toLowerCase());
+  const unprefixed = written.startsWith('must') ? written.charAt(4).toLowerCase() + written.slice(5) : written;
   const name = SYNONYMS.get(unprefixed) ?? unprefixed;
   const [first = NIL, second = NIL, third = NIL] = args;
   const last = args.at(-1) ?? NIL;
@@ -83,7 +83,7 @@ export function applyFunction(written: string, args: Expr[], isTracked: IsTracke
 }
 
 function fold(name: string, args: Expr[], isTracked: IsTracked): Expr | undefined {
-  if (!FOLDED.has(name)) return undefined;
+  if (!FOLDED.has(name) || args.some((arg) => arg.kind !== 'constant')) return undefined;
   const values = args.flatMap((arg) => (arg.kind === 'constant' && !(typeof arg.value === 'string' && isTracked(arg.value)) ? [arg.value] : []));
   const folded = values.length === args.length ? FUNCTIONS.get(name)?.(...values) : UNKNOWN;
   return folded === UNKNOWN ? undefined : constant(folded);

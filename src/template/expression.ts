@@ -49,14 +49,7 @@ export const NIL = constant(undefined);
 export const EMPTY = constant('');
 export const OPAQUE = call('unknown');
 
-const valueExprs = new WeakMap<ValueKey, Expr>();
-
-/** One expression for each key, so that identity tells equal ones. */
-export function valueAt(key: ValueKey): Expr {
-  let expr = valueExprs.get(key);
-  if (!expr) valueExprs.set(key, (expr = { kind: 'value', key }));
-  return expr;
-}
+export const valueAt = (key: ValueKey): Expr => key.read;
 
 export function concat(parts: Expr[]): Expr {
   const kept = parts.filter((part) => part !== EMPTY);

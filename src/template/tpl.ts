@@ -6,9 +6,17 @@ import { EACH, type ValueKey } from './value-key.js';
 
 const isTemplated = (value: Json | undefined): value is `${string}{{${string}` => typeof value === 'string' && value.includes('{{');
 
+/** Expressions that hold no template, whichever context they are given. */
+const plain = new WeakSet<Expr>();
+
 /** `tpl input`: the same expression, with each template inside a default value or a bundled file expanded. */
-export function throughTpl(input: Expr, defaults: Json, isTracked: IsTracked, expand: (source: Source) => Expr): Expr {
+export function throughTpl(input: Expr, defaults: Json, isTracked: IsTracked, expandSource: (source: Source) => Expr): Expr {
   const done = new Map<Expr, Expr>();
+  let expansions = 0;
+  const expand = (source: Source): Expr => {
+    expansions++;
+    return expandSource(source);
+  };
 
   const ofValue = (key: ValueKey): Expr => {
     const path = key.path.map((step) => (step === EACH ? 0 : step));
@@ -31,7 +39,16 @@ export function throughTpl(input: Expr, defaults: Json, isTracked: IsTracked, ex
     return changed.every((expr, index) => expr === exprs[index]) ? original : rebuild(changed);
   };
 
-  const transform = (expr: Expr): Expr =>
+  const transform = (expr: Expr): Expr => {
+    if (plain.has(expr)) return expr;
+    const before = expansions;
+    const isKnown = done.has(expr);
+    const result = transformOnce(expr);
+    if (!isKnown && result === expr && expansions === before && expr.kind !== 'constant') plain.add(expr);
+    return result;
+  };
+
+  const transformOnce = (expr: Expr): Expr =>
     remember(done, expr, () => {
       switch (expr.kind) {
         case 'value':

@@ -10,6 +10,8 @@ export type Use = 'printed' | 'tested' | 'dumped' | 'number' | 'map' | 'list';
 /** One place in the values that templates read. Together they form a tree of everything that is read. */
 export class ValueKey {
   readonly children = new Map<string | number, ValueKey>();
+  /** The one expression that reads it, so that identity tells equal ones. */
+  readonly read = { kind: 'value' as const, key: this as ValueKey };
   readonly uses = new Set<Use>();
   /** Constants that it is compared with, which are likely to be valid values. */
   readonly comparedWith = new Set<Json>();

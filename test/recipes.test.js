@@ -1,0 +1,57 @@
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { parse } from 'yaml';
+import { inRoot, root } from '../scripts/lib/project.js';
+import { chart, configMap, FAULTY, HARD, SOUND } from './support/charts.js';
+import { Workspace } from './support/workspace.js';
+
+const { CT_BIN, ACTIONLINT_BIN } = process.env;
+const read = (name) => readFileSync(inRoot(name), 'utf8');
+const recipes = Object.fromEntries([...read('docs/ci.md').matchAll(/```yaml\n# (\S+)\n([^]*?)```/g)].map(([, name, text]) => [name, text]));
+
+(CT_BIN ? test : test.skip)('ct passes a sound chart, fails a faulty one, and prints a long report whole', async () => {
+  const offline = 'validate-maintainers: false\nvalidate-chart-schema: false\nvalidate-yaml: false\n';
+  const workspace = new Workspace({ 'ct.yaml': recipes['ct.yaml'] + offline, ...chart(SOUND, 'charts/app') });
+  mkdirSync(`${workspace.env.HELM_DATA_HOME}/plugins`, { recursive: true });
+  symlinkSync(root, `${workspace.env.HELM_DATA_HOME}/plugins/lint-dns`);
+  workspace.commitAll();
+  const passing = await workspace.run(CT_BIN, ['lint', '--all']);
+  assert.is(passing.status, 0, passing.said);
+  assert.match(passing.stdout, 'No findings in 1 chart');
+
+  workspace.write({ 'charts/app/templates/many.yaml': configMap(...Array.from({ length: 700 }, (_, index) => `k${index}: ${HARD}`)) });
+  const failing = await workspace.run(CT_BIN, ['lint', '--all']);
+  assert.is(failing.status, 1);
+  assert.ok(failing.stdout.length > 200_000);
+  assert.match(failing.stdout, '700 errors in 1 chart');
+});
+
+(ACTIONLINT_BIN ? test : test.skip)("actionlint accepts the docs' workflows and their use of the action", async () => {
+  const workflows = Object.entries(recipes).filter(([name]) => name.startsWith('.github/'));
+  const workspace = new Workspace({ 'action.yml': read('action.yml'), ...Object.fromEntries(workflows.map(([name, text]) => [name, text.replace(/OWNER\/helm-lint-dns@\S+/g, './')])) });
+  workspace.commitAll();
+  const { status, said } = await workspace.run(ACTIONLINT_BIN, []);
+  assert.equal([workflows.length, status, said], [2, 0, '']);
+});
+
+test("the action's script takes its inputs as text, annotates, and writes the summary", async () => {
+  const workspace = new Workspace(chart(FAULTY, 'my $(chart)'));
+  const env = { GITHUB_ACTIONS: 'true', GITHUB_ACTION_PATH: root, GITHUB_STEP_SUMMARY: 'summary.md', LINT_DNS_PATHS: 'my $(chart)\n', LINT_DNS_FLAGS: '--strict\n--release-name=mine' };
+  const { status, stdout } = await workspace.run('bash', ['-eo', 'pipefail', '-c', parse(read('action.yml')).runs.steps[0].run], { env });
+  assert.is(status, 1);
+  assert.match(stdout, '::error file=my $(chart)/templates/cm.yaml');
+  assert.match(workspace.read('summary.md'), '1 error in 1 chart');
+});
+
+test('the flags of the pre-commit hook and of the GitLab job work', async () => {
+  const [hook] = parse(read('.pre-commit-hooks.yaml'));
+  const job = parse(recipes['.gitlab-ci.yml'])['lint-dns'];
+  const workspace = new Workspace(chart(FAULTY));
+  assert.ok(JSON.parse(read('package.json')).bin[hook.entry]);
+  assert.is((await workspace.lint(hook.args)).status, 1);
+  assert.is((await workspace.lint(job.script.at(-1).split(' ').slice(2))).status, 1);
+  for (const file of Object.values(job.artifacts.reports)) assert.match(workspace.read(file), 'hardcoded-cluster-domain');
+});
+
+test.run();
