@@ -20,7 +20,7 @@ const SHAPES = {
   'an API': ['', '{{- if .Capabilities.APIVersions.Has "example.com/v1" }}', ['example.com/v1']],
   'a Kubernetes version': ['', '{{- if semverCompare "<1.22-0" .Capabilities.KubeVersion.Version }}', ['1.21.0']],
   'an upgrade': ['', '{{- if .Release.IsUpgrade }}', []],
-  'an empty list': ['users: []', '{{- range .Values.users }}{{ if .admin }}', ['users=[{"example":"example","admin":true}]'], 2],
+  'an empty list': ['users: []', '{{- range .Values.users }}{{ if .admin }}', ['users=[{"admin":true}]'], 2],
   'an empty map': ['jobs: {}', '{{- range $name, $job := .Values.jobs }}', ['jobs={"example":"example"}']],
   'a loop over sections': ['a: {enabled: false}\nb: {enabled: false}', '{{- range $part := list "a" "b" }}{{ if and (index $.Values $part).enabled (eq $part "b") }}', ['b.enabled=true'], 2],
   'merged values': ['own: {}\nshared: {enabled: false}', '{{- if (mergeOverwrite (deepCopy .Values.shared) .Values.own).enabled }}', ['own.enabled=true']],

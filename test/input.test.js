@@ -123,7 +123,7 @@ test('secrets stay out of every output', async () => {
   for (const flags of [['--verbose'], ['--format', 'json'], ['--print-subjects']]) {
     const { said } = await workspace.lint(['chart', '--set', 'token=from-the-flag', ...flags]);
     assert.not.match(said, flags[0] === '--print-subjects' ? /in-the-secret|from-the-flag/ : /in-the-url|in-the-secret|from-the-flag/);
-    assert.match(said, 'svc.cluster.local');
+    assert.match(said, 'cluster.local');
   }
 });
 

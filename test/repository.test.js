@@ -114,7 +114,7 @@ test('a baseline hides old findings, survives moved lines, and notes what is gon
 });
 
 test('a baseline of format 1 keeps matching', async () => {
-  const findings = [{ chart: 'chart', rule: 'hardcoded-cluster-domain', file: 'chart/templates/cm.yaml', fingerprint: 'FINGERPRINT' }];
+  const findings = [{ chart: 'chart', rule: 'hardcoded-cluster-domain', file: 'chart/templates/cm.yaml', fingerprint: 'cfae5a9728cc99275aa5bbb69a78eaf4' }];
   const workspace = new Workspace({ ...chart(FAULTY), 'baseline.json': `\ufeff${JSON.stringify({ version: 1, findings })}\r\n` });
   assert.equal((await workspace.report(['chart', '--baseline', 'baseline.json'])).lines, []);
 });

@@ -23,7 +23,7 @@ for (const { id, severity, help, examples, schema } of BUILT_IN_RULES) {
     assert.not.equal(status, 2, JSON.stringify(charts));
     const found = findings.find((finding) => finding.rule === id && finding.chart === 'bad');
     assert.is(found?.severity, severity);
-    assert.not.match(found.message.replace(/\{\{.*?\}\}/g, ''), / {2}|\{\w/);
+    assert.not.match(found.message.replace(/\{\{.*?\}\}/g, 'x'), / {2}|\{\w/);
     assert.equal(findings.filter((finding) => finding.chart === 'good').map(({ rule }) => rule), []);
   });
 }

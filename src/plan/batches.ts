@@ -1,6 +1,6 @@
 import { uniqueBy } from '../base/collections.js';
 import type { Guard } from '../template/predict.js';
-import { assignmentsIn } from './changes.js';
+import { assignmentsIn, type Change } from './changes.js';
 import type { Place } from './places.js';
 import type { Planner } from './planner.js';
 import type { Attempt } from './solver.js';
@@ -23,6 +23,12 @@ const MAX_OPTIONS = 4;
 
 export const guardsOf = (options: Option[]): Guard[] => options.flatMap(({ guards }) => guards);
 
+/** A switch is the likeliest change to render, and an emptied value the least. */
+function costOf(change: Change): number {
+  if (change.kind !== 'value' || change.isMadeUp) return 1.4;
+  return change.value === '' || change.value === 0 || change.value === null ? 1.8 : 1;
+}
+
 /** The ways to reach a place that need some change, those with the fewest first. */
 export function optionsFor(planner: Planner, place: Place): Option[] {
   const unmet = (guards: Guard[]): number => guards.filter((guard) => planner.start.predictor.allows([guard]) === false).length;
@@ -36,7 +42,7 @@ export function optionsFor(planner: Planner, place: Place): Option[] {
     options.push(...attempts.filter(isUsable).map((attempt) => ({ place, guards, attempt })));
     if (options.length >= 2 * MAX_OPTIONS) break;
   }
-  const cost = ({ attempt }: Option): number => attempt.changes.reduce((sum, change) => sum + (change.kind === 'value' && !change.isMadeUp ? 1 : 1.5), 0);
+  const cost = ({ attempt }: Option): number => attempt.changes.reduce((sum, change) => sum + costOf(change), 0);
   return uniqueBy(options.sort((a, b) => cost(a) - cost(b)), ({ attempt }) => JSON.stringify(attempt.changes)).slice(0, MAX_OPTIONS);
 }
 

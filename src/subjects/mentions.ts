@@ -8,7 +8,7 @@ import type { ValuesSet } from '../plan/values-set.js';
 import { classifyDomain, labelsBefore, type DomainUse } from './domain-use.js';
 import { passagesOf, type Passage } from './passages.js';
 import type { Release } from './release.js';
-import { resourceName, type Position, type Spot, type Subject } from './subject.js';
+import { keysOf, resourceName, type Position, type Spot, type Subject } from './subject.js';
 import { originOfValue } from './value-positions.js';
 
 /** One default domain in the output. */
@@ -27,7 +27,7 @@ export function mentionsIn(release: Release): Mention[] {
       (passage.text.length < DEFAULT_DOMAIN.length ? [] : markers.occurrences(passage.text)).map((occurrence): Mention => {
         const { index, length, literal } = occurrence;
         const host = markers.restore(labelsBefore(passage.text, index) + passage.text.slice(index, index + length));
-        const identity = `${manifest.source} ${manifest.name} ${host}`;
+        const identity = `${manifest.source} ${manifest.name} ${keysOf(passage.path)} ${host}`;
         const repeat = repeats.get(identity) ?? 0;
         repeats.set(identity, repeat + 1);
         const use = manifest.kind === 'CustomResourceDefinition' && !passage.path.includes('clientConfig') ? 'description' : useIn(release, passage, occurrence);

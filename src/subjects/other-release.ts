@@ -28,7 +28,8 @@ export function otherReleaseName(release: Release): string | undefined {
   const renamed = (name: string): string[] => [name.replace(`${current}-${chart}`, chart).replace(current, chart), name.replace(current, chart)];
   const renamedOwn = new Set([...own].flatMap(renamed));
   if (named.some((name) => !own.has(name) && renamed(name).some((candidate) => renamedOwn.has(candidate)))) return other;
-  const spelledOut = new RegExp(String.raw`Release\.Name\s*-?\}\}-(?:${escapeRegExp(chart)}\b|\{\{-?\s*\$?\.Chart\.Name)|"[^"\n]*%s-${escapeRegExp(chart)}\b[^"\n]*"\s+\$?\.Release\.Name`);
+  // Outside that helper, a name that is joined by hand keeps both parts.
+  const spelledOut = new RegExp(String.raw`(?:Release\.Name\s*-?\}\}-(?:${escapeRegExp(chart)}\b|\{\{-?\s*\$?\.Chart\.Name)|"[^"\n]*%s-${escapeRegExp(chart)}\b[^"\n]*"\s+\$?\.Release\.Name)(?<!contains[^]{0,250})`);
   const isSpelledOut = [...program.root.chart.files].some(([inside, file]) => /^(?:templates\/(?!NOTES)|values\.yaml)/.test(inside) && spelledOut.test(textOf(file)));
   return isSpelledOut && named.some((name) => own.has(name) && name.startsWith(`${current}-${chart}`)) ? other : undefined;
 }

@@ -1,4 +1,4 @@
-import { getIn, type Path } from '../base/json.js';
+import { getIn, lastKey, type Path } from '../base/json.js';
 import { escapeRegExp, lineEnd, lineStart } from '../base/text.js';
 import type { Manifest } from '../helm/manifests.js';
 import type { Stroke } from '../template/sketch.js';
@@ -54,21 +54,25 @@ export class Outline {
 
   find(spot: Spot): Found {
     const document = this.documentOf(spot);
-    return (spot.text && this.findText(document, spot.text, spot.repeat ?? 0)) || this.findField(document, spot);
+    if (!spot.text) return this.findField(document, spot);
+    // Without the value to go by, this is the first line that writes the field's key, which is where `repeat` counts from.
+    const { start, match } = this.findField(document, { ...spot, manifest: { ...spot.manifest, body: {} } });
+    const below = match === 'field' ? this.findText({ ...document, start }, spot.text, spot.repeat ?? 0) : undefined;
+    return below ?? this.findText(document, spot.text, spot.repeat ?? 0) ?? this.findField(document, spot);
   }
 
   lineOf({ start, end }: Range): Range {
     return { start: lineStart(this.text, start), end: lineEnd(this.text, end) };
   }
 
-  private documentOf({ manifest, text }: Spot): Range {
+  private documentOf({ manifest, path, text }: Spot): Range {
     const cuts = [0, ...[...this.text.matchAll(/^---/gm)].map(({ index }) => index), this.text.length];
     const kind = new RegExp(`kind"?:\\s*["']?${escapeRegExp(manifest.kind)}\\b`);
-    const name = new RegExp(`metadata"?:[^]{0,600}?name"?:\\s*["']?${escapeRegExp(manifest.name)}(?![\\w.-])`);
+    const name = new RegExp(`metadata"?:(?:(?!(?<![\\w/.-])name"?:)[^]){0,2000}name"?:\\s*["']?${escapeRegExp(manifest.name)}(?![\\w.-])`);
     const scored = cuts.slice(1).map((end, index) => {
       const start = cuts[index] ?? 0;
       const body = this.text.slice(start, end);
-      return { start, end, score: Number(kind.test(body)) * 8 + Number(name.test(body)) * 4 + Number(body.includes(text ?? '')) * 2 + Number(body.includes(':')) };
+      return { start, end, score: Number(kind.test(body)) * 8 + Number(name.test(body)) * 4 + Number(body.includes(text ?? lastKey(path))) * 2 + Number(body.includes(':')) };
     });
     return scored.reduce((best, next) => (next.score > best.score ? next : best));
   }
@@ -106,7 +110,7 @@ export class Outline {
     const agreeing = typeof value === 'string' && value ? ranges.filter(({ end }) => this.text.startsWith(value, end)) : [];
     const [first, ...others] = agreeing.length ? agreeing : ranges;
     const column = ({ start }: Range): number => start - lineStart(this.text, start);
-    if (!first || !isLast || typeof value === 'object' || agreeing.length) return first;
+    if (!first || !isLast || value === undefined || typeof value === 'object' || agreeing.length) return first;
     return others.findLast((other) => column(other) === column(first)) ?? first;
   }
 }

@@ -11,6 +11,8 @@ const FREE_FORM = /^(?:(?:extra|additional|custom)(?:Pod)?Spec\w*|pod(?:Spec|Tem
 
 const namesPolicy = (path: Path): boolean => /dns_?policy/i.test(lastKey(path));
 
+const isWrittenOut = (hostNetwork: Stroke[]): boolean => hostNetwork.some(({ verbatim, text }) => verbatim && text.includes('hostNetwork'));
+
 function bearsOnPolicy(expr: Expr): boolean {
   if (expr.kind === 'value') return namesPolicy(expr.key.path) || FREE_FORM.test(lastKey(expr.key.path));
   return /dnsPolicy|^\s*"?(?:ClusterFirst|Default|None)/.test(constantText(expr) ?? '');
@@ -24,14 +26,15 @@ export function policyValueOf(release: Release, pod: Pod): string | undefined {
   const hostNetwork = locator.trace({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] });
   const switches = new Set(hostNetwork.guards.flatMap(({ test }) => keysIn(test)));
 
+  // An empty path is a guard that only the host network's own switch could meet.
+  const unmet = ({ guards }: Stroke): Path[] => guards.filter((guard) => locator.predictor.allows([guard]) === false).map(({ test }) => keysIn(test).find((key) => !switches.has(key))?.path ?? []);
+
   const decidedBy = (stroke: Stroke, index: number): Path | undefined => {
     const written = POLICY_KEY.exec(stroke.text);
-    if (!written) return stroke.key && (FREE_FORM.test(lastKey(stroke.key)) || namesPolicy(stroke.key)) ? stroke.key : undefined;
-    const unmet = (candidate: Stroke): Path[] => candidate.guards.filter((guard) => locator.predictor.allows([guard]) === false).map(({ test }) => keysIn(test).find((key) => !switches.has(key))?.path ?? []);
-    // An empty path is a guard that only the host network's own switch could meet.
-    if (unmet(stroke).some((path) => !path.length)) return undefined;
+    const isPolicyValue = stroke.key && (FREE_FORM.test(lastKey(stroke.key)) || namesPolicy(stroke.key));
+    if ((!written && !isPolicyValue) || unmet(stroke).some((path) => !path.length)) return undefined;
     if (stroke.key) return stroke.key;
-    if (written[1]) return written[1] === 'ClusterFirst' ? undefined : unmet(stroke).at(-1);
+    if (written?.[1]) return written[1] === 'ClusterFirst' ? undefined : unmet(stroke).at(-1);
     const lineEnd = strokes.findIndex((later, at) => at > index && later.text.includes('\n'));
     const value = strokes.slice(index + 1, lineEnd < 0 ? undefined : lineEnd);
     return value.find(({ key }) => key)?.key ?? value.flatMap(unmet).find((path) => path.length) ?? unmet(stroke).at(-1);
@@ -46,8 +49,7 @@ function policyBesideSwitch({ locator }: Release, pod: Pod, hostNetwork: Stroke[
   const dumped = hostNetwork.find(({ key, text }) => key && text.includes('hostNetwork'))?.key;
   if (dumped) return [...dumped.slice(0, -1), 'dnsPolicy'];
   const output = locator.entryOf(pod.manifest)?.output;
-  const isWrittenOut = hostNetwork.some(({ verbatim, text }) => verbatim && text.includes('hostNetwork'));
-  return output && !isWrittenOut ? keysIn(output).find(({ path }) => namesPolicy(path))?.path : undefined;
+  return output && !isWrittenOut(hostNetwork) ? keysIn(output).find(({ path }) => namesPolicy(path))?.path : undefined;
 }
 
 /** Whether exploring turned the pod's `hostNetwork` on, as opposed to turning on a pod that always has it. */
@@ -55,7 +57,8 @@ export function isHostNetworkOurs({ set, locator }: Release, pod: Pod): boolean 
   if (!set.base || pod.spec.hostNetwork !== true) return false;
   const testsOf = (field: string): Set<unknown> => new Set(locator.trace({ manifest: pod.manifest, path: [...pod.path, field] }).guards.map(({ test }) => test));
   const shared = testsOf('containers');
-  const own = locator.trace({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] }).guards.filter(({ test }) => !shared.has(test));
+  const { guards, strokes } = locator.trace({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] });
+  const own = guards.filter(({ test }) => !shared.has(test));
   const read = new Set(keysIn(...own.map(({ test }) => test)).map((key) => formatPath(locator.predictor.resolve(key).path)));
-  return assignmentsIn(set.changes).some(({ path }) => read.has(formatPath(path)) || /host_?network/i.test(lastKey(path)));
+  return assignmentsIn(set.changes).some(({ path }) => read.has(formatPath(path)) || (!isWrittenOut(strokes) && /host_?network/i.test(lastKey(path))));
 }

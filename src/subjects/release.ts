@@ -6,7 +6,7 @@ import type { ValuesSet } from '../plan/values-set.js';
 import { hasSvc, hostNamesOf, type HostName } from './host-names.js';
 import { Locator } from './locator.js';
 import { podsIn, type Pod } from './pod-specs.js';
-import type { Spot } from './subject.js';
+import { keysOf, type Spot } from './subject.js';
 
 /** A name taken apart as `[pod.]service[.namespace[.svc[.domain]]]`. */
 export interface ServiceName {
@@ -87,7 +87,7 @@ export class Release {
     const { manifest, path } = host.passage;
     const all = hostNamesOf(manifest);
     const text = this.restore(host.text);
-    return { manifest, path, text, repeat: all.slice(0, all.indexOf(host)).filter((other) => this.restore(other.text) === text).length };
+    return { manifest, path, text, repeat: all.slice(0, all.indexOf(host)).filter((other) => this.restore(other.text) === text && keysOf(other.passage.path) === keysOf(path)).length };
   }
 
   /** A pod's env and commands, and the parts of ConfigMaps and Secrets that it mounts or refers to. */

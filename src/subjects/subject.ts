@@ -11,7 +11,7 @@ export interface Spot {
   path: Path;
   /** A part of the string at `path`. */
   text?: string;
-  /** How often the manifest has that text before this one. */
+  /** How often the manifest has that text before this one, in fields of the same keys. */
   repeat?: number;
 }
 
@@ -40,6 +40,9 @@ export interface Subject {
 }
 
 export const isSpot = (anchor: Anchor): anchor is Spot => 'manifest' in anchor;
+
+/** A path without its indexes, which a template's text does not show. */
+export const keysOf = (path: Path): string => path.filter((step) => typeof step === 'string').join('\n');
 
 export const resourceName = ({ kind, name }: Manifest): string => `${kind}/${name}`;
 
