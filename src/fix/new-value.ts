@@ -33,7 +33,7 @@ function commentInStyleOf(text: string): string[] {
   const closer = count(/^##\r?\n\w/gm) * 2 > count(/^#.*\r?\n\w/gm) ? ['##'] : [];
   if (/^\s*## @param /m.test(text)) return [`## @param ${NEW_KEY} ${DESCRIPTION}`, ...closer];
   if (/^\s*# -- /m.test(text)) return [`# -- ${DESCRIPTION}`];
-  return count(/^## /gm) > count(/^# /gm) ? [`## ${DESCRIPTION}`, ...closer] : [`# ${DESCRIPTION}`];
+  return count(/^##.*\r?\n\w/gm) > count(/^#(?!#).*\r?\n\w/gm) ? [`## ${DESCRIPTION}`, ...closer] : [`# ${DESCRIPTION}`];
 }
 
 /** It goes after the name overrides, where charts keep their general settings, or else at the end. */

@@ -1,5 +1,5 @@
 import { remember, uniqueBy } from '../base/collections.js';
-import { formatPath } from '../base/json.js';
+import { formatPath, lastKey } from '../base/json.js';
 import { guardsOf, optionsFor, packOptions, type Batch, type Option } from '../plan/batches.js';
 import { assignmentsIn, type Change } from '../plan/changes.js';
 import { findPlaces, type Place } from '../plan/places.js';
@@ -39,7 +39,9 @@ export class Explorer {
     const planner = new Planner(this.survey, defaults, false);
     let attempt = planner.complete(planner.start, []);
     if (!attempt?.changes.length) attempt = planner.remedy(planner.start, [], firstError);
-    for (let remedies = 0; attempt && remedies <= MAX_REMEDIES; remedies++) {
+    // Switching off the part that fails would leave it unchecked.
+    const switchesOff = (changes: Change[]): boolean => assignmentsIn(changes).some(({ path, value }) => value === false && /^enabled?$/.test(lastKey(path)));
+    for (let remedies = 0; attempt && !switchesOff(attempt.changes) && remedies <= MAX_REMEDIES; remedies++) {
       const [outcome] = await this.wave([exploredSet(defaults, attempt.changes)]);
       if (!outcome) return false;
       if (outcome.ok) {

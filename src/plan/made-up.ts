@@ -88,7 +88,7 @@ export class Inventor {
     if (children.size) return 'object';
     if (uses.has('number') || /(?:port|replicas|count)$/i.test(lastKey(path))) return 'number';
     if (/^(?:enabled?|create|hostNetwork|(?:use|is|enable)[A-Z]\w*|\w+Enabled)$/.test(lastKey(path))) return 'boolean';
-    if (uses.has('printed')) return 'string';
+    if (uses.has('printed') || TEXTS_BY_NAME.some(([pattern]) => pattern.test(lastKey(path)))) return 'string';
     if (uses.has('dumped')) return 'object';
     return uses.has('tested') && !/name|secret|key|password|token/i.test(lastKey(path)) ? 'boolean' : 'string';
   }
@@ -119,8 +119,12 @@ export class Inventor {
     const fields = names.map((field) => [field, this.invent(key.child(field), [...path, field], depth)]);
     const map = asMap(Object.fromEntries(fields.filter(([, value]) => value !== undefined)));
     if (Object.keys(map).length) return map;
-    const field = Object.keys(asMap(schema.properties))[0] ?? WORD;
-    return { [field]: this.invent(key.child(field === WORD ? EACH : field), [...path, field], depth) ?? WORD };
+    const optional = [...key.children].find(([step, child]) => typeof step === 'string' && step !== EACH && !child.children.size)?.[0];
+    const field = Object.keys(asMap(schema.properties))[0] ?? (depth > 1 ? optional?.toString() : undefined) ?? WORD;
+    const inner = key.child(field === WORD ? EACH : field);
+    // A loop over each element's elements is how charts flatten whatever they are given.
+    const isFlattened = field === WORD && [...inner.children.keys()].every((step) => step === EACH) && !Object.keys(schema).length && !inner.uses.has('dumped');
+    return { [field]: (isFlattened && depth > 1 ? WORD : this.invent(inner, [...path, field], depth)) ?? WORD };
   }
 }
 

@@ -29,6 +29,9 @@ const MAX_STEPS = 3000;
 const MAX_DEPTH = 60;
 const MAX_CHANGES = 200;
 
+/** What one of their arguments adds can be told without knowing the others. */
+const JOINING = /^(?:print|concat|append|merge)$/;
+
 const truthGoal = (truth: boolean): Goal => ({ accepts: (value) => isTruthy(value) === truth, truth, hints: [] });
 const BLANK: Goal = { accepts: (value) => printed(value).trim() === '', hints: [] };
 
@@ -163,7 +166,7 @@ export class Solver {
 
   /** Changes one argument, with the others as they are. */
   private *invert(name: string, args: Expr[], goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
-    const values = args.map((arg) => attempt.predictor.value(arg)).map((value) => (value === UNKNOWN && name === 'print' ? '' : value));
+    const values = args.map((arg) => attempt.predictor.value(arg)).map((value) => (value === UNKNOWN && JOINING.test(name) ? undefined : value));
     for (const [index, arg] of args.entries()) {
       if (arg.kind === 'constant') continue;
       const accepts = (value: Known): boolean => {
