@@ -80,6 +80,11 @@ test('a schema that the defaults fail is met, with the value that each place nee
   assert.match(outputs[0], 'x.y.svc.cluster.local');
 });
 
+test('a failing part is not switched off to make the defaults render', async () => {
+  const workspace = chartWorkspace({ 'values.yaml': 'server: {enabled: true}\n', 'templates/a.yaml': '{{ if .Values.server.enabled }}{{ fail "always broken" }}{{ end }}' });
+  assert.is((await workspace.lint()).status, 2);
+});
+
 test('a chart with nothing to look for costs one render', async () => {
   assert.is((await chartWorkspace(SOUND).report()).charts[0].renders, 1);
 });

@@ -69,6 +69,7 @@ test('a second release name is not rendered where no name needs it, and an overr
   const sound = await expectMarked({ ...files, 'templates/cm.yaml': configMap('b: http://{{ include "fullname" . }}') });
   assert.is(sound.charts[0].renders, 1);
   await expectMarked({ ...files, 'values.yaml': 'target: "http://{{ .Release.Name }}:80"\nother: http://app\n', 'templates/cm.yaml': configMap('a: {{ tpl .Values.target . }}', 'b: {{ .Values.other }}') });
+  await expectMarked({ ...files, 'values.yaml': 'host: app\n', 'templates/pod.yaml': pod(withArgs('app', 'pg://app:pw@{{ .Values.host }}:80', 'http://{{ .Values.host | kebabcase }}')) });
 });
 
 test('resolvers without search domains need full names', async () => {
@@ -105,6 +106,13 @@ test("a StatefulSet's full host name is measured at its last ordinal", async () 
     'templates/long.yaml': statefulSet(11, '<<< error invalid-pod-hostname'),
   });
 });
+
+test('host aliases behind a switch are reached, in a template and in the values', () =>
+  expectMarked({
+    'values.yaml': 'a: false\nb: false\naliases:\n  - ip: 192.0.2.1\n    hostnames: [kubernetes.default.svc] <<< warning host-alias-shadows-service\n',
+    'templates/a.yaml': pod('{{- if .Values.a }}', 'hostAliases:', '  - ip: 192.0.2.1', '    hostnames: [kubernetes] <<< warning host-alias-shadows-service', '{{- end }}'),
+    'templates/b.yaml': pod('{{- if .Values.b }}', 'hostAliases: {{ toYaml .Values.aliases | nindent 4 }}', '{{- end }}'),
+  }));
 
 test('reading the host name is not setting it', async () => {
   await expectMarked({ 'templates/pod.yaml': pod(withArgs('sh', '-c', 'H=$(hostname) && hostname -f > /a; hostname | cut -d- -f1; echo hostname x')) });

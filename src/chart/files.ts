@@ -75,9 +75,9 @@ export function readChartFolder(folder: string, budget: SizeBudget): Files {
 }
 
 /** `outermost` is the archive that the user can see, when this one lies inside another. */
-export function readChartArchive(bytes: Buffer, label: string, budget: SizeBudget, outermost = label): Files {
+export async function readChartArchive(bytes: Buffer, label: string, budget: SizeBudget, outermost = label): Promise<Files> {
   const files: Files = new Map();
-  for (const [inside, data] of [...unpackChart(bytes, label)].sort(([a], [b]) => compareText(a, b))) {
+  for (const [inside, data] of [...(await unpackChart(bytes, label))].sort(([a], [b]) => compareText(a, b))) {
     budget.spend(`${label}/${inside}`, data.length);
     files.set(inside, { name: `${label}/${inside}`, archive: outermost, ...decode(inside, data) });
   }

@@ -96,7 +96,7 @@ class Loader {
       const [[first, file]] = members;
       const prefix = `charts/${entry}/`;
       if (first === `charts/${entry}` && entry.endsWith('.tgz')) {
-        await this.add(chart, readChartArchive(file.data, file.name, this.budget, file.archive), entry, 'packaged', position);
+        await this.add(chart, await readChartArchive(file.data, file.name, this.budget, file.archive), entry, 'packaged', position);
       } else if (chart.files.has(`${prefix}Chart.yaml`)) {
         const files = new Map(members.map(([inside, member]) => [inside.slice(prefix.length), member]));
         await this.add(chart, files, entry, chart.origin === 'top' ? 'folder' : chart.origin, position);
@@ -122,7 +122,7 @@ class Loader {
     if (!wanted.length) return;
     const requests = wanted.map(({ name, version, repository }) => ({ name, version: asText(version), repository }));
     for (const [entry, bytes] of await downloadDependencies(this.helm, requests, position.label)) {
-      await this.add(chart, readChartArchive(bytes, path.posix.join(position.label, 'charts', entry), this.budget), entry, 'packaged', position);
+      await this.add(chart, await readChartArchive(bytes, path.posix.join(position.label, 'charts', entry), this.budget), entry, 'packaged', position);
     }
     this.addedDependencies = true;
   }

@@ -81,7 +81,7 @@ export async function lintCommand(helm: Helm, jobs: Jobs, paths: string[], optio
 
   if (baseline && options.updateBaseline) baseline.update(charts);
   const all = charts.flatMap(({ findings }) => findings);
-  const fresh = all.filter((finding) => !baseline?.has(finding));
+  const fresh = baseline?.newAmong(all) ?? all;
   const staleLevel = tasks[0]?.job.config.rules?.[STALE_BASELINE_ENTRY.id] ?? STALE_BASELINE_ENTRY.severity;
   const stale = staleLevel === 'off' ? [] : (baseline?.staleFindings(charts) ?? []).map((finding) => ({ ...finding, severity: staleLevel }));
   const unused = options.printSubjects ? [] : await unusedIgnores(helm, jobs, tasks, reports, !paths.length && !options.shard && !options.changedSince);

@@ -1,5 +1,7 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { Header, Parser, Pax, type ReadEntry } from 'tar';
+import type { ReadEntry } from 'tar';
+import { Header } from 'tar/header';
+import { Pax } from 'tar/pax';
 import { errorCode, InputError } from '../base/errors.js';
 import { LIMITS, mebibytes } from '../base/limits.js';
 
@@ -20,7 +22,9 @@ export function packChart(files: Iterable<[path: string, data: Buffer]>): Buffer
 }
 
 /** The files of a chart archive, without its top folder. They stay in memory: no name in it becomes a path on disk. */
-export function unpackChart(archive: Buffer, label: string): Map<string, Buffer> {
+export async function unpackChart(archive: Buffer, label: string): Promise<Map<string, Buffer>> {
+  // Most runs read no archive, and start sooner without the parser.
+  const { Parser } = await import('tar/parse');
   const files = new Map<string, Buffer>();
   const parser = new Parser({ strict: true, brotli: false, zstd: false });
   const faults: string[] = [];

@@ -20,8 +20,8 @@ export function readYaml(text: string): Json[] | undefined {
   return documents.map((document) => new Converter().convert(document.contents, 0).value);
 }
 
-// Aliases need a bound and Helm's merge order; tags, odd keys and deep nesting need our own conversion.
-const NEEDS_CARE = /(?:^[ \t-]*|[:,[{][ \t]*)(?:\*[\w-]+[ \t]*(?:$|[,\]}#])|!)|__proto__|[[{]{100}|^ {400}/m;
+// Aliases need a bound and Helm's merge order; standard tags and odd keys need our own conversion.
+const NEEDS_CARE = /[\s,[{]\*[\w-]+[ \t\r]*(?:$|[,\]}#])|!!|__proto__/m;
 
 const HELM_SCALARS = FAILSAFE_SCHEMA.extend({
   implicit: [new Type('!helm', { kind: 'scalar', resolve: (text: string | null) => plainScalar(text ?? '') !== text, construct: (text: string | null) => plainScalar(text ?? '') })],

@@ -47,9 +47,9 @@ export class Baseline {
     this.entries = asMap(stored).findings as unknown as Entry[];
   }
 
-  has(finding: Finding): boolean {
-    const wanted = identity(this.entryOf(finding));
-    return this.entries.some((entry) => identity(entry) === wanted);
+  newAmong(findings: Finding[]): Finding[] {
+    const known = new Set(this.entries.map(identity));
+    return findings.filter((finding) => !known.has(identity(this.entryOf(finding))));
   }
 
   /** Notes for the entries that this run shows to be gone. */
@@ -58,7 +58,7 @@ export class Baseline {
     const present = new Set(this.entriesOf(reports).map(identity));
     if (!file) return [];
     return this.entries
-      .filter((entry) => this.isSettled(entry, reports) && !present.has(identity(entry)))
+      .filter((entry) => !present.has(identity(entry)) && this.isSettled(entry, reports))
       .map((entry) => ({
         ...findingAt(STALE_BASELINE_ENTRY, displayPath(path.resolve(this.folder, entry.chart)), { file, offset: Math.max(0, textOf(file).indexOf(entry.fingerprint)), length: 0 }),
         message: `The baseline's ${entry.rule} in ${entry.file} matches no finding.`,
@@ -80,7 +80,7 @@ export class Baseline {
   }
 
   private isSettled({ chart }: Entry, reports: ChartReport[]): boolean {
-    const report = reports.find((candidate) => this.relative(candidate.path) === chart);
+    const report = reports.find((candidate) => path.resolve(candidate.path) === path.resolve(this.folder, chart));
     return report ? report.status === 'checked' && !report.boundHit : !existsSync(path.resolve(this.folder, chart));
   }
 

@@ -93,23 +93,28 @@ export class Explorer {
     const { boundHit } = this;
     const reduced = new Set<string>();
     for (const isCautious of [false, true]) {
-      const sets = witnesses().flatMap(({ set, guards, source, adopt }) => {
-        if (!set.base || (isCautious && reduced.has(set.name)) || set.changes.length < 2 || set.changes.some(({ kind }) => kind === 'release-name')) return [];
-        const output = isCautious && source ? this.survey.program.entries.get(source)?.output : undefined;
-        const read = new Set(output && keysIn(output).map(({ path }) => formatPath(path)));
-        const isKept = (change: Change): boolean => isCautious && (change.kind !== 'value' || Boolean(change.isRemedy) || read.has(formatPath(change.path)));
-        const planner = this.plannerFor(set.base);
-        const smaller = exploredSet(set, planner.reduce(set.changes, guards(), isKept));
-        if (smaller.name === set.name) return [];
-        const needsRender = !adopt || !smaller.base || assignmentsIn(set.changes).some(({ isRemedy }) => isRemedy) || !planner.isCertain(smaller.changes, guards());
-        reduced.add(smaller.name);
-        if (!needsRender) adopt(smaller);
-        return needsRender ? [smaller] : [];
-      });
-      await this.wave(sets);
+      const plans = witnesses().flatMap((witness) => (reduced.has(witness.set.name) ? [] : (this.smallerSet(witness, isCautious) ?? [])));
+      const rendered = plans.filter(({ witness, isCertain }) => !(witness.isNote && isCertain));
+      await this.wave(rendered.map(({ set }) => set));
+      for (const { set, witness, isCertain } of plans) {
+        reduced.add(set.name);
+        if (isCertain && !this.ledger.hasTried(set)) witness.adopt?.(set);
+      }
     }
-    // Every place was tried by now, so running out here leaves only longer commands.
+    // Every place was tried by now, so running out here is no gap in the check.
     this.boundHit = boundHit;
+  }
+
+  private smallerSet(witness: Witness, isCautious: boolean): { witness: Witness; set: ValuesSet; isCertain: boolean } | undefined {
+    const { set: whole, guards, source } = witness;
+    if (!whole.base || whole.changes.length < 2 || whole.changes.some(({ kind }) => kind === 'release-name')) return undefined;
+    const output = isCautious && source ? this.survey.program.entries.get(source)?.output : undefined;
+    const read = new Set(output && keysIn(output).map(({ path }) => formatPath(path)));
+    const isKept = (change: Change): boolean => isCautious && (change.kind !== 'value' || Boolean(change.isRemedy) || read.has(formatPath(change.path)));
+    const planner = this.plannerFor(whole.base);
+    const set = exploredSet(whole, planner.reduce(whole.changes, guards(), isKept));
+    const isCertain = !assignmentsIn(whole.changes).some(({ isRemedy }) => isRemedy) && planner.isCertain(set.changes, guards());
+    return set.name === whole.name ? undefined : { witness, set, isCertain };
   }
 
   private plannerFor(base: ValuesSet): Planner {

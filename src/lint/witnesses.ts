@@ -12,7 +12,8 @@ export interface Witness {
   guards: () => Guard[];
   /** The template that shows it. */
   source?: string;
-  /** Set for a note, which may take a smaller set that is certain to show it without a render of its own. */
+  isNote?: boolean;
+  /** Gives the finding a smaller set that is certain to show it, when no render is spent on that. */
   adopt?: (smaller: ValuesSet) => void;
 }
 
@@ -26,7 +27,7 @@ export function witnessesOf(survey: Survey, ledger: Ledger, observations: Observ
   const witnesses = mergeObservations(observations).flatMap(([best]): Witness[] => {
     const { set, guards, spot, subject, severity } = best;
     const adopt = (smaller: ValuesSet): void => void ledger.observations.push({ ...best, set: smaller });
-    return set && !subject.facts.isInNotes ? [{ set, guards, source: spot?.manifest.source, adopt: severity === 'note' ? adopt : undefined }] : [];
+    return set && !subject.facts.isInNotes ? [{ set, guards, source: spot?.manifest.source, isNote: severity === 'note', adopt }] : [];
   });
   const showing = subchartShowing(survey, ledger);
   const isReported = showing && survey.domains.values.some(({ owner }) => owner === survey.program.root);

@@ -23,10 +23,10 @@ export interface LiteralRoutes {
 export const OTHER_DOMAIN = 'k8s.example';
 
 /** The strings of `values` that `isWanted` picks, by each key that leads to them. */
-export function stringsByKey(keys: ValueKey, values: JsonMap, isWanted: (text: string) => boolean): Map<ValueKey, { path: Path; text: string }[]> {
+export function stringsByKey(keys: ValueKey, values: JsonMap, isWanted: (text: string, path: Path) => boolean): Map<ValueKey, { path: Path; text: string }[]> {
   const found = new Map<ValueKey, { path: Path; text: string }[]>();
   walk(values, (text, path) => {
-    if (typeof text !== 'string' || !isWanted(text)) return;
+    if (typeof text !== 'string' || !isWanted(text, path)) return;
     let level = [keys];
     for (let depth = 0; level.length; depth++) {
       for (const key of level) remember(found, key, () => []).push({ path: [...path], text });

@@ -1,5 +1,5 @@
 import { groupBy, remember } from '../base/collections.js';
-import { formatPath, getIn, lastKey } from '../base/json.js';
+import { formatPath, getIn, lastKey, type Path } from '../base/json.js';
 import { textOf } from '../base/text-file.js';
 import { positionAt } from '../base/text.js';
 import type { Literal } from '../chart/markers.js';
@@ -28,7 +28,7 @@ const HOST_NETWORK = /(?:^|[\s{,"])hostNetwork"?:[ \t]*(?:(true|True|yes|on)\b|$
 const ALLOWS_DNS = /- \{\}|port:\s*"?53"?\s*(?:protocol:\s*UDP|$)|protocol:\s*UDP\s*port:\s*"?53\b/;
 const OF_INTEREST = new RegExp(
   [
-    String.raw`^[ \t-]*hostnames:[^#]*?(?:\.svc\b|\bkubernetes\b)`,
+    String.raw`^\s*hostAliases:\s*- |^\s*- ip:|^\s*nfs:\s*server:|^\s*hostname:[ \t]*"?[\w-]+\.`,
     String.raw`^\s*(?:hostnameOverride|setHostnameAsFQDN|subdomain):[ \t]*\S`,
     String.raw`^\s*dnsPolicy:[ \t]*"?(?!(?:ClusterFirst|ClusterFirstWithHostNet)\b)\w`,
     String.raw`^\s*(?:resolver|nameserver|resolvers)[ \t]`,
@@ -38,7 +38,7 @@ const OF_INTEREST = new RegExp(
   ].join('|'),
   'm',
 );
-const MENTIONS = /host[nN]|[eE]gress|subdomain|FQDN|dnsPolicy|resolver|nameserver|Webhook|APIService|inject-ca|uninitialized|address-types|ExternalIP|\.svc|port|to:/;
+const MENTIONS = /host[nNA]|ip:|nfs:|[eE]gress|subdomain|FQDN|dnsPolicy|resolver|nameserver|Webhook|APIService|inject-ca|uninitialized|address-types|ExternalIP|\.svc|port|to:/;
 
 /** The places of a chart other than its literals. What a packaged dependency does beyond the domain is its author's to explore. */
 export function findPlaces(survey: Survey): Place[] {
@@ -60,11 +60,12 @@ function toPlaces(entry: Entry, routes: Route[], name: (target: Expr) => string)
 }
 
 function textPlaces(program: Program, entries: Entry[]): Place[] {
-  const isOfInterest = (text: string): boolean => MENTIONS.test(text) && OF_INTEREST.test(text);
+  const isAlias = (text: string, path: Path): boolean => lastKey(path) === 'hostnames' && /\.svc\b|^kubernetes\b/.test(text);
+  const isOfInterest = (text: string, path: Path): boolean => isAlias(text, path) || (MENTIONS.test(text) && OF_INTEREST.test(text));
   const inValues = stringsByKey(program.keys, program.defaults, isOfInterest);
   const matched = new Map<Expr, string | undefined>();
   const matchOf = (expr: Expr): string | undefined => {
-    if (expr.kind === 'value') return inValues.get(expr.key)?.[0]?.text.match(OF_INTEREST)?.[0];
+    if (expr.kind === 'value') return inValues.get(expr.key)?.map(({ text }) => OF_INTEREST.exec(text)?.[0] ?? text)[0];
     const text = constantText(expr);
     if (!text || expr.kind !== 'constant' || !expr.site || !MENTIONS.test(text)) return undefined;
     return remember(matched, expr, () => (HOST_NETWORK.test(text) ? 'hostNetwork' : OF_INTEREST.exec(text)?.[0]));

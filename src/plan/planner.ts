@@ -1,5 +1,6 @@
 import { lazy } from '../base/collections.js';
 import { childOf, formatPath, isMap, startsWith, type Json, type Path } from '../base/json.js';
+import { keysIn } from '../template/expression.js';
 import type { Guard, Predictor } from '../template/predict.js';
 import type { ValueKey } from '../template/value-key.js';
 import { blamedKeys } from './blame.js';
@@ -68,12 +69,16 @@ export class Planner {
       if (needed.some(({ test }) => predictor.truth(test) !== full.truth(test))) return false;
       return this.safeties().every(({ test }) => !predictor.truth(test) || full.truth(test)) && this.gaps(attempt).length <= gapCount;
     };
-    let kept = changes;
+    // Most changes of a large batch are for other places, and can go at once.
+    const read = keysIn(...needed.map(({ test }) => test)).map((key) => full.resolve(key).path);
+    const isNeeded = (change: Change): boolean => this.start.changes.includes(change) || isKept(change);
+    const related = changes.filter((change) => isNeeded(change) || change.kind !== 'value' || change.isMadeUp || read.some((path) => startsWith(path, change.path) || startsWith(change.path, path)));
+    let kept = isEnough(related) ? related : changes;
     for (let before = Infinity; kept.length < before; ) {
       before = kept.length;
       for (const change of kept.toReversed()) {
         const rest = kept.filter((other) => other !== change);
-        if (!this.start.changes.includes(change) && !isKept(change) && isEnough(rest)) kept = rest;
+        if (!isNeeded(change) && isEnough(rest)) kept = rest;
       }
     }
     return kept;

@@ -46,7 +46,7 @@ export function allowedKubeVersions({ metadata }: Chart): string[] {
 /** What to pass as `--kube-version`: the user's, or one that the chart allows where Helm's default may not do. */
 export function kubeVersionFlag(chart: Chart, settings: Settings): string | undefined {
   const range = asText(chart.metadata.kubeVersion);
-  if (settings.kubeVersion || HELM_DEFAULTS.every((minor) => allowsVersion(range, `1.${minor}.0`))) return settings.kubeVersion;
+  if (settings.kubeVersion || !range || HELM_DEFAULTS.every((minor) => allowsVersion(range, `1.${minor}.0`))) return settings.kubeVersion;
   return allowedKubeVersions(chart)[0];
 }
 

@@ -1,4 +1,3 @@
-import { isIP } from 'node:net';
 import { remember } from '../base/collections.js';
 import { lastKey } from '../base/json.js';
 import type { Manifest } from '../helm/manifests.js';
@@ -75,7 +74,7 @@ function formOf(passage: Passage, masked: string, index: number, token: string):
   const isDotted = token.includes('.');
   const mayBeSetting = !previous || /[\s"'=[,>]/.test(previous);
   if (!isDotted && next !== ':' && previous !== '/' && previous !== '@' && !mayBeSetting) return undefined;
-  if (!/[a-z]/i.test(token) || isIP(token)) return undefined;
+  if (!/[a-z]/i.test(token)) return undefined;
   if ((previous === '/' || previous === '@' || previous === ',') && /:\/\/\/?(?:[^\s/@"']*@)?(?:[\w§.-]+(?::[\w§]+)?,)*$/.test(masked.slice(Math.max(0, index - 600), index))) {
     const isUser = /^(?::[^\s/@"']*)?@/.test(masked.slice(end, end + 200));
     const isPath = masked.endsWith('///', index) && !masked.endsWith('dns:///', index);

@@ -63,7 +63,7 @@ function hostSubject(release: Release, use: HostUse, text: string, masked: strin
 /** Whether a value of its own starts the name or can replace it, as opposed to a whole config file that holds it. */
 function isConfigurable({ strokes, key }: Trace, { set }: Release): boolean {
   const first = strokes.find(({ text }) => text);
-  const holder = first?.key ?? key;
+  const holder = key ?? first?.key;
   if (holder) return !/\S\s+\S/.test(asText(getIn(set.world.values, holder)).replace(/\{\{.*?\}\}/g, 'x'));
   if (!first) return false;
   return keysIn(...first.guards.map(({ test }) => test)).some(({ path }) => /resolver|nameserver|dns/i.test(lastKey(path)));

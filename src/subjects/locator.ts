@@ -1,6 +1,7 @@
 import { remember } from '../base/collections.js';
-import { asText, getIn, type Path } from '../base/json.js';
-import { lineEnd } from '../base/text.js';
+import { asText, getIn, walk, type Path } from '../base/json.js';
+import { escapeRegExp, lineEnd } from '../base/text.js';
+import { DEFAULT_DOMAIN } from '../chart/markers.js';
 import type { Entry, Program } from '../chart/program.js';
 import type { Manifest } from '../helm/manifests.js';
 import type { ValuesSet } from '../plan/values-set.js';
@@ -23,6 +24,9 @@ export interface Trace {
   /** What must hold for a render to write the same. */
   guards: Guard[];
 }
+
+/** A value from `--set` or from exploring has no position. */
+type FromValue = Pick<Trace, 'origin' | 'key'> & { position?: Position };
 
 /** Follows spots in one render back through the templates. */
 export class Locator {
@@ -51,7 +55,7 @@ export class Locator {
     const covering = outline.strokesIn(found);
     const strokes = covering.map(({ stroke }) => stroke);
     const guards = strokes.flatMap((stroke) => this.guardsOf(stroke));
-    const fromValue = this.traceValue(spot, outline, found);
+    const fromValue = (found.match !== 'text' && this.searchValues(spot)) || this.traceValue(spot, outline, found);
     if (fromValue?.position) return { ...fromValue, position: fromValue.position, strokes, guards };
     // One character more on each side leads out of a helper that only supplies the name.
     const assembled = found.match === 'text' ? outline.strokesIn({ start: found.start - 1, end: found.end + 1 }) : covering.slice(0, 1);
@@ -75,8 +79,27 @@ export class Locator {
     return isScalar ? [...guards, { test: call('eq', valueAt(this.program.keys.at(key)), constant(value)), holds: true }] : [...guards];
   }
 
+  /** For a name that went through functions that we cannot follow: the value that holds it word for word. */
+  private searchValues({ text }: Spot): FromValue | undefined {
+    if (!text || text === DEFAULT_DOMAIN) return undefined;
+    const pattern = new RegExp(`(?<![\\w.-])${escapeRegExp(text)}(?![\\w.-])`);
+    let found: FromValue | undefined;
+    walk(this.set.world.values, (leaf, path) => {
+      const value = !found && typeof leaf === 'string' ? this.program.markers.restore(leaf) : '';
+      const index = value.search(pattern);
+      if (index >= 0) found = this.fromValue([...path], value, index, text.length);
+    });
+    return found;
+  }
+
+  private fromValue(key: Path, value: string, index: number, length: number): FromValue | undefined {
+    const origin = originOfValue(this.program, this.set, key);
+    const position = origin?.position && value && index >= 0 ? positionInValue(origin.position, value, index, length) : origin?.position;
+    return origin && { position, key, origin: origin.setBy === 'chart' ? 'values' : origin.setBy };
+  }
+
   /** The value that supplies the text, or a field's whole string. A switch is left at the template, where the mending is. */
-  private traceValue(spot: Spot, outline: Outline, found: Found): (Omit<Trace, 'position' | 'strokes' | 'guards'> & { position?: Position }) | undefined {
+  private traceValue(spot: Spot, outline: Outline, found: Found): FromValue | undefined {
     const start = found.match === 'text' ? found.start : found.valueAt;
     if (start === undefined || found.match === 'nearby') return undefined;
     const content = getIn(spot.manifest.body, spot.path);
@@ -86,11 +109,8 @@ export class Locator {
     if (!placed || !key) return undefined;
     const value = this.program.markers.restore(asText(getIn(this.set.world.values, key)));
     const isWhole = found.match === 'text' ? placed.start + placed.stroke.text.length >= found.end : keyStroke || value === this.program.markers.restore(asText(content));
-    const origin = isWhole ? originOfValue(this.program, this.set, key) : undefined;
-    if (!origin) return undefined;
     const index = found.start - placed.start - (placed.stroke.text.length - value.length);
-    const position = origin.position && value && index >= 0 ? positionInValue(origin.position, value, index, found.end - found.start) : origin.position;
-    return { position, key, origin: origin.setBy === 'chart' ? 'values' : origin.setBy };
+    return isWhole ? this.fromValue(key, value, index, found.end - found.start) : undefined;
   }
 
   /** The deepest site that the strokes around the text do not all share: the line on which it is put together. */

@@ -57,8 +57,8 @@ export class Outline {
     if (!spot.text) return this.findField(document, spot);
     // Without the value to go by, this is the first line that writes the field's key, which is where `repeat` counts from.
     const { start, match } = this.findField(document, { ...spot, manifest: { ...spot.manifest, body: {} } });
-    const below = match === 'field' ? this.findText({ ...document, start }, spot.text, spot.repeat ?? 0) : undefined;
-    return below ?? this.findText(document, spot.text, spot.repeat ?? 0) ?? this.findField(document, spot);
+    const below = match === 'field' ? this.findText({ ...document, start }, spot.text, spot) : undefined;
+    return below ?? this.findText(document, spot.text, spot) ?? this.findField(document, spot);
   }
 
   lineOf({ start, end }: Range): Range {
@@ -82,12 +82,13 @@ export class Outline {
   }
 
   /** Where the first labels could not be predicted, the rest of the name may still be found. */
-  private findText(document: Range, text: string, repeat: number): Found | undefined {
+  private findText(document: Range, text: string, { repeat = 0, lead }: Pick<Spot, 'repeat' | 'lead'>): Found | undefined {
     const found = this.matches(new RegExp(`${/^\w/.test(text) ? '(?<![\\w.-])' : ''}${escapeRegExp(text)}(?![\\w-]|\\.\\w)`, 'g'), document);
-    const range = found[repeat] ?? found[0];
+    const isLed = ({ start }: Range | undefined = document): boolean => !lead || this.text[start - 1] === lead;
+    const range = (isLed(found[repeat]) ? found[repeat] : undefined) ?? found.find((each) => isLed(each)) ?? found[0];
     if (range) return { ...range, match: 'text' };
     const rest = text.replace(/^.[^.]*/, '');
-    return /\.\w.*\./.test(rest) || rest.startsWith('.svc') ? this.findText(document, rest, 0) : undefined;
+    return /\.\w.*\./.test(rest) || rest.startsWith('.svc') ? this.findText(document, rest, {}) : undefined;
   }
 
   private findField(document: Range, { manifest, path }: Spot): Found {

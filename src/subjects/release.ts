@@ -87,7 +87,8 @@ export class Release {
     const { manifest, path } = host.passage;
     const all = hostNamesOf(manifest);
     const text = this.restore(host.text);
-    return { manifest, path, text, repeat: all.slice(0, all.indexOf(host)).filter((other) => this.restore(other.text) === text && keysOf(other.passage.path) === keysOf(path)).length };
+    const lead = /[/@=]/.exec(host.passage.text.charAt(host.index - 1))?.[0];
+    return { manifest, path, text, lead, repeat: all.slice(0, all.indexOf(host)).filter((other) => other.text === host.text && keysOf(other.passage.path) === keysOf(path)).length };
   }
 
   /** A pod's env and commands, and the parts of ConfigMaps and Secrets that it mounts or refers to. */

@@ -11,6 +11,8 @@ export interface Spot {
   path: Path;
   /** A part of the string at `path`. */
   text?: string;
+  /** The character before that text, where it tells a host from the same word elsewhere. */
+  lead?: string;
   /** How often the manifest has that text before this one, in fields of the same keys. */
   repeat?: number;
 }
