@@ -67,6 +67,13 @@ test("a config above the repository's root is not read", async () => {
   assert.is((await workspace.lint(['repository', '--config', CONFIG])).status, 0);
 });
 
+test('a config as people save it means the same', async () => {
+  const text = '---\nrules:\n  hardcoded-cluster-domain: off\nignore:\n';
+  for (const saved of [`\ufeff${text.replaceAll('\n', '\r\n')}`, text.replaceAll('\n', '\r'), Buffer.from(`\ufeff${text}`, 'utf16le')]) {
+    assert.equal((await new Workspace({ [CONFIG]: saved, ...chart(FAULTY) }).report()).lines, []);
+  }
+});
+
 test('a mistake in the config gets its line and the nearest word', async () => {
   const mistakes = {
     'failOn: error\nexcludes: [a]': /yaml:2: .*"exclude"/,

@@ -6,16 +6,19 @@ import { textOf, type TextFile } from '../base/text-file.js';
 import { nearest, positionAt } from '../base/text.js';
 import { findKey, parseDocuments } from '../helm/yaml.js';
 
+/** A lone carriage return ends a line in YAML, but not for the `yaml` package. */
+const withLineFeeds = (file: TextFile): string => textOf(file).replace(/\r(?!\n)/g, '\n');
+
 /** An error that points at the line of `path` in one of our own files. */
 export function mistakeAt(file: TextFile, path: Path, message: string): InputError {
-  const text = textOf(file);
+  const text = withLineFeeds(file);
   const { line } = positionAt(text, findKey(parseDocuments(text), path)?.start ?? 0);
   return new InputError(`${file.name}:${line}: ${message}`, { file: file.name, line });
 }
 
 /** A YAML or JSON file of ours. Unlike in values, `off` is a word and a repeated key is a mistake. */
 export function readOwnYaml(file: TextFile): Json {
-  const text = textOf(file);
+  const text = withLineFeeds(file);
   const documents = parseAllDocuments(text, { prettyErrors: false, merge: true, logLevel: 'silent' });
   const fail = (offset: number, reason: string): never => {
     const { line } = positionAt(text, offset);

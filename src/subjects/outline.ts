@@ -83,9 +83,9 @@ export class Outline {
 
   /** Where the first labels could not be predicted, the rest of the name may still be found. */
   private findText(document: Range, text: string, { repeat = 0, lead }: Pick<Spot, 'repeat' | 'lead'>): Found | undefined {
-    const found = this.matches(new RegExp(`${/^\w/.test(text) ? '(?<![\\w.-])' : ''}${escapeRegExp(text)}(?![\\w-]|\\.\\w)`, 'g'), document);
-    const isLed = ({ start }: Range | undefined = document): boolean => !lead || this.text[start - 1] === lead;
-    const range = (isLed(found[repeat]) ? found[repeat] : undefined) ?? found.find((each) => isLed(each)) ?? found[0];
+    const found = this.matches(new RegExp(`${/^\w/.test(text) ? '(?<![\\w.-])' : ''}${escapeRegExp(text)}(?![\\w-]|\\.\\w|(?::[^\\s/@"]*)?@)`, 'g'), document);
+    const led = found.filter(({ start }) => !lead || this.text[start - 1] === lead);
+    const range = led[repeat] ?? led[0] ?? found[0];
     if (range) return { ...range, match: 'text' };
     const rest = text.replace(/^.[^.]*/, '');
     return /\.\w.*\./.test(rest) || rest.startsWith('.svc') ? this.findText(document, rest, {}) : undefined;

@@ -87,8 +87,10 @@ export class Release {
     const { manifest, path } = host.passage;
     const all = hostNamesOf(manifest);
     const text = this.restore(host.text);
-    const lead = /[/@=]/.exec(host.passage.text.charAt(host.index - 1))?.[0];
-    return { manifest, path, text, lead, repeat: all.slice(0, all.indexOf(host)).filter((other) => other.text === host.text && keysOf(other.passage.path) === keysOf(path)).length };
+    const leadOf = ({ passage, index }: HostName): string | undefined => /[/@=]/.exec(passage.text.charAt(index - 1))?.[0];
+    const lead = leadOf(host);
+    const isAlike = (other: HostName): boolean => other.text === host.text && (!lead || leadOf(other) === lead) && keysOf(other.passage.path) === keysOf(path);
+    return { manifest, path, text, lead, repeat: all.slice(0, all.indexOf(host)).filter(isAlike).length };
   }
 
   /** A pod's env and commands, and the parts of ConfigMaps and Secrets that it mounts or refers to. */

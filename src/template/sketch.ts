@@ -115,7 +115,7 @@ class Sketcher {
     if (!CONTAINERS.has(name) && context.predictor.value(expr) !== UNKNOWN) return this.addPredicted(expr, context);
     for (const [index, arg] of emittedArgs(name, args).entries()) {
       const followsKey = name === 'dict' ? index % 2 === 1 : name === 'set' && index === 2;
-      this.add(followsKey ? ': ' : '\n', context);
+      if (args.length > 1 || CONTAINERS.has(name)) this.add(followsKey ? ': ' : '\n', context);
       this.draw(arg, context);
     }
   }
