@@ -18,8 +18,8 @@ const tools = {
 };
 if (isFull && Object.values(tools).includes(undefined)) stop('--all needs ct and actionlint. Put them on the PATH, or install micromamba.');
 
-const checks = filters.length ? [] : [['eslint', 'bin', 'eslint.js'], ['typescript', 'bin', 'tsc']];
-const failedChecks = checks.filter((steps) => !attempt(process.execPath, [inRoot('node_modules', ...steps)])).map(([name]) => name);
+const checks = filters.length ? [] : [['eslint/bin/eslint.js'], ['typescript/bin/tsc'], ['prettier/bin/prettier.cjs', '--check', '--log-level=warn', '**/*.{ts,js,cjs}']];
+const failedChecks = checks.filter(([program, ...args]) => !attempt(process.execPath, [inRoot('node_modules', program), ...args])).map(([program]) => program.split('/')[0]);
 
 /**
  * uvu exits with 0 when a file runs no test, so each file has a process of its own, and must report its tests as passed.

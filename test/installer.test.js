@@ -28,6 +28,18 @@ test('a mismatch names the key, and neither ci files nor switches count', async 
   assert.is(charts[0].renders, 1);
 });
 
+test("the user's own domain and addresses are compared with the cluster's, even where the values are handed on whole", async () => {
+  const files = {
+    'values.yaml': `${DOMAIN}url: ""\n`,
+    'mine.yaml': `clusterDomain: old.example ${MISMATCH}\nurl: http://a.b.svc.older.example:80 ${MISMATCH}\n`,
+    'templates/cm.yaml': configMap('all: {{ toYaml .Values | b64enc }}'),
+  };
+  const args = ['-f', 'chart/mine.yaml', ...MINE];
+  const { workspace } = await expectMarked(files, args);
+  const { status, stdout } = await workspace.lint(['chart', ...args, '--print-values']);
+  assert.equal([status, parse(stdout)], [0, { clusterDomain: 'k8s.corp.example', url: 'http://a.b.svc.k8s.corp.example:80' }]);
+});
+
 test('a hardcoded default is right on a cluster that has it', async () => {
   assert.equal((await chartWorkspace(FAULTY).report(['chart', '--cluster-domain', 'cluster.local'])).lines, []);
 });

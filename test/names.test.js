@@ -84,8 +84,8 @@ test('resolvers without search domains need full names', async () => {
 
 test('a DNS server inside a config default is fixed, and one with a value to replace it is not', async () => {
   await expectMarked({
-    'values.yaml': 'resolver: ""\nconfig: |\n  listen 80;\n  resolver kube-dns.kube-system.svc; <<< warning hardcoded-dns-server\n',
-    'templates/cm.yaml': configMap('a: {{ .Values.config | quote }}', 'b: resolver {{ .Values.resolver | default "10.96.0.10" }};'),
+    'values.yaml': 'resolver: ""\nconfig: |\n  listen 80;\n  resolver kube-dns.kube-system.svc; <<< warning hardcoded-dns-server\nservice: kube-dns\ntemplated: |\n  listen 80;\n  resolver {{ .Values.service }}.kube-system.svc;\n',
+    'templates/cm.yaml': configMap('a: {{ .Values.config | quote }}', 'c: {{ tpl .Values.templated . | quote }}', 'b: resolver {{ .Values.resolver | default "10.96.0.10" }};'),
   });
 });
 

@@ -24,12 +24,12 @@ const CLOSER = Number.MAX_SAFE_INTEGER;
 /** Replaces a literal with its chart's domain value, which is declared first if there is none. */
 export function repairLiteral(survey: Survey, literal: Literal, file: TextFile, chart: Chart): Edit[] | Refusal {
   const { program, domains } = survey;
-  const encounters = program.encounters.filter(({ text }) => program.markers.markersIn(text).includes(literal));
+  const encounters = program.encounters.filter(({ text }) => text.toLowerCase().includes(literal.marker));
   const [encounter] = encounters;
   if (!encounter) return 'this text does not go through tpl, so it cannot hold a value';
   const instances = program.instances.filter((instance) => instance.chart === chart);
   const [instance = program.root] = instances;
-  const isUsable = ({ path, isDeclared, isEvident }: DomainValue): boolean => isEvident && (isDeclared || path.length === instance.prefix.length + 1) && path.every((step) => typeof step === 'string');
+  const isUsable = ({ path, key, isDeclared, isEvident }: DomainValue): boolean => (isEvident || !/ingress|host|mail|env/i.test(key)) && (isDeclared || path.length === instance.prefix.length + 1) && path.every((step) => typeof step === 'string');
   const globals = domains.values.filter(({ path }) => path[0] === 'global' && getIn(instance.values, path) !== undefined);
   const value = [...ownDomainValues(domains, instance), ...globals].find(isUsable);
   if (!value && instance.values[NEW_KEY] !== undefined) return `the chart already uses ${NEW_KEY} for something else`;

@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { isInside } from '../base/paths.js';
 import type { TextFile } from '../base/text-file.js';
 import { unique } from '../base/text.js';
+import { isLibrary } from '../chart/chart.js';
 import type { Check } from '../lint/check.js';
 import type { Case } from '../lint/findings.js';
 import type { ChartReport } from '../lint/job.js';
@@ -24,7 +25,7 @@ export function planRepair(survey: Survey, { observations: [best] }: Case): Edit
   if (!isLiteral && rule.id !== 'service-name-needs-cluster-dns') return undefined;
   const chart = survey.program.owners.get(position.file);
   if (!chart || position.file.archive) return chart ? 'it is in a packaged chart' : 'it is not in a file of the chart';
-  if (chart.origin === 'sibling' || chart.metadata.type === 'library') return 'it is in a dependency that other charts may share';
+  if (chart.origin === 'sibling' || isLibrary(chart)) return 'it is in a dependency that other charts may share';
   if (isLiteral && subject.facts.use !== 'lookup') return 'it is not a name that is resolved';
   // `--fix` explores the notes too, which a plain run does not.
   if (!set && (survey.settings.exploreNotes || !subject.facts.isInNotes)) return 'no render reached it, so a fix cannot be proved';

@@ -1,10 +1,11 @@
 import { textOf } from '../base/text-file.js';
 import { positionAt } from '../base/text.js';
 import type { Literal } from '../chart/markers.js';
-import type { Place } from '../plan/places.js';
+import type { Place } from '../plan/place.js';
 import type { Survey } from '../plan/survey.js';
 import type { ValuesSet } from '../plan/values-set.js';
-import { unreachedSubject, useInSource, valuesBehind } from '../subjects/mentions.js';
+import { unreachedSubject } from '../subjects/domains.js';
+import { useInSource, valuesBehind } from '../subjects/mentions.js';
 import type { Subject } from '../subjects/subject.js';
 import { Predictor } from '../template/predict.js';
 import type { Ledger } from './ledger.js';

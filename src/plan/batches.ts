@@ -1,7 +1,7 @@
 import { uniqueBy } from '../base/collections.js';
 import type { Guard } from '../template/predict.js';
 import { assignmentsIn, type Change } from './changes.js';
-import type { Place } from './places.js';
+import type { Place } from './place.js';
 import type { Planner } from './planner.js';
 import type { Attempt } from './solver.js';
 

@@ -38,6 +38,9 @@ const UNRELATED_NAME = /trust[._-]?domain|no[_-]?proxy/i;
 
 export const inForm = ({ form }: DomainValue, domain: string): string => form.prefix + domain + form.suffix;
 
+/** The domain that the value holds, without the `svc.` and the dots of its form. */
+export const domainIn = (values: JsonMap, { path }: DomainValue): string => asText(getIn(values, path)).replace(/^\.?(?:svc\.)?|\.$/g, '');
+
 export function findDomains(program: Program, layers: Layer[]): Domains {
   const readings = readKeys(program);
   const byKey = new Map<string, DomainValue>();
@@ -88,7 +91,7 @@ function describe(program: Program, readings: Map<ValueKey, KeyReading>, path: P
   const key = program.keys.at(path);
   const reading = readings.get(key);
   const declared = getIn(program.defaults, path);
-  const [, prefix = '', suffix = ''] = DOMAIN_FORM.exec(written ?? '') ?? [];
+  const [, prefix = '', suffix = ''] = DOMAIN_FORM.exec(written ?? '') ?? /^(\.?(?:svc\.)?).*?(\.?)$/.exec(asText(declared)) ?? [];
   const isHandedOn = [...readings].some(([above, { isHandedOn }]) => isHandedOn && startsWith(path, above.path));
   const isFromList = path.some((step) => typeof step === 'number');
   return {

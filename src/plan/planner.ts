@@ -1,4 +1,4 @@
-import { lazy } from '../base/collections.js';
+import { lazy, remember } from '../base/collections.js';
 import { childOf, formatPath, isMap, startsWith, type Json, type Path } from '../base/json.js';
 import { keysIn } from '../template/expression.js';
 import type { Guard, Predictor } from '../template/predict.js';
@@ -20,6 +20,7 @@ export class Planner {
   private readonly solver: Solver;
   private readonly inventor: Inventor;
   private readonly fixed: Set<string>;
+  private readonly attempts = new Map<Change[], Attempt>();
 
   /** `baseRenders` tells that whatever we predict to stop the base is a mistake of ours. */
   constructor(
@@ -60,9 +61,10 @@ export class Planner {
 
   /** Drops each change that, as far as we can predict, neither `guards` nor the chart need, and that `isKept` does not pick. */
   reduce(changes: Change[], guards: Guard[], isKept: (change: Change) => boolean): Change[] {
-    const full = startAt(this.base.world, changes).predictor;
+    const whole = remember(this.attempts, changes, () => startAt(this.base.world, changes));
+    const full = whole.predictor;
     const needed = guards.filter(({ test, holds }) => full.truth(test) !== !holds);
-    const gapCount = this.gaps(startAt(this.base.world, changes)).length;
+    const gapCount = this.gaps(whole).length;
     const isEnough = (kept: Change[]): boolean => {
       const attempt = startAt(this.base.world, kept);
       const { predictor } = attempt;

@@ -40,7 +40,7 @@ export function classifyDomain(place: Surroundings): DomainUse {
   if (isObjectName(place)) return 'object-name';
   if (settings.some(isProxyException) || /no_proxy=\S*$/i.test(before)) return 'proxy-exception';
   if (/spiffe:\/\/$/.test(before) || [...settings, lastKey(path)].some((setting) => /trust[._-]?domain/i.test(setting)) || /^\/ns\//.test(after)) return 'identity';
-  if (isBare && /^\/[\w{]/.test(after) && !before.endsWith('//')) return 'object-name';
+  if (isBare && /^\/[\w{*$]/.test(after) && !before.endsWith('//')) return 'object-name';
   if (/^(?:\w|-\w|\\?\.[a-z])/i.test(after) && !/^\\?\.[a-z]{1,4}\b(?<!com|org|net|io)/i.test(after)) return 'other-name';
   if (/^\.(?:crt|key|pem|conf|json|ya?ml|db|zone)\b/.test(after)) return 'object-name';
   if (!isBare && !isClusterName(labels, place.namespace)) return 'other-name';
@@ -63,8 +63,8 @@ function isObjectName({ path, isKey, label }: Surroundings): boolean {
 function isSpare(place: Surroundings, labels: string, isBare: boolean, settings: string[]): boolean {
   const { text, index, length } = place;
   if (isBare) {
-    const line = lineAround(text, index);
-    return /^\s*kubernetes\s|\{\s*$/.test(line) && line.split(/\s+/).some((word) => place.isConfigured(word));
+    const namesZones = (line: string): boolean => /^\s*kubernetes\s|^[^=(]*\{\s*$/.test(line);
+    return namesZones(lineAround(text, index)) && text.split('\n').filter(namesZones).some((line) => line.split(/\s+/).some((word) => place.isConfigured(word)));
   }
   const isCertificate = place.isCertificate || settings.some((setting) => isCertificateName(setting) || (setting === 'hosts' && /"(?:CN|algo)"/.test(text)));
   if (!isCertificate && !/\bDNS:$/.test(text.slice(0, index - labels.length).slice(-5))) return false;

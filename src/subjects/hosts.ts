@@ -2,7 +2,7 @@ import { lazy } from '../base/collections.js';
 import { asText, getIn, lastKey, type JsonMap } from '../base/json.js';
 import { unique } from '../base/text.js';
 import { assignmentsIn } from '../plan/changes.js';
-import { isNamespaceOverride } from '../plan/places.js';
+import { isNamespaceOverride } from '../plan/namespace-places.js';
 import { keysIn } from '../template/expression.js';
 import { hasSvc, mask, VARIABLE, type HostName } from './host-names.js';
 import type { Trace } from './locator.js';
@@ -61,9 +61,9 @@ function hostSubject(release: Release, use: HostUse, text: string, masked: strin
 }
 
 /** Whether a value of its own starts the name or can replace it, as opposed to a whole config file that holds it. */
-function isConfigurable({ strokes, key }: Trace, { set }: Release): boolean {
+function isConfigurable({ strokes, key, origin }: Trace, { set }: Release): boolean {
   const first = strokes.find(({ text }) => text);
-  const holder = key ?? first?.key;
+  const holder = origin === 'values-template' ? (first?.key ?? key) : (key ?? first?.key);
   if (holder) return !/\S\s+\S/.test(asText(getIn(set.world.values, holder)).replace(/\{\{.*?\}\}/g, 'x'));
   if (!first) return false;
   return keysIn(...first.guards.map(({ test }) => test)).some(({ path }) => /resolver|nameserver|dns/i.test(lastKey(path)));

@@ -1,0 +1,43 @@
+import { stringify } from 'yaml';
+import type { JsonMap } from '../base/json.js';
+import { fixChart } from '../fix/fix-chart.js';
+import { withFixable } from '../fix/repairs.js';
+import type { Cache } from '../lint/cache.js';
+import { checkChart } from '../lint/check.js';
+import type { ChartReport } from '../lint/job.js';
+import { movingValues } from '../lint/moving-values.js';
+import type { Inspect } from '../lint/run.js';
+import { toJson } from '../report/escape.js';
+import type { Finding } from '../rules/finding.js';
+import type { Options } from './options.js';
+import { listSubjects } from './subject-listing.js';
+
+/** What to do with each chart. A mode with a `product` prints that on standard output, and the report on standard error. */
+interface Mode {
+  inspect: Inspect;
+  product?: (charts: ChartReport[]) => string;
+}
+
+export function modeOf(options: Options, cache: Cache | undefined): Mode {
+  if (options.fix || options.diff) {
+    const product = (charts: ChartReport[]): string => charts.map(({ fixed }) => fixed?.patch ?? '').join('');
+    return { inspect: (job, loaded) => fixChart(job, loaded, !options.diff), product: options.diff ? product : undefined };
+  }
+  if (options.printSubjects) {
+    const listings = new Map<string, JsonMap[]>();
+    return { inspect: listSubjects(listings), product: (charts) => toJson(charts.flatMap(({ path }) => listings.get(path) ?? [])) };
+  }
+  if (options.printValues) {
+    let printed = '';
+    const inspect: Inspect = async (job, loaded) => {
+      const { values, report } = await movingValues(job, loaded, options.clusterDomain ?? '');
+      if (report.status !== 'failed') printed = stringify(values, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
+      // Whatever values cannot mend breaks this installation, in a packaged dependency too.
+      const findings = report.findings.map((finding): Finding => (finding.rule === 'hardcoded-cluster-domain' && finding.severity === 'warning' ? { ...finding, severity: 'error' } : finding));
+      return { ...report, findings };
+    };
+    return { inspect, product: () => printed };
+  }
+  const check: Inspect = async (job, loaded) => withFixable(await checkChart(job, loaded));
+  return { inspect: cache ? (job, loaded) => cache.through(job, loaded, () => check(job, loaded)) : check };
+}
