@@ -22,6 +22,8 @@ export default typescript.config(
   {
     files: ['test/**'],
     // uvu passes when either of these hides tests, or throws.
-    rules: { 'no-restricted-properties': ['error', { object: 'test', property: 'only' }, { object: 'test', property: 'before' }] },
+    rules: {
+      'no-restricted-properties': ['error', { object: 'test', property: 'only' }, { object: 'test', property: 'before' }],
+    },
   },
 );

@@ -11,7 +11,11 @@ const SMALL_RUNS = 15;
 
 if (!process.argv[2]) stop('Name a folder of charts: npm run bench -- DIR');
 const folder = path.resolve(process.env.INIT_CWD ?? '.', process.argv[2]);
-const charts = existsSync(folder) ? readdirSync(folder).map((name) => path.join(folder, name)).filter((chart) => existsSync(path.join(chart, 'Chart.yaml'))) : [];
+const charts = existsSync(folder)
+  ? readdirSync(folder)
+      .map((name) => path.join(folder, name))
+      .filter((chart) => existsSync(path.join(chart, 'Chart.yaml')))
+  : [];
 if (!charts.length) stop(`${folder} has no charts directly below it.`);
 
 await bundle();
@@ -22,7 +26,12 @@ const plugins = path.join(scratch, 'plugins');
 mkdirSync(plugins);
 symlinkSync(root, path.join(plugins, 'lint-dns'));
 const usageFile = path.join(scratch, 'usage.json');
-const env = { ...process.env, HELM_PLUGINS: plugins, BENCH_USAGE_FILE: usageFile, NODE_OPTIONS: `--require ${JSON.stringify(inRoot('scripts', 'lib', 'report-usage.cjs'))}` };
+const env = {
+  ...process.env,
+  HELM_PLUGINS: plugins,
+  BENCH_USAGE_FILE: usageFile,
+  NODE_OPTIONS: `--require ${JSON.stringify(inRoot('scripts', 'lib', 'report-usage.cjs'))}`,
+};
 
 /** @type {(command: string, ...runs: string[][]) => number} The seconds that the runs take, one after the other. */
 function time(command, ...runs) {
@@ -42,16 +51,22 @@ function lint(...args) {
   const failed = results.filter(({ status }) => status === 'failed').length;
   const usage = JSON.parse(readFileSync(usageFile, 'utf8'));
   const own = `${Math.round(usage.maxRSS / 1024)} MiB and ${((usage.userCPUTime + usage.systemCPUTime) / 1e6).toFixed(1)} s of CPU in our process`;
-  return { seconds, detail: `${own}${args.includes('--cache') ? '' : `, ${renders} renders`}${failed ? `, ${failed} charts failed` : ''}` };
+  return {
+    seconds,
+    detail: `${own}${args.includes('--cache') ? '' : `, ${renders} renders`}${failed ? `, ${failed} charts failed` : ''}`,
+  };
 }
 
 /** @type {(name: string, result: {seconds: number, detail?: string}, against: number) => void} */
-const row = (name, { seconds, detail = '' }, against) => console.log(`${name.padEnd(34)}${seconds.toFixed(2).padStart(8)} s${(seconds / against).toFixed(2).padStart(8)} x   ${detail}`);
+const row = (name, { seconds, detail = '' }, against) =>
+  console.log(`${name.padEnd(34)}${seconds.toFixed(2).padStart(8)} s${(seconds / against).toFixed(2).padStart(8)} x   ${detail}`);
 
 /** @type {(values: number[]) => number} */
 const median = (values) => values.sort((a, b) => a - b)[Math.floor(values.length / 2)];
 
-console.log(`${charts.length} charts, ${availableParallelism()} cores, Helm ${spawnSync(helm, ['version', '--short'], { encoding: 'utf8' }).stdout.trim()}\n`);
+console.log(
+  `${charts.length} charts, ${availableParallelism()} cores, Helm ${spawnSync(helm, ['version', '--short'], { encoding: 'utf8' }).stdout.trim()}\n`,
+);
 const loopOnce = () => time(helm, ...charts.map((chart) => ['template', 'x', chart]));
 // The loop runs before and after us, so that a machine whose speed drifts treats both alike.
 const firstLoop = loopOnce();
@@ -65,7 +80,23 @@ lint(...cached);
 row('helm lint-dns --cache, unchanged', lint(...cached), loop);
 row('helm lint', { seconds: time(helm, ['lint', ...charts]) }, loop);
 const trivy = onPath('trivy');
-if (trivy) row('trivy config', { seconds: time(trivy, ['config', '--quiet', '--skip-check-update', '--skip-version-check', '--disable-telemetry', '--cache-dir', path.join(scratch, 'trivy'), folder]) }, loop);
+if (trivy)
+  row(
+    'trivy config',
+    {
+      seconds: time(trivy, [
+        'config',
+        '--quiet',
+        '--skip-check-update',
+        '--skip-version-check',
+        '--disable-telemetry',
+        '--cache-dir',
+        path.join(scratch, 'trivy'),
+        folder,
+      ]),
+    },
+    loop,
+  );
 
 console.log('\nGenerated charts, each against a tenth of it:');
 const generated = (count, templates) => lint(writeCharts(path.join(scratch, `${count}x${templates}`), count, templates));

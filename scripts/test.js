@@ -16,10 +16,19 @@ const tools = {
   CT_BIN: onPath('ct') ?? fromCondaForge('ct', 'chart-testing', 'ct'),
   ACTIONLINT_BIN: onPath('actionlint') ?? fromCondaForge('actionlint', 'actionlint', 'actionlint'),
 };
-if (isFull && Object.values(tools).includes(undefined)) stop('--all needs ct and actionlint. Put them on the PATH, or install micromamba.');
+if (isFull && Object.values(tools).includes(undefined))
+  stop('--all needs ct and actionlint. Put them on the PATH, or install micromamba.');
 
-const checks = filters.length ? [] : [['eslint/bin/eslint.js'], ['typescript/bin/tsc'], ['prettier/bin/prettier.cjs', '--check', '--log-level=warn', '**/*.{ts,js,cjs}']];
-const failedChecks = checks.filter(([program, ...args]) => !attempt(process.execPath, [inRoot('node_modules', program), ...args])).map(([program]) => program.split('/')[0]);
+const checks = filters.length
+  ? []
+  : [
+      ['eslint/bin/eslint.js'],
+      ['typescript/bin/tsc'],
+      ['prettier/bin/prettier.cjs', '--check', '--log-level=warn', '**/*.{ts,js,cjs}'],
+    ];
+const failedChecks = checks
+  .filter(([program, ...args]) => !attempt(process.execPath, [inRoot('node_modules', program), ...args]))
+  .map(([program]) => program.split('/')[0]);
 
 /**
  * uvu exits with 0 when a file runs no test, so each file has a process of its own, and must report its tests as passed.
@@ -29,20 +38,36 @@ function runFile({ file, helm }) {
   const env = { ...process.env, ...tools, PATH: pathWith(helm), HELM_BIN: helm, NO_COLOR: '1', FORCE_COLOR: '0' };
   const args = ['--import', 'tsx', inRoot('node_modules', 'uvu', 'bin.js'), 'test', `^${file}$`];
   return new Promise((resolve) => {
-    execFile(process.execPath, args, { cwd: root, env, timeout: FILE_TIMEOUT_MS, maxBuffer: 1 << 26 }, (error, stdout, stderr) => {
-      const [total, passed, skipped] = ['Total', 'Passed', 'Skipped'].map((label) => Number(new RegExp(`${label}:\\s+(\\d+)`).exec(stdout)?.[1] ?? 0));
-      const isGood = !error && total + skipped > 0 && passed === total && !(isFull && skipped);
-      const label = `${file}${helms.length > 1 ? ` (Helm ${helms.indexOf(helm) + 3})` : ''}`;
-      console.log(isGood ? `ok    ${label}: ${passed}${skipped ? `, ${skipped} skipped` : ''}` : `FAIL  ${label}\n${stdout}${stderr}`);
-      resolve({ passed, skipped, failed: isGood ? 0 : Math.max(1, total - passed) });
-    });
+    execFile(
+      process.execPath,
+      args,
+      { cwd: root, env, timeout: FILE_TIMEOUT_MS, maxBuffer: 1 << 26 },
+      (error, stdout, stderr) => {
+        const [total, passed, skipped] = ['Total', 'Passed', 'Skipped'].map((label) =>
+          Number(new RegExp(`${label}:\\s+(\\d+)`).exec(stdout)?.[1] ?? 0),
+        );
+        const isGood = !error && total + skipped > 0 && passed === total && !(isFull && skipped);
+        const label = `${file}${helms.length > 1 ? ` (Helm ${helms.indexOf(helm) + 3})` : ''}`;
+        console.log(
+          isGood ? `ok    ${label}: ${passed}${skipped ? `, ${skipped} skipped` : ''}` : `FAIL  ${label}\n${stdout}${stderr}`,
+        );
+        resolve({ passed, skipped, failed: isGood ? 0 : Math.max(1, total - passed) });
+      },
+    );
   });
 }
 
-const files = filesIn('test').filter((file) => file.endsWith('.test.js') && (!filters.length || filters.some((filter) => file.includes(filter))));
+const files = filesIn('test').filter(
+  (file) => file.endsWith('.test.js') && (!filters.length || filters.some((filter) => file.includes(filter))),
+);
 const { default: pLimit } = await import('p-limit');
-const results = await pLimit(availableParallelism()).map(files.flatMap((file) => helms.map((helm) => ({ file, helm }))), runFile);
-const [passed, failed, skipped] = ['passed', 'failed', 'skipped'].map((key) => results.reduce((sum, result) => sum + result[key], 0));
+const results = await pLimit(availableParallelism()).map(
+  files.flatMap((file) => helms.map((helm) => ({ file, helm }))),
+  runFile,
+);
+const [passed, failed, skipped] = ['passed', 'failed', 'skipped'].map((key) =>
+  results.reduce((sum, result) => sum + result[key], 0),
+);
 for (const name of failedChecks) console.log(`FAIL  ${name}`);
 console.log(`${passed} passed, ${failed + failedChecks.length} failed${skipped ? `, ${skipped} skipped` : ''}`);
 process.exit(passed && !failed && !failedChecks.length ? 0 : 1);

@@ -15,12 +15,21 @@ test('the generated files are up to date; "npm run docs" writes them', () => {
 });
 
 test('every flag is in the docs', () => {
-  const docs = filesIn('docs').map((name) => read(`docs/${name}`)).join('\n');
-  assert.equal(createCommand().options.map(({ long }) => long).filter((flag) => !docs.includes(flag)), []);
+  const docs = filesIn('docs')
+    .map((name) => read(`docs/${name}`))
+    .join('\n');
+  assert.equal(
+    createCommand()
+      .options.map(({ long }) => long)
+      .filter((flag) => !docs.includes(flag)),
+    [],
+  );
 });
 
 test('the README shows what the demo prints', async () => {
-  const demo = Object.fromEntries(filesIn('testdata/demo').map((name) => [`testdata/demo/${name}`, read(`testdata/demo/${name}`)]));
+  const demo = Object.fromEntries(
+    filesIn('testdata/demo').map((name) => [`testdata/demo/${name}`, read(`testdata/demo/${name}`)]),
+  );
   const { stdout } = await new Workspace(demo).lint(['testdata/demo']);
   assert.ok(stdout.includes(/```text\n([^]*?)```/.exec(read('README.md'))[1]), stdout);
 });
@@ -28,12 +37,20 @@ test('the README shows what the demo prints', async () => {
 test("the docs' config is valid", async () => {
   const config = /```yaml\n([^]*?)```/.exec(read('docs/configuration.md'))[1];
   const rule = 'x-lint: {id: mine, subject: pod, severity: note, message: m}';
-  const { status, said } = await new Workspace({ '.helm-lint-dns.yaml': config, 'envs/base.yaml': '', 'policy/dns/mine.yaml': rule, ...chart(SOUND) }).lint();
+  const { status, said } = await new Workspace({
+    '.helm-lint-dns.yaml': config,
+    'envs/base.yaml': '',
+    'policy/dns/mine.yaml': rule,
+    ...chart(SOUND),
+  }).lint();
   assert.is(status, 0, said);
 });
 
 test('the plugin and the package have one version', async () => {
-  assert.equal([parse(read('plugin.yaml')).version, (await new Workspace().lint(['--plugin-version'])).stdout.trim()], [manifest.version, manifest.version]);
+  assert.equal(
+    [parse(read('plugin.yaml')).version, (await new Workspace().lint(['--plugin-version'])).stdout.trim()],
+    [manifest.version, manifest.version],
+  );
 });
 
 test.run();

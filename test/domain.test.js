@@ -1,6 +1,19 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { chart, chartWorkspace, configMap, DOMAIN, ERROR, expectMarked, FAULTY, HARD, metadata, pod, SOFT, SOUND } from './support/charts.js';
+import {
+  chart,
+  chartWorkspace,
+  configMap,
+  DOMAIN,
+  ERROR,
+  expectMarked,
+  FAULTY,
+  HARD,
+  metadata,
+  pod,
+  SOFT,
+  SOUND,
+} from './support/charts.js';
 
 const redis = (files) => chart(files, 'charts/redis', 'redis');
 
@@ -21,14 +34,23 @@ test('a literal is found at its own line, however it reaches the output', async 
     ),
     'templates/NOTES.txt': `Connect to ${HARD} <<< note hardcoded-cluster-domain\n`,
   });
-  assert.equal(findings.find(({ file }) => file.endsWith('_helpers.tpl')).resources.map(({ field }) => field), ['data.a', 'data.b']);
+  assert.equal(
+    findings.find(({ file }) => file.endsWith('_helpers.tpl')).resources.map(({ field }) => field),
+    ['data.a', 'data.b'],
+  );
   assert.is(findings.find(({ file }) => file.endsWith('NOTES.txt')).reproduce, null);
 });
 
 test('the text is quiet where it is no lookup', async () => {
   await expectMarked({
     'values.yaml': `${DOMAIN}trustDomain: cluster.local\ncluster: {local: {enabled: true}}\n`,
-    'templates/pod.yaml': pod('containers:', '  - name: app', '    env:', '      - {name: no_proxy, value: ".svc,.cluster.local"}', '      - {name: ID, value: "spiffe://cluster.local/ns/a/sa/b"}'),
+    'templates/pod.yaml': pod(
+      'containers:',
+      '  - name: app',
+      '    env:',
+      '      - {name: no_proxy, value: ".svc,.cluster.local"}',
+      '      - {name: ID, value: "spiffe://cluster.local/ns/a/sa/b"}',
+    ),
     'templates/cm.yaml': configMap(
       `used: ${SOFT}`,
       'trust: {{ .Values.trustDomain }}',
@@ -59,7 +81,8 @@ test('the text is quiet where it is no lookup', async () => {
 
 test('domain values are known by their default, their name or their use', async () => {
   const { charts } = await expectMarked({
-    'values.yaml': 'base: svc.cluster.local\nzone: cluster.local.\nsuffix: ""\nglobal: {clusterDomain: null}\nchosen: corp.example\n',
+    'values.yaml':
+      'base: svc.cluster.local\nzone: cluster.local.\nsuffix: ""\nglobal: {clusterDomain: null}\nchosen: corp.example\n',
     'templates/cm.yaml': configMap(
       'a: db.a.{{ .Values.base }}',
       'b: db.a.svc.{{ .Values.zone }}',
@@ -82,24 +105,40 @@ test('a literal that is compared, replaced or only used for the default domain i
 });
 
 test('a literal that shows only under another domain is reproduced with one', async () => {
-  const { outputs } = await expectMarked({ 'values.yaml': DOMAIN, 'templates/cm.yaml': configMap('{{- if ne .Values.clusterDomain "cluster.local" }}', `a: ${HARD} ${ERROR}`, '{{- end }}') });
+  const { outputs } = await expectMarked({
+    'values.yaml': DOMAIN,
+    'templates/cm.yaml': configMap('{{- if ne .Values.clusterDomain "cluster.local" }}', `a: ${HARD} ${ERROR}`, '{{- end }}'),
+  });
   assert.match(outputs[0], 'svc.cluster.local');
 });
 
 test('a chart without the value is told so once, and an undeclared one where it is read', async () => {
-  await expectMarked({ 'values.yaml': 'replicas: 1 <<< error missing-cluster-domain-value\n', 'templates/cm.yaml': configMap(`a: ${HARD} ${ERROR}`, `b: ${HARD} ${ERROR}`) });
+  await expectMarked({
+    'values.yaml': 'replicas: 1 <<< error missing-cluster-domain-value\n',
+    'templates/cm.yaml': configMap(`a: ${HARD} ${ERROR}`, `b: ${HARD} ${ERROR}`),
+  });
   await expectMarked({ 'templates/cm.yaml': configMap(`a: "${SOFT}:80" <<< error missing-cluster-domain-value`) });
-  await expectMarked({ 'templates/cm.yaml': configMap('a: db.a.svc.{{ .Values.clusterDomain | default "cluster.local" }} <<< note missing-cluster-domain-value') });
+  await expectMarked({
+    'templates/cm.yaml': configMap(
+      'a: db.a.svc.{{ .Values.clusterDomain | default "cluster.local" }} <<< note missing-cluster-domain-value',
+    ),
+  });
 });
 
 test('handing all values on reads the domain value', async () => {
-  await expectMarked({ 'values.yaml': `dns:\n  ${DOMAIN}`, 'templates/cm.yaml': configMap('all: {{ toYaml .Values | b64enc }}') });
+  await expectMarked({
+    'values.yaml': `dns:\n  ${DOMAIN}`,
+    'templates/cm.yaml': configMap('all: {{ toYaml .Values | b64enc }}'),
+  });
 });
 
 test('every subchart key is named, under its alias, even for a subchart that is off', async () => {
   const { findings } = await expectMarked({
     ...SOUND,
-    'Chart.yaml': metadata('app', 'dependencies:\n  - {name: redis, alias: cache, version: 0.1.0}\n  - {name: redis, alias: queue, version: 0.1.0, condition: queue.enabled}\n'),
+    'Chart.yaml': metadata(
+      'app',
+      'dependencies:\n  - {name: redis, alias: cache, version: 0.1.0}\n  - {name: redis, alias: queue, version: 0.1.0, condition: queue.enabled}\n',
+    ),
     'values.yaml': 'clusterDomain: cluster.local <<< warning subchart-cluster-domain\nqueue: {enabled: false}\n',
     ...redis(SOUND),
   });
@@ -107,19 +146,34 @@ test('every subchart key is named, under its alias, even for a subchart that is 
 });
 
 test('a global that several subcharts declare is a domain value in each', async () => {
-  const global = { 'values.yaml': `global:\n  ${DOMAIN}`, 'templates/cm.yaml': configMap('a: db.a.svc.{{ .Values.global.clusterDomain }}') };
+  const global = {
+    'values.yaml': `global:\n  ${DOMAIN}`,
+    'templates/cm.yaml': configMap('a: db.a.svc.{{ .Values.global.clusterDomain }}'),
+  };
   await expectMarked({ ...redis(global), ...chart(global, 'charts/other', 'other') });
 });
 
 test("the user's own addresses and domain are not the chart's fault", async () => {
-  const workspace = chartWorkspace({ 'values.yaml': `${DOMAIN}url: ""\n`, 'mine.yaml': 'url: a.b.svc.cluster.local\n', 'host.txt': 'a.b.svc.cluster.local', 'templates/cm.yaml': configMap('a: {{ .Values.url }}', `b: ${SOFT}`) });
-  for (const args of [['-f', 'chart/mine.yaml'], ['--set', 'url=a.b.svc.cluster.local,clusterDomain=cluster.local'], ['--set-file', 'url=chart/host.txt']]) {
+  const workspace = chartWorkspace({
+    'values.yaml': `${DOMAIN}url: ""\n`,
+    'mine.yaml': 'url: a.b.svc.cluster.local\n',
+    'host.txt': 'a.b.svc.cluster.local',
+    'templates/cm.yaml': configMap('a: {{ .Values.url }}', `b: ${SOFT}`),
+  });
+  for (const args of [
+    ['-f', 'chart/mine.yaml'],
+    ['--set', 'url=a.b.svc.cluster.local,clusterDomain=cluster.local'],
+    ['--set-file', 'url=chart/host.txt'],
+  ]) {
     assert.equal((await workspace.report(['chart', ...args])).lines, []);
   }
 });
 
 test('a schema that refuses the probe does not stop the check', async () => {
-  const { lines } = await chartWorkspace({ ...FAULTY, 'values.schema.json': '{"properties": {"clusterDomain": {"enum": ["cluster.local"]}}}' }).report();
+  const { lines } = await chartWorkspace({
+    ...FAULTY,
+    'values.schema.json': '{"properties": {"clusterDomain": {"enum": ["cluster.local"]}}}',
+  }).report();
   assert.equal(lines, ['error hardcoded-cluster-domain chart/templates/cm.yaml:5']);
 });
 

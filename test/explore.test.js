@@ -7,23 +7,64 @@ const guarded = (opener, closers = 1) => configMap(`used: ${SOFT}`, opener, LITE
 
 /** Values, the actions that open the block, and the flags that should show the literal in it. */
 const SHAPES = {
-  'and, or and not': ['a: false\nb: false\nc: true', '{{- if and (or .Values.a .Values.b) (not .Values.c) (not .Values.a) }}', ['b=true', 'c=false']],
-  'eq and ne': ['mode: one\nkind: x', '{{- if and (eq .Values.mode "two") (ne .Values.kind "x") }}', ['mode=two', 'kind=example']],
-  'a comparison through functions': ['replicas: 1\nmode: a', '{{- if and (gt (int .Values.replicas) 2) (eq (lower .Values.mode) "ha") }}', ['replicas=3', 'mode=ha']],
+  'and, or and not': [
+    'a: false\nb: false\nc: true',
+    '{{- if and (or .Values.a .Values.b) (not .Values.c) (not .Values.a) }}',
+    ['b=true', 'c=false'],
+  ],
+  'eq and ne': [
+    'mode: one\nkind: x',
+    '{{- if and (eq .Values.mode "two") (ne .Values.kind "x") }}',
+    ['mode=two', 'kind=example'],
+  ],
+  'a comparison through functions': [
+    'replicas: 1\nmode: a',
+    '{{- if and (gt (int .Values.replicas) 2) (eq (lower .Values.mode) "ha") }}',
+    ['replicas=3', 'mode=ha'],
+  ],
   'a float comparison': ['ratio: 1', '{{- if gt .Values.ratio 1.0 }}', ['ratio=2']],
-  'empty and hasKey': ['host: a\nmap: {}', '{{- if and (empty .Values.host) (hasKey .Values.map "port") }}', ['host=', 'map.port=8080']],
-  'default and ternary': ['own: null\nshared: false', '{{- if ternary "y" "" (.Values.own | default .Values.shared) }}', ['own=true']],
+  'empty and hasKey': [
+    'host: a\nmap: {}',
+    '{{- if and (empty .Values.host) (hasKey .Values.map "port") }}',
+    ['host=', 'map.port=8080'],
+  ],
+  'default and ternary': [
+    'own: null\nshared: false',
+    '{{- if ternary "y" "" (.Values.own | default .Values.shared) }}',
+    ['own=true'],
+  ],
   'has and a list': ['mode: a', '{{- if has .Values.mode (list "b" "c") }}', ['mode=b']],
-  'dig and index': ['tls: {}', '{{- if and (dig "auto" "enabled" false .Values.tls) (index .Values "with-ca") }}', ['tls.auto.enabled=true', 'with-ca=true']],
-  'a variable that is assigned in a branch': ['a: false', '{{- $on := false }}{{ if .Values.a }}{{ $on = true }}{{ end }}{{ if $on }}', ['a=true']],
-  'a helper that is handed a dict': ['web: {enabled: false}', '{{- if eq (include "on" (dict "part" .Values.web)) "true" }}', ['web.enabled=true']],
+  'dig and index': [
+    'tls: {}',
+    '{{- if and (dig "auto" "enabled" false .Values.tls) (index .Values "with-ca") }}',
+    ['tls.auto.enabled=true', 'with-ca=true'],
+  ],
+  'a variable that is assigned in a branch': [
+    'a: false',
+    '{{- $on := false }}{{ if .Values.a }}{{ $on = true }}{{ end }}{{ if $on }}',
+    ['a=true'],
+  ],
+  'a helper that is handed a dict': [
+    'web: {enabled: false}',
+    '{{- if eq (include "on" (dict "part" .Values.web)) "true" }}',
+    ['web.enabled=true'],
+  ],
   'an API': ['', '{{- if .Capabilities.APIVersions.Has "example.com/v1" }}', ['example.com/v1']],
   'a Kubernetes version': ['', '{{- if semverCompare "<1.22-0" .Capabilities.KubeVersion.Version }}', ['1.21.0']],
   'an upgrade': ['', '{{- if .Release.IsUpgrade }}', []],
   'an empty list': ['users: []', '{{- range .Values.users }}{{ if .admin }}', ['users=[{"admin":true}]'], 2],
   'an empty map': ['jobs: {}', '{{- range $name, $job := .Values.jobs }}', ['jobs={"example":"example"}']],
-  'a loop over sections': ['a: {enabled: false}\nb: {enabled: false}', '{{- range $part := list "a" "b" }}{{ if and (index $.Values $part).enabled (eq $part "b") }}', ['b.enabled=true'], 2],
-  'merged values': ['own: {}\nshared: {enabled: false}', '{{- if (mergeOverwrite (deepCopy .Values.shared) .Values.own).enabled }}', ['own.enabled=true']],
+  'a loop over sections': [
+    'a: {enabled: false}\nb: {enabled: false}',
+    '{{- range $part := list "a" "b" }}{{ if and (index $.Values $part).enabled (eq $part "b") }}',
+    ['b.enabled=true'],
+    2,
+  ],
+  'merged values': [
+    'own: {}\nshared: {enabled: false}',
+    '{{- if (mergeOverwrite (deepCopy .Values.shared) .Values.own).enabled }}',
+    ['own.enabled=true'],
+  ],
 };
 
 for (const [name, [values, opener, settings, closers]] of Object.entries(SHAPES)) {
@@ -33,7 +74,10 @@ for (const [name, [values, opener, settings, closers]] of Object.entries(SHAPES)
       'templates/_helpers.tpl': '{{- define "on" -}}\n{{- if .part.enabled -}}\ntrue\n{{- end -}}\n{{- end }}',
       'templates/cm.yaml': guarded(opener, closers),
     });
-    assert.equal(findings[0].reproduce.slice(6).filter((word) => !word.startsWith('--')), settings);
+    assert.equal(
+      findings[0].reproduce.slice(6).filter((word) => !word.startsWith('--')),
+      settings,
+    );
     assert.match(outputs[0], 'x.y.svc.cluster.local');
   });
 }
@@ -49,24 +93,47 @@ test('conditions inside a templated value, and the tags of a subchart, are met t
 
 test('compatible switches share a render, and each finding gets only its own', async () => {
   const switches = ['a', 'b', 'c'];
-  const workspace = chartWorkspace({ 'values.yaml': DOMAIN, 'templates/cm.yaml': configMap(`used: ${SOFT}`, ...switches.map((name) => `{{ if .Values.${name} }}${name}: ${HARD}{{ end }}`)) });
-  assert.equal((await workspace.report()).findings.map(({ valuesSets }) => valuesSets), switches.map((name) => [`explored: ${name}=true`]));
+  const workspace = chartWorkspace({
+    'values.yaml': DOMAIN,
+    'templates/cm.yaml': configMap(
+      `used: ${SOFT}`,
+      ...switches.map((name) => `{{ if .Values.${name} }}${name}: ${HARD}{{ end }}`),
+    ),
+  });
+  assert.equal(
+    (await workspace.report()).findings.map(({ valuesSets }) => valuesSets),
+    switches.map((name) => [`explored: ${name}=true`]),
+  );
   assert.match((await workspace.lint(['chart', '--verbose'])).stdout, 'rendered     explored: a=true, b=true, c=true');
 });
 
 test('a batch that fails for a reason that we cannot read is split', async () => {
   await expectMarked({
     'values.yaml': `${DOMAIN}a: false\nb: false\n`,
-    'templates/cm.yaml': configMap(`used: ${SOFT}`, `{{ if .Values.a }}a: x.y.svc.cluster.local{{ end }} ${ERROR}`, `{{ if .Values.b }}b: x.y.svc.cluster.local{{ end }} ${ERROR}`, '{{ if and .Values.a .Values.b }}: : :{{ end }}'),
+    'templates/cm.yaml': configMap(
+      `used: ${SOFT}`,
+      `{{ if .Values.a }}a: x.y.svc.cluster.local{{ end }} ${ERROR}`,
+      `{{ if .Values.b }}b: x.y.svc.cluster.local{{ end }} ${ERROR}`,
+      '{{ if and .Values.a .Values.b }}: : :{{ end }}',
+    ),
   });
 });
 
 test('what required, fail, a list of complaints and a nil pointer ask for is filled in', async () => {
   const { findings } = await expectMarked({
     'values.yaml': `${DOMAIN}name: ""\nbackup: {enabled: false, bucket: ""}\n`,
-    'templates/_checks.tpl': '{{- define "bucket" }}{{ if and .Values.backup.enabled (not .Values.backup.bucket) }}set a bucket{{ end }}{{ end }}',
-    'templates/NOTES.txt': '{{- $message := join "\\n" (without (append list (include "bucket" .)) "") }}{{ if $message }}{{ printf "INVALID: %s" $message | fail }}{{ end }}',
-    'templates/cm.yaml': configMap(`used: ${SOFT}`, 'name: {{ required "set name" .Values.name }}', '{{- if .Values.backup.enabled }}', 'region: {{ .Values.cloud.region }}', LITERAL, '{{- end }}'),
+    'templates/_checks.tpl':
+      '{{- define "bucket" }}{{ if and .Values.backup.enabled (not .Values.backup.bucket) }}set a bucket{{ end }}{{ end }}',
+    'templates/NOTES.txt':
+      '{{- $message := join "\\n" (without (append list (include "bucket" .)) "") }}{{ if $message }}{{ printf "INVALID: %s" $message | fail }}{{ end }}',
+    'templates/cm.yaml': configMap(
+      `used: ${SOFT}`,
+      'name: {{ required "set name" .Values.name }}',
+      '{{- if .Values.backup.enabled }}',
+      'region: {{ .Values.cloud.region }}',
+      LITERAL,
+      '{{- end }}',
+    ),
   });
   assert.is(findings[0].reproduce.filter((word) => word.includes('=')).length, 4);
 });
@@ -81,7 +148,10 @@ test('a schema that the defaults fail is met, with the value that each place nee
 });
 
 test('a failing part is not switched off to make the defaults render', async () => {
-  const workspace = chartWorkspace({ 'values.yaml': 'server: {enabled: true}\n', 'templates/a.yaml': '{{ if .Values.server.enabled }}{{ fail "always broken" }}{{ end }}' });
+  const workspace = chartWorkspace({
+    'values.yaml': 'server: {enabled: true}\n',
+    'templates/a.yaml': '{{ if .Values.server.enabled }}{{ fail "always broken" }}{{ end }}',
+  });
   assert.is((await workspace.lint()).status, 2);
 });
 
@@ -90,18 +160,31 @@ test('a chart with nothing to look for costs one render', async () => {
 });
 
 test('what no render reaches is a warning, and --verbose names it', async () => {
-  const workspace = chartWorkspace({ 'values.yaml': DOMAIN, 'templates/cm.yaml': configMap(`used: ${SOFT}`, `{{ if lookup "v1" "Secret" "a" "b" }}a: ${HARD}{{ end }}`) });
+  const workspace = chartWorkspace({
+    'values.yaml': DOMAIN,
+    'templates/cm.yaml': configMap(`used: ${SOFT}`, `{{ if lookup "v1" "Secret" "a" "b" }}a: ${HARD}{{ end }}`),
+  });
   const { findings } = await workspace.report();
-  assert.equal(findings.map(({ severity, rendered, reproduce }) => [severity, rendered, reproduce]), [['warning', false, null]]);
+  assert.equal(
+    findings.map(({ severity, rendered, reproduce }) => [severity, rendered, reproduce]),
+    [['warning', false, null]],
+  );
   assert.match((await workspace.lint(['chart', '--verbose'])).stdout, 'not reached  cluster.local at chart/templates/cm.yaml:6');
 });
 
 test('files that only a value could name are not reported', async () => {
-  await expectMarked({ ...SOUND, 'README.md': 'a.b.svc.cluster.local', 'templates/files.yaml': configMap('{{- if .Values.glob }}{{ (.Files.Glob .Values.glob).AsConfig | nindent 2 }}{{ end }}') });
+  await expectMarked({
+    ...SOUND,
+    'README.md': 'a.b.svc.cluster.local',
+    'templates/files.yaml': configMap('{{- if .Values.glob }}{{ (.Files.Glob .Values.glob).AsConfig | nindent 2 }}{{ end }}'),
+  });
 });
 
 test("--max-renders bounds exploring and says so, --no-explore stops it, and the user's values stand", async () => {
-  const workspace = chartWorkspace({ 'values.yaml': DOMAIN, 'templates/cm.yaml': configMap(`used: ${SOFT}`, `{{ if .Values.a }}a: ${HARD}{{ end }}`) });
+  const workspace = chartWorkspace({
+    'values.yaml': DOMAIN,
+    'templates/cm.yaml': configMap(`used: ${SOFT}`, `{{ if .Values.a }}a: ${HARD}{{ end }}`),
+  });
   const bounded = await workspace.report(['chart', '--max-renders', '1']);
   assert.equal([bounded.charts[0].renders, bounded.charts[0].boundHit, bounded.findings[0].rendered], [1, true, false]);
   assert.match((await workspace.lint(['chart', '--max-renders', '1'])).stdout, '--max-renders');
@@ -110,7 +193,9 @@ test("--max-renders bounds exploring and says so, --no-explore stops it, and the
 });
 
 test("exploring does not paper over a failure that the user's values cause", async () => {
-  const workspace = chartWorkspace({ 'templates/cm.yaml': configMap('{{ if .Values.backup }}a: {{ required "set bucket" .Values.bucket }}{{ end }}') });
+  const workspace = chartWorkspace({
+    'templates/cm.yaml': configMap('{{ if .Values.backup }}a: {{ required "set bucket" .Values.bucket }}{{ end }}'),
+  });
   const { status, stdout } = await workspace.lint(['chart', '--set', 'backup=true']);
   assert.is(status, 2);
   assert.match(stdout, 'set bucket');

@@ -8,7 +8,10 @@ import { Workspace } from './support/workspace.js';
 
 /** Fixes a chart whose files hold `«before»«after»` pairs, and compares every file. A second run must change nothing. */
 async function expectFixed(files, status = 0) {
-  const side = (group) => Object.fromEntries(Object.entries(files).map(([name, text]) => [name, text.replace(/«([^»]*)»«([^»]*)»/g, (...match) => match[group])]));
+  const side = (group) =>
+    Object.fromEntries(
+      Object.entries(files).map(([name, text]) => [name, text.replace(/«([^»]*)»«([^»]*)»/g, (...match) => match[group])]),
+    );
   const workspace = chartWorkspace(side(1));
   const report = await workspace.report(['chart', '--fix']);
   for (const [name, text] of Object.entries(side(2))) assert.fixture(workspace.read(`chart/${name}`), text);
@@ -46,18 +49,28 @@ test('a literal is replaced in the manner of its place', () =>
 test("the chart's own value is used in its own form, and its own idiom", async () => {
   await expectFixed({
     'values.yaml': 'base: svc.cluster.local.\n',
-    'templates/cm.yaml': configMap('a: a.b.{{ .Values.base }}', 'b: a.b.«svc.cluster.local.»«{{ .Values.base }}»', 'c: «cluster.local»«{{ .Values.base | trimPrefix "svc." | trimSuffix "." }}»'),
+    'templates/cm.yaml': configMap(
+      'a: a.b.{{ .Values.base }}',
+      'b: a.b.«svc.cluster.local.»«{{ .Values.base }}»',
+      'c: «cluster.local»«{{ .Values.base | trimPrefix "svc." | trimSuffix "." }}»',
+    ),
   });
   await expectFixed({
     'values.yaml': 'global: {domain: ""}\n',
     'templates/_helpers.tpl': '{{- define "domain" }}{{ .Values.global.domain | default "cluster.local" }}{{ end }}\n',
-    'templates/cm.yaml': configMap('a: a.b.svc.{{ include "domain" . }}', '{{ range until 1 }}b: a.b.svc.«cluster.local»«{{ include "domain" $ }}»{{ end }}'),
+    'templates/cm.yaml': configMap(
+      'a: a.b.svc.{{ include "domain" . }}',
+      '{{ range until 1 }}b: a.b.svc.«cluster.local»«{{ include "domain" $ }}»{{ end }}',
+    ),
   });
 });
 
 test('a new value is declared in the style of its neighbours, and in the schema', async () => {
   const templates = { 'templates/cm.yaml': configMap(`a: a.b.svc.${value()}`) };
-  await expectFixed({ ...templates, 'values.yaml': `# -- Name\r\nfullnameOverride: ""\r\n«»«\r\n# -- ${NEW_VALUE}\r\nclusterDomain: cluster.local\r\n»\r\nreplicas:   1 # kept` });
+  await expectFixed({
+    ...templates,
+    'values.yaml': `# -- Name\r\nfullnameOverride: ""\r\n«»«\r\n# -- ${NEW_VALUE}\r\nclusterDomain: cluster.local\r\n»\r\nreplicas:   1 # kept`,
+  });
   await expectFixed({
     ...templates,
     'values.yaml': `\ufeff## @param replicas How many\n##\nreplicas: 1«»«\n\n## @param clusterDomain ${NEW_VALUE}\n##\nclusterDomain: cluster.local\n»`,
@@ -71,12 +84,22 @@ test('the policy is added under the same condition, but never to a pod that boot
     {
       'values.yaml': 'host: false\n',
       'templates/always.yaml': pod('hostNetwork: true«»«\n  dnsPolicy: ClusterFirstWithHostNet»', sink),
-      'templates/switched.yaml': pod('hostNetwork: {{ .Values.host }}«»«\n  {{- if .Values.host }}\n  dnsPolicy: ClusterFirstWithHostNet\n  {{- end }}»', sink),
-      'templates/controller.yaml': pod('hostNetwork: true', 'tolerations: [{key: node.cloudprovider.kubernetes.io/uninitialized}]', withArgs('--cloud-provider=a', 'a.b.svc')),
+      'templates/switched.yaml': pod(
+        'hostNetwork: {{ .Values.host }}«»«\n  {{- if .Values.host }}\n  dnsPolicy: ClusterFirstWithHostNet\n  {{- end }}»',
+        sink,
+      ),
+      'templates/controller.yaml': pod(
+        'hostNetwork: true',
+        'tolerations: [{key: node.cloudprovider.kubernetes.io/uninitialized}]',
+        withArgs('--cloud-provider=a', 'a.b.svc'),
+      ),
     },
     1,
   );
-  assert.equal(findings.map(({ file, fixable }) => [file, fixable]), [['chart/templates/controller.yaml', false]]);
+  assert.equal(
+    findings.map(({ file, fixable }) => [file, fixable]),
+    [['chart/templates/controller.yaml', false]],
+  );
 });
 
 test('random output does not stop a fix', () =>
@@ -101,7 +124,14 @@ test('an edit that cannot be proved is dropped alone, and its finding says why',
     },
     0,
   );
-  assert.equal(findings.map(({ notFixed, fixable }) => [/no render reached|change the output|through tpl/.exec(notFixed)?.[0], fixable]), [['no render reached', false], ['change the output', false], ['through tpl', false]]);
+  assert.equal(
+    findings.map(({ notFixed, fixable }) => [/no render reached|change the output|through tpl/.exec(notFixed)?.[0], fixable]),
+    [
+      ['no render reached', false],
+      ['change the output', false],
+      ['through tpl', false],
+    ],
+  );
 });
 
 test('a set that chooses another domain keeps its output, so the literal stays', async () => {
@@ -113,10 +143,16 @@ test('modes are kept, and a file outside the chart is left alone', async () => {
   const workspace = new Workspace({ ...chart(FAULTY), 'shared.yaml': configMap(`a: ${HARD}`) });
   symlinkSync('../../shared.yaml', workspace.path('chart/templates/linked.yaml'));
   chmodSync(workspace.path('chart/templates/cm.yaml'), 0o751);
-  assert.equal((await workspace.report()).findings.map(({ fixable }) => fixable), [true, false]);
+  assert.equal(
+    (await workspace.report()).findings.map(({ fixable }) => fixable),
+    [true, false],
+  );
   const { findings } = await workspace.report(['chart', '--fix']);
   assert.match(findings[0].notFixed, 'outside the chart');
-  assert.equal([workspace.read('shared.yaml'), workspace.read('chart/templates/cm.yaml')], [configMap(`a: ${HARD}`), configMap(`a: ${SOFT}`, `b: ${SOFT}`)]);
+  assert.equal(
+    [workspace.read('shared.yaml'), workspace.read('chart/templates/cm.yaml')],
+    [configMap(`a: ${HARD}`), configMap(`a: ${SOFT}`, `b: ${SOFT}`)],
+  );
   assert.is(statSync(workspace.path('chart/templates/cm.yaml')).mode & 0o777, 0o751);
 });
 
@@ -124,13 +160,34 @@ test('a file that changed meanwhile, or one that cannot be written, leaves all a
   const workspace = new Workspace({ a: 'old', b: 'old' });
   const [a, b] = ['a', 'b'].map((name) => readTextFile(workspace.path(name), 'file'));
   workspace.write({ b: 'edited' });
-  assert.throws(() => writeFiles(new Map([[a, 'new'], [b, 'new']])), /changed while/);
-  assert.throws(() => writeFiles(new Map([[a, 'new'], [{ ...b, data: Buffer.alloc(0), disk: workspace.path('absent/c') }, 'new']])), /as it was/);
+  assert.throws(
+    () =>
+      writeFiles(
+        new Map([
+          [a, 'new'],
+          [b, 'new'],
+        ]),
+      ),
+    /changed while/,
+  );
+  assert.throws(
+    () =>
+      writeFiles(
+        new Map([
+          [a, 'new'],
+          [{ ...b, data: Buffer.alloc(0), disk: workspace.path('absent/c') }, 'new'],
+        ]),
+      ),
+    /as it was/,
+  );
   assert.equal(workspace.snapshot(), { a: 'old', b: 'edited' });
 });
 
 test('--diff writes nothing, and git applies its patch to the same result as --fix', async () => {
-  const files = chart({ 'templates/a b.yaml': `\ufeff${configMap(`a: ${HARD}`).replaceAll('\n', '\r\n').trimEnd()}` }, 'my chart');
+  const files = chart(
+    { 'templates/a b.yaml': `\ufeff${configMap(`a: ${HARD}`).replaceAll('\n', '\r\n').trimEnd()}` },
+    'my chart',
+  );
   const [patched, fixed] = [new Workspace(files), new Workspace(files)];
   const before = patched.snapshot();
   const { status, stdout } = await patched.lint(['my chart', '--diff']);

@@ -16,7 +16,8 @@ const UNSIGNED = isHelm4 ? ['--verify=false'] : [];
 /** The project's sources, as a fresh clone has them. */
 function checkout() {
   const copy = new Workspace();
-  for (const name of readdirSync(root).filter((entry) => !/^(?:\.git|\.tools|node_modules|dist|release)$/.test(entry))) cpSync(inRoot(name), copy.path(name), { recursive: true });
+  for (const name of readdirSync(root).filter((entry) => !/^(?:\.git|\.tools|node_modules|dist|release)$/.test(entry)))
+    cpSync(inRoot(name), copy.path(name), { recursive: true });
   return copy;
 }
 
@@ -45,7 +46,10 @@ test('it installs from a git URL, and completes its flags', async () => {
 test('it installs from a checkout', () => expectInstalls(chartWorkspace(FAULTY), [checkout().root]));
 
 test('the hook says plainly that Node is missing or old', async () => {
-  for (const [node, message] of [[undefined, 'Node.js is not on the PATH'], ['#!/bin/sh\necho v18.20.0\n', 'Node.js v18.20.0 is too old']]) {
+  for (const [node, message] of [
+    [undefined, 'Node.js is not on the PATH'],
+    ['#!/bin/sh\necho v18.20.0\n', 'Node.js v18.20.0 is too old'],
+  ]) {
     const workspace = new Workspace(node && { node });
     if (node) chmodSync(workspace.path('node'), 0o755);
     const env = pathOf(workspace, { sh: onPath('sh'), ...(node && { node: workspace.path('node') }) });
@@ -69,7 +73,19 @@ test('the release archive installs without npm', async () => {
 test('the npm tarball gives a helm-lint-dns command', async () => {
   const workspace = chartWorkspace(FAULTY);
   assert.is((await workspace.run('npm', ['pack', root])).status, 0);
-  assert.is((await workspace.run('npm', ['install', '--global', '--offline', '--prefix', workspace.path('prefix'), `./helm-lint-dns-${manifest.version}.tgz`])).status, 0);
+  assert.is(
+    (
+      await workspace.run('npm', [
+        'install',
+        '--global',
+        '--offline',
+        '--prefix',
+        workspace.path('prefix'),
+        `./helm-lint-dns-${manifest.version}.tgz`,
+      ])
+    ).status,
+    0,
+  );
   const { status, stdout } = await workspace.run(workspace.path('prefix/bin/helm-lint-dns'), ['chart']);
   assert.is(status, 1);
   assert.match(stdout, 'chart/templates/cm.yaml:5');
@@ -83,7 +99,11 @@ test("Helm's own release is taken only if its checksum matches", async () => {
   await serving(workspace.root, async (url) => {
     assert.match(await fromHelmRelease('v9.0.0', workspace.path('tools'), url).catch(({ message }) => message), 'checksum');
     assert.not.ok(existsSync(workspace.path('tools')));
-    workspace.write({ [`${name}.sha256sum`]: `${createHash('sha256').update(readFileSync(workspace.path(name))).digest('hex')}  ${name}\n` });
+    workspace.write({
+      [`${name}.sha256sum`]: `${createHash('sha256')
+        .update(readFileSync(workspace.path(name)))
+        .digest('hex')}  ${name}\n`,
+    });
     assert.is(readFileSync(await fromHelmRelease('v9.0.0', workspace.path('tools'), url), 'utf8'), 'the program');
   });
 });

@@ -24,7 +24,10 @@ test('a mismatch names the key, and neither ci files nor switches count', async 
     },
     MINE,
   );
-  assert.equal(findings.map(({ message }) => /Set (\S+)/.exec(message)[1]), ['unset', 'dns.suffix', 'old']);
+  assert.equal(
+    findings.map(({ message }) => /Set (\S+)/.exec(message)[1]),
+    ['unset', 'dns.suffix', 'old'],
+  );
   assert.is(charts[0].renders, 1);
 });
 
@@ -48,13 +51,23 @@ test('--print-values moves the chart, its subcharts and lists', async () => {
   const workspace = chartWorkspace({
     'values.yaml': `${DOMAIN}trustDomain: cluster.local\npeers: ["yes", "a.b.svc.cluster.local"]\n`,
     'templates/cm.yaml': configMap(`a: ${SOFT}`, 'b: {{ join "," .Values.peers }}', 'c: spiffe://{{ .Values.trustDomain }}'),
-    ...chart({ 'values.yaml': 'base: svc.cluster.local.\n', 'templates/cm.yaml': configMap('a: db.a.{{ .Values.base }}') }, 'charts/sub', 'sub'),
+    ...chart(
+      { 'values.yaml': 'base: svc.cluster.local.\n', 'templates/cm.yaml': configMap('a: db.a.{{ .Values.base }}') },
+      'charts/sub',
+      'sub',
+    ),
   });
   const { status, stdout } = await workspace.lint(['chart', ...MINE, '--print-values']);
   assert.is(status, 0);
-  assert.equal(parse(stdout, { version: '1.1' }), { clusterDomain: 'k8s.corp.example', peers: ['yes', 'a.b.svc.k8s.corp.example'], sub: { base: 'svc.k8s.corp.example.' } });
+  assert.equal(parse(stdout, { version: '1.1' }), {
+    clusterDomain: 'k8s.corp.example',
+    peers: ['yes', 'a.b.svc.k8s.corp.example'],
+    sub: { base: 'svc.k8s.corp.example.' },
+  });
   workspace.write({ 'moved.yaml': stdout });
-  assert.equal((await workspace.helm('template', 'chart', '-f', 'moved.yaml')).stdout.match(/\S*cluster\.local/g), ['spiffe://cluster.local']);
+  assert.equal((await workspace.helm('template', 'chart', '-f', 'moved.yaml')).stdout.match(/\S*cluster\.local/g), [
+    'spiffe://cluster.local',
+  ]);
 });
 
 test('what values cannot mend goes to standard error, with exit 1', async () => {
@@ -93,12 +106,34 @@ test('an oci:// chart is pulled from its registry', () =>
       blobs.set(digest, { mediaType, data, digest });
       return { mediaType, digest, size: data.length };
     };
-    const config = blob('application/vnd.cncf.helm.config.v1+json', Buffer.from('{"name":"app","version":"0.1.0","apiVersion":"v2"}'));
-    const layers = [blob('application/vnd.cncf.helm.chart.content.v1.tar+gzip', readFileSync(workspace.path('repository/app-0.1.0.tgz')))];
-    const manifest = blob('application/vnd.oci.image.manifest.v1+json', Buffer.from(JSON.stringify({ schemaVersion: 2, config, layers })));
+    const config = blob(
+      'application/vnd.cncf.helm.config.v1+json',
+      Buffer.from('{"name":"app","version":"0.1.0","apiVersion":"v2"}'),
+    );
+    const layers = [
+      blob('application/vnd.cncf.helm.chart.content.v1.tar+gzip', readFileSync(workspace.path('repository/app-0.1.0.tgz'))),
+    ];
+    const manifest = blob(
+      'application/vnd.oci.image.manifest.v1+json',
+      Buffer.from(JSON.stringify({ schemaVersion: 2, config, layers })),
+    );
     const registry = createServer((request, response) => {
-      const found = blobs.get(request.url.split('/').at(-1).replace(/^0\.1\.0$/, manifest.digest));
-      response.writeHead(found ? 200 : 404, found && { 'content-type': found.mediaType, 'content-length': found.data.length, 'docker-content-digest': found.digest }).end(found?.data);
+      const found = blobs.get(
+        request.url
+          .split('/')
+          .at(-1)
+          .replace(/^0\.1\.0$/, manifest.digest),
+      );
+      response
+        .writeHead(
+          found ? 200 : 404,
+          found && {
+            'content-type': found.mediaType,
+            'content-length': found.data.length,
+            'docker-content-digest': found.digest,
+          },
+        )
+        .end(found?.data);
     });
     await new Promise((resolve) => registry.listen(0, '127.0.0.1', resolve));
     const name = `oci://127.0.0.1:${registry.address().port}/charts/app`;
@@ -108,17 +143,24 @@ test('an oci:// chart is pulled from its registry', () =>
 
 test('--dependency-update downloads into the scratch copy, and only when asked', () =>
   withRepository(FAULTY, async (workspace, url, requests) => {
-    workspace.write(chart({ 'Chart.yaml': metadata('top', `dependencies: [{name: app, version: 0.1.0, repository: "${url}"}]\n`) }, 'top'));
+    workspace.write(
+      chart({ 'Chart.yaml': metadata('top', `dependencies: [{name: app, version: 0.1.0, repository: "${url}"}]\n`) }, 'top'),
+    );
     const before = workspace.snapshot();
     assert.is((await workspace.lint(['top'])).status, 2);
     assert.equal(requests, []);
-    assert.equal((await workspace.report(['top', '--dependency-update'])).lines, ['warning hardcoded-cluster-domain top/charts/app-0.1.0.tgz/templates/cm.yaml:5']);
+    assert.equal((await workspace.report(['top', '--dependency-update'])).lines, [
+      'warning hardcoded-cluster-domain top/charts/app-0.1.0.tgz/templates/cm.yaml:5',
+    ]);
     assert.equal(workspace.snapshot(), before);
   }));
 
 test('a remote reference in the values schema is not fetched, and a values URL is fetched once', () =>
   withRepository(SOUND, async (workspace, url, requests) => {
-    workspace.write({ 'chart/values.schema.json': JSON.stringify({ properties: { clusterDomain: { $ref: `${url}/domain.json` } } }), 'repository/mine.yaml': 'clusterDomain: corp.example\n' });
+    workspace.write({
+      'chart/values.schema.json': JSON.stringify({ properties: { clusterDomain: { $ref: `${url}/domain.json` } } }),
+      'repository/mine.yaml': 'clusterDomain: corp.example\n',
+    });
     assert.is((await workspace.lint(['chart', '--cluster-domain', 'corp.example', '-f', `${url}/mine.yaml`])).status, 0);
     assert.equal(requests, ['/mine.yaml']);
   }));

@@ -2,7 +2,8 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { configMap, expectMarked, pod, service, withArgs } from './support/charts.js';
 
-const policy = (name, ...lines) => `apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: ${name}}\nspec:\n  podSelector: {matchLabels: {app: ${name}}}\n${lines.map((line) => `  ${line}\n`).join('')}---\n${pod().replace('app: app', `app: ${name}`)}`;
+const policy = (name, ...lines) =>
+  `apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: ${name}}\nspec:\n  podSelector: {matchLabels: {app: ${name}}}\n${lines.map((line) => `  ${line}\n`).join('')}---\n${pod().replace('app: app', `app: ${name}`)}`;
 
 test('egress is judged over all the policies of a pod', async () => {
   const [warning, note] = ['warning', 'note'].map((level) => `<<< ${level} network-policy-blocks-dns`);
@@ -18,8 +19,17 @@ test('egress is judged over all the policies of a pod', async () => {
 });
 
 test("a made-up rule of the user's does not hide a policy that forgets DNS", async () => {
-  const lines = ['egress: <<< warning network-policy-blocks-dns', '  - ports: [{port: 80}]', '{{- range .Values.rules }}', '  - to: {{ toJson .to }}', '{{- end }}'];
-  await expectMarked({ 'values.yaml': 'enabled: false\nrules: []\n', 'templates/policy.yaml': `{{- if .Values.enabled }}\n${policy('app', ...lines)}{{- end }}\n` });
+  const lines = [
+    'egress: <<< warning network-policy-blocks-dns',
+    '  - ports: [{port: 80}]',
+    '{{- range .Values.rules }}',
+    '  - to: {{ toJson .to }}',
+    '{{- end }}',
+  ];
+  await expectMarked({
+    'values.yaml': 'enabled: false\nrules: []\n',
+    'templates/policy.yaml': `{{- if .Values.enabled }}\n${policy('app', ...lines)}{{- end }}\n`,
+  });
 });
 
 test('malformed names are told from names that are finished at run time', async () => {
@@ -48,18 +58,25 @@ test('a namespace override that the name does not follow is a warning, with the 
     'values.yaml': 'namespaceOverride: ""\nhostNetwork: false\n',
     'templates/service.yaml': service('db\n  namespace: {{ .Values.namespaceOverride | default .Release.Namespace | trunc 63 }}'),
     'templates/pod.yaml': pod('hostNetwork: {{ .Values.hostNetwork }}', 'dnsPolicy: Default'),
-    'templates/cm.yaml': configMap('a: db.{{ .Release.Namespace }}.svc <<< warning wrong-service-namespace', 'b: db.{{ .Values.namespaceOverride | default .Release.Namespace }}.svc'),
+    'templates/cm.yaml': configMap(
+      'a: db.{{ .Release.Namespace }}.svc <<< warning wrong-service-namespace',
+      'b: db.{{ .Values.namespaceOverride | default .Release.Namespace }}.svc',
+    ),
   });
   assert.equal(findings[0].reproduce.slice(6), ['--set', 'namespaceOverride=otherns']);
 });
 
-const FULLNAME = '{{- define "fullname" }}{{ if contains .Chart.Name .Release.Name }}{{ .Release.Name }}{{ else }}{{ .Release.Name }}-{{ .Chart.Name }}{{ end }}{{ end }}';
+const FULLNAME =
+  '{{- define "fullname" }}{{ if contains .Chart.Name .Release.Name }}{{ .Release.Name }}{{ else }}{{ .Release.Name }}-{{ .Chart.Name }}{{ end }}{{ end }}';
 
 test("a host that loses its Service under the chart's own name is reproduced under that name", async () => {
   const { findings } = await expectMarked({
     'templates/_helpers.tpl': FULLNAME,
     'templates/service.yaml': service('{{ include "fullname" . }}'),
-    'templates/cm.yaml': configMap('a: http://{{ .Release.Name }}-app <<< warning dangling-service-name', 'b: http://{{ include "fullname" . }}'),
+    'templates/cm.yaml': configMap(
+      'a: http://{{ .Release.Name }}-app <<< warning dangling-service-name',
+      'b: http://{{ include "fullname" . }}',
+    ),
   });
   assert.is(findings[0].reproduce[2], 'app');
 });
@@ -68,24 +85,50 @@ test('a second release name is not rendered where no name needs it, and an overr
   const files = { 'templates/_helpers.tpl': FULLNAME, 'templates/service.yaml': service('{{ include "fullname" . }}') };
   const sound = await expectMarked({ ...files, 'templates/cm.yaml': configMap('b: http://{{ include "fullname" . }}') });
   assert.is(sound.charts[0].renders, 1);
-  await expectMarked({ ...files, 'values.yaml': 'target: "http://{{ .Release.Name }}:80"\nother: http://app\n', 'templates/cm.yaml': configMap('a: {{ tpl .Values.target . }}', 'b: {{ .Values.other }}') });
-  await expectMarked({ ...files, 'values.yaml': 'host: app\n', 'templates/pod.yaml': pod(withArgs('app', 'pg://app:pw@{{ .Values.host }}:80', 'http://{{ .Values.host | kebabcase }}')) });
+  await expectMarked({
+    ...files,
+    'values.yaml': 'target: "http://{{ .Release.Name }}:80"\nother: http://app\n',
+    'templates/cm.yaml': configMap('a: {{ tpl .Values.target . }}', 'b: {{ .Values.other }}'),
+  });
+  await expectMarked({
+    ...files,
+    'values.yaml': 'host: app\n',
+    'templates/pod.yaml': pod(withArgs('app', 'pg://app:pw@{{ .Values.host }}:80', 'http://{{ .Values.host | kebabcase }}')),
+  });
 });
 
 test('resolvers without search domains need full names', async () => {
   const partial = '<<< warning unqualified-service-name';
   await expectMarked({
     'values.yaml': 'dns: 192.0.2.53\n',
-    'templates/haproxy.yaml': configMap('haproxy.cfg: |', '  resolvers dns', '    nameserver a {{ .Values.dns }}:53', '  backend one', `    server a a.b.svc:80 resolvers dns ${partial}`, '  backend two', '    server c c.b.svc:80'),
+    'templates/haproxy.yaml': configMap(
+      'haproxy.cfg: |',
+      '  resolvers dns',
+      '    nameserver a {{ .Values.dns }}:53',
+      '  backend one',
+      `    server a a.b.svc:80 resolvers dns ${partial}`,
+      '  backend two',
+      '    server c c.b.svc:80',
+    ),
     'templates/istio.yaml': `apiVersion: networking.istio.io/v1\nkind: DestinationRule\nmetadata: {name: a}\nspec:\n  host: a.b.svc ${partial}\n`,
-    'templates/nginx.yaml': configMap('nginx.conf: |', '  resolver {{ .Values.dns }};', `  proxy_pass http://a.b.svc$request_uri; ${partial}`, '  proxy_pass http://c.b.svc;'),
+    'templates/nginx.yaml': configMap(
+      'nginx.conf: |',
+      '  resolver {{ .Values.dns }};',
+      `  proxy_pass http://a.b.svc$request_uri; ${partial}`,
+      '  proxy_pass http://c.b.svc;',
+    ),
   });
 });
 
 test('a DNS server inside a config default is fixed, and one with a value to replace it is not', async () => {
   await expectMarked({
-    'values.yaml': 'resolver: ""\nconfig: |\n  listen 80;\n  resolver kube-dns.kube-system.svc; <<< warning hardcoded-dns-server\nservice: kube-dns\ntemplated: |\n  listen 80;\n  resolver {{ .Values.service }}.kube-system.svc;\n',
-    'templates/cm.yaml': configMap('a: {{ .Values.config | quote }}', 'c: {{ tpl .Values.templated . | quote }}', 'b: resolver {{ .Values.resolver | default "10.96.0.10" }};'),
+    'values.yaml':
+      'resolver: ""\nconfig: |\n  listen 80;\n  resolver kube-dns.kube-system.svc; <<< warning hardcoded-dns-server\nservice: kube-dns\ntemplated: |\n  listen 80;\n  resolver {{ .Values.service }}.kube-system.svc;\n',
+    'templates/cm.yaml': configMap(
+      'a: {{ .Values.config | quote }}',
+      'c: {{ tpl .Values.templated . | quote }}',
+      'b: resolver {{ .Values.resolver | default "10.96.0.10" }};',
+    ),
   });
 });
 
@@ -93,7 +136,10 @@ test('a generated certificate is tied to its webhook by the CA', async () => {
   const webhook = (names, mark) =>
     `{{- $ca := genCA "ca" 1 }}\n{{- $cert := genSignedCert "hook.myns.svc" nil ${names} 1 $ca }}\nkind: Secret\nmetadata: {name: tls}\ndata:\n  tls.crt: {{ $cert.Cert | b64enc }} ${mark}\n---\n` +
     'kind: APIService\nmetadata: {name: v1.example.com}\nspec:\n  caBundle: {{ $ca.Cert | b64enc }}\n  service: {name: hook, namespace: myns}\n';
-  await expectMarked({ 'templates/bad.yaml': webhook('nil', '<<< error certificate-missing-name'), 'templates/good.yaml': webhook('(list "*.myns.svc")', '') });
+  await expectMarked({
+    'templates/bad.yaml': webhook('nil', '<<< error certificate-missing-name'),
+    'templates/good.yaml': webhook('(list "*.myns.svc")', ''),
+  });
 });
 
 test("a StatefulSet's full host name is measured at its last ordinal", async () => {
@@ -109,13 +155,22 @@ test("a StatefulSet's full host name is measured at its last ordinal", async () 
 
 test('host aliases behind a switch are reached, in a template and in the values', () =>
   expectMarked({
-    'values.yaml': 'a: false\nb: false\naliases:\n  - ip: 192.0.2.1\n    hostnames: [kubernetes.default.svc] <<< warning host-alias-shadows-service\n',
-    'templates/a.yaml': pod('{{- if .Values.a }}', 'hostAliases:', '  - ip: 192.0.2.1', '    hostnames: [kubernetes] <<< warning host-alias-shadows-service', '{{- end }}'),
+    'values.yaml':
+      'a: false\nb: false\naliases:\n  - ip: 192.0.2.1\n    hostnames: [kubernetes.default.svc] <<< warning host-alias-shadows-service\n',
+    'templates/a.yaml': pod(
+      '{{- if .Values.a }}',
+      'hostAliases:',
+      '  - ip: 192.0.2.1',
+      '    hostnames: [kubernetes] <<< warning host-alias-shadows-service',
+      '{{- end }}',
+    ),
     'templates/b.yaml': pod('{{- if .Values.b }}', 'hostAliases: {{ toYaml .Values.aliases | nindent 4 }}', '{{- end }}'),
   }));
 
 test('reading the host name is not setting it', async () => {
-  await expectMarked({ 'templates/pod.yaml': pod(withArgs('sh', '-c', 'H=$(hostname) && hostname -f > /a; hostname | cut -d- -f1; echo hostname x')) });
+  await expectMarked({
+    'templates/pod.yaml': pod(withArgs('sh', '-c', 'H=$(hostname) && hostname -f > /a; hostname | cut -d- -f1; echo hostname x')),
+  });
 });
 
 test.run();

@@ -19,9 +19,22 @@ test('the example of the docs prints what the docs say', async () => {
 test('a resource rule points at the failing field, and a branch has its own level and words', async () => {
   const rule = {
     'x-lint': { id: 'no-external-name', subject: 'resource', severity: 'warning', message: 'outer' },
-    properties: { spec: { properties: { type: { 'x-lint': { severity: 'error', message: '{metadata.name} is {value}' }, anyOf: [{ const: 'ClusterIP' }, { const: 'NodePort' }] } } } },
+    properties: {
+      spec: {
+        properties: {
+          type: {
+            'x-lint': { severity: 'error', message: '{metadata.name} is {value}' },
+            anyOf: [{ const: 'ClusterIP' }, { const: 'NodePort' }],
+          },
+        },
+      },
+    },
   };
-  const workspace = new Workspace({ ...chart({ 'templates/a.yaml': service('db', ',\n  type: ExternalName') }), 'policy/rule.json': JSON.stringify(rule, null, '\t'), '.helm-lint-dns.yaml': 'rulesDirs: [policy]' });
+  const workspace = new Workspace({
+    ...chart({ 'templates/a.yaml': service('db', ',\n  type: ExternalName') }),
+    'policy/rule.json': JSON.stringify(rule, null, '\t'),
+    '.helm-lint-dns.yaml': 'rulesDirs: [policy]',
+  });
   const { lines, findings } = await workspace.report();
   assert.equal([lines, findings[0].message], [['error no-external-name chart/templates/a.yaml:6'], 'db is ExternalName']);
   assert.match((await workspace.lint(['--list-rules'])).stdout, 'no-external-name');
@@ -39,7 +52,11 @@ test('a broken rule gets exit 2, with its file, its line and the reason', async 
     'type: object': /needs the key "x-lint"/,
   };
   for (const [text, message] of Object.entries(broken)) {
-    const { status, stderr } = await new Workspace({ ...chart({ 'templates/a.yaml': pod() }), 'policy/rule.yaml': text }).lint(['chart', '--rules-dir', 'policy']);
+    const { status, stderr } = await new Workspace({ ...chart({ 'templates/a.yaml': pod() }), 'policy/rule.yaml': text }).lint([
+      'chart',
+      '--rules-dir',
+      'policy',
+    ]);
     assert.is(status, 2, text);
     assert.match(stderr, message);
   }

@@ -10,14 +10,40 @@ const UNINITIALIZED = 'tolerations: [{key: node.cloudprovider.kubernetes.io/unin
 const each = (templates) => Object.fromEntries(templates.map((text, index) => [`templates/t${index}.yaml`, text]));
 
 test("each form of host counts as a Service name under the node's resolver", async () => {
-  const hosts = ['--url=http://user:pw@db/x', '--peer=db:5432', '--join=db-0.db', 'a.other.svc', '--db-host=db', '--api=https://kubernetes.default'];
-  await expectMarked({ 'templates/service.yaml': service('db'), ...each(hosts.map((arg) => pod(`dnsPolicy: Default ${NEEDS}`, withArgs(arg)))) });
+  const hosts = [
+    '--url=http://user:pw@db/x',
+    '--peer=db:5432',
+    '--join=db-0.db',
+    'a.other.svc',
+    '--db-host=db',
+    '--api=https://kubernetes.default',
+  ];
+  await expectMarked({
+    'templates/service.yaml': service('db'),
+    ...each(hosts.map((arg) => pod(`dnsPolicy: Default ${NEEDS}`, withArgs(arg)))),
+  });
 });
 
 test('a word that only looks like a Service name does not', async () => {
-  const words = ['--name=db', '--publish-service=myns/db', '--root=/var/db:80', 'http://db:pw@example.com', '--tls-san=db.myns.svc', '--image=db:15', '--no-proxy=.svc'];
-  const aliased = pod('dnsPolicy: Default', 'hostAliases: [{ip: 192.0.2.1, hostnames: [a.b.svc.corp.example]}]', withArgs('a.b.svc.corp.example'));
-  await expectMarked({ 'templates/service.yaml': service('db'), 'templates/aliased.yaml': aliased, 'templates/words.yaml': pod('dnsPolicy: Default', withArgs(...words)) });
+  const words = [
+    '--name=db',
+    '--publish-service=myns/db',
+    '--root=/var/db:80',
+    'http://db:pw@example.com',
+    '--tls-san=db.myns.svc',
+    '--image=db:15',
+    '--no-proxy=.svc',
+  ];
+  const aliased = pod(
+    'dnsPolicy: Default',
+    'hostAliases: [{ip: 192.0.2.1, hostnames: [a.b.svc.corp.example]}]',
+    withArgs('a.b.svc.corp.example'),
+  );
+  await expectMarked({
+    'templates/service.yaml': service('db'),
+    'templates/aliased.yaml': aliased,
+    'templates/words.yaml': pod('dnsPolicy: Default', withArgs(...words)),
+  });
 });
 
 test('config counts only where the pod reads it', async () => {
@@ -28,21 +54,31 @@ test('config counts only where the pod reads it', async () => {
       pod(`dnsPolicy: Default ${NEEDS}`, volume, 'containers: [{name: a, volumeMounts: [{name: v, mountPath: /a}]}]'),
       pod(`dnsPolicy: Default ${NEEDS}`, 'containers: [{name: a, envFrom: [{configMapRef: {name: app}}]}]'),
       pod('dnsPolicy: Default', volume),
-      pod('dnsPolicy: Default', 'containers: [{name: a, env: [{name: A, valueFrom: {configMapKeyRef: {name: app, key: other}}}]}]'),
+      pod(
+        'dnsPolicy: Default',
+        'containers: [{name: a, env: [{name: A, valueFrom: {configMapKeyRef: {name: app, key: other}}}]}]',
+      ),
     ]),
   });
 });
 
 test('hostNetwork is a warning unless a value can change the policy', async () => {
   await expectMarked({
-    'values.yaml': 'dnsPolicy: ""\nclusterDns: false\nhostNetwork: true\npodSpec: {hostNetwork: true}  <<< note host-network-dns-policy\n',
+    'values.yaml':
+      'dnsPolicy: ""\nclusterDns: false\nhostNetwork: true\npodSpec: {hostNetwork: true}  <<< note host-network-dns-policy\n',
     'templates/_pod.tpl': `{{- define "network" -}}\nhostNetwork: true ${WARNING}\n{{- end }}\n`,
     ...each([
       pod('{{- include "network" . | nindent 2 }}'),
       pod(`hostNetwork: true ${WARNING}`, 'dnsPolicy: ClusterFirst'),
       pod(`hostNetwork: true ${NOTE}`, '{{- with .Values.dnsPolicy }}', 'dnsPolicy: {{ . }}', '{{- end }}'),
       pod(`hostNetwork: true ${NOTE}`, '{{- if .Values.clusterDns }}', 'dnsPolicy: ClusterFirstWithHostNet', '{{- end }}'),
-      pod('{{- if .Values.hostNetwork }}', `hostNetwork: true ${WARNING}`, '{{- else }}', 'dnsPolicy: {{ .Values.dnsPolicy }}', '{{- end }}'),
+      pod(
+        '{{- if .Values.hostNetwork }}',
+        `hostNetwork: true ${WARNING}`,
+        '{{- else }}',
+        'dnsPolicy: {{ .Values.dnsPolicy }}',
+        '{{- end }}',
+      ),
       `${pod('dnsPolicy: {{ .Values.dnsPolicy }}').replace('name: app,', 'name: first,')}---\n${pod(`hostNetwork: true ${WARNING}`)}`,
       pod('{{- toYaml .Values.podSpec | nindent 2 }}'),
     ]),
@@ -52,7 +88,8 @@ test('hostNetwork is a warning unless a value can change the policy', async () =
 test('a switch that exploring flips is no error where a value sets the policy', async () => {
   const sink = withArgs('a.b.svc');
   await expectMarked({
-    'values.yaml': 'hostNetwork: false\nagent: false\npolicy: ClusterFirst <<< note service-name-needs-cluster-dns\nagentPolicy: ClusterFirst <<< error service-name-needs-cluster-dns\n',
+    'values.yaml':
+      'hostNetwork: false\nagent: false\npolicy: ClusterFirst <<< note service-name-needs-cluster-dns\nagentPolicy: ClusterFirst <<< error service-name-needs-cluster-dns\n',
     ...each([
       pod('hostNetwork: {{ .Values.hostNetwork }}', 'dnsPolicy: {{ .Values.policy }}', sink),
       pod(`hostNetwork: {{ .Values.hostNetwork }} ${NEEDS}`, sink),
@@ -78,7 +115,11 @@ test('pods that a new cluster needs are never advised cluster DNS', async () => 
 test('the DNS server must not resolve through itself', async () => {
   await expectMarked({
     'templates/cm.yaml': configMap('Corefile: |', '  .:53 {', '    kubernetes corp.example', '  }'),
-    'templates/pod.yaml': pod('dnsPolicy: ClusterFirst <<< error bootstrap-dns-deadlock', 'volumes: [{name: v, configMap: {name: app}}]', 'containers: [{name: a, volumeMounts: [{name: v, mountPath: /a}]}]'),
+    'templates/pod.yaml': pod(
+      'dnsPolicy: ClusterFirst <<< error bootstrap-dns-deadlock',
+      'volumes: [{name: v, configMap: {name: app}}]',
+      'containers: [{name: a, volumeMounts: [{name: v, mountPath: /a}]}]',
+    ),
   });
 });
 
@@ -98,7 +139,12 @@ test('each limit of dnsConfig is reported at its field', async () => {
 });
 
 test("an operator's own spec and a CRD's schema hold no pod", async () => {
-  await expectMarked(each(['kind: Prometheus\nspec: {replicas: 1, hostNetwork: true, containers: [{name: extra}]}\n', 'kind: PodSecurityPolicy\nspec: {hostNetwork: true}\n']));
+  await expectMarked(
+    each([
+      'kind: Prometheus\nspec: {replicas: 1, hostNetwork: true, containers: [{name: extra}]}\n',
+      'kind: PodSecurityPolicy\nspec: {hostNetwork: true}\n',
+    ]),
+  );
 });
 
 test.run();

@@ -8,7 +8,9 @@ import { Workspace } from './support/workspace.js';
 
 const { CT_BIN, ACTIONLINT_BIN } = process.env;
 const read = (name) => readFileSync(inRoot(name), 'utf8');
-const recipes = Object.fromEntries([...read('docs/ci.md').matchAll(/```yaml\n# (\S+)\n([^]*?)```/g)].map(([, name, text]) => [name, text]));
+const recipes = Object.fromEntries(
+  [...read('docs/ci.md').matchAll(/```yaml\n# (\S+)\n([^]*?)```/g)].map(([, name, text]) => [name, text]),
+);
 
 (CT_BIN ? test : test.skip)('ct passes a sound chart, fails a faulty one, and prints a long report whole', async () => {
   const offline = 'validate-maintainers: false\nvalidate-chart-schema: false\nvalidate-yaml: false\n';
@@ -20,7 +22,9 @@ const recipes = Object.fromEntries([...read('docs/ci.md').matchAll(/```yaml\n# (
   assert.is(passing.status, 0, passing.said);
   assert.match(passing.stdout, 'No findings in 1 chart');
 
-  workspace.write({ 'charts/app/templates/many.yaml': configMap(...Array.from({ length: 700 }, (_, index) => `k${index}: ${HARD}`)) });
+  workspace.write({
+    'charts/app/templates/many.yaml': configMap(...Array.from({ length: 700 }, (_, index) => `k${index}: ${HARD}`)),
+  });
   const failing = await workspace.run(CT_BIN, ['lint', '--all']);
   assert.is(failing.status, 1);
   assert.ok(failing.stdout.length > 200_000);
@@ -29,7 +33,10 @@ const recipes = Object.fromEntries([...read('docs/ci.md').matchAll(/```yaml\n# (
 
 (ACTIONLINT_BIN ? test : test.skip)("actionlint accepts the docs' workflows and their use of the action", async () => {
   const workflows = Object.entries(recipes).filter(([name]) => name.startsWith('.github/'));
-  const workspace = new Workspace({ 'action.yml': read('action.yml'), ...Object.fromEntries(workflows.map(([name, text]) => [name, text.replace(/OWNER\/helm-lint-dns@\S+/g, './')])) });
+  const workspace = new Workspace({
+    'action.yml': read('action.yml'),
+    ...Object.fromEntries(workflows.map(([name, text]) => [name, text.replace(/OWNER\/helm-lint-dns@\S+/g, './')])),
+  });
   workspace.commitAll();
   const { status, said } = await workspace.run(ACTIONLINT_BIN, []);
   assert.equal([workflows.length, status, said], [2, 0, '']);
@@ -37,8 +44,16 @@ const recipes = Object.fromEntries([...read('docs/ci.md').matchAll(/```yaml\n# (
 
 test("the action's script takes its inputs as text, annotates, and writes the summary", async () => {
   const workspace = new Workspace(chart(FAULTY, 'my $(chart)'));
-  const env = { GITHUB_ACTIONS: 'true', GITHUB_ACTION_PATH: root, GITHUB_STEP_SUMMARY: 'summary.md', LINT_DNS_PATHS: 'my $(chart)\n', LINT_DNS_FLAGS: '--strict\n--release-name=mine' };
-  const { status, stdout } = await workspace.run('bash', ['-eo', 'pipefail', '-c', parse(read('action.yml')).runs.steps[0].run], { env });
+  const env = {
+    GITHUB_ACTIONS: 'true',
+    GITHUB_ACTION_PATH: root,
+    GITHUB_STEP_SUMMARY: 'summary.md',
+    LINT_DNS_PATHS: 'my $(chart)\n',
+    LINT_DNS_FLAGS: '--strict\n--release-name=mine',
+  };
+  const { status, stdout } = await workspace.run('bash', ['-eo', 'pipefail', '-c', parse(read('action.yml')).runs.steps[0].run], {
+    env,
+  });
   assert.is(status, 1);
   assert.match(stdout, '::error file=my $(chart)/templates/cm.yaml');
   assert.match(workspace.read('summary.md'), '1 error in 1 chart');

@@ -1,7 +1,19 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { chart, chartWorkspace, configMap, DOMAIN, expectMarked, FAULTY, HARD, metadata, pod, SOFT, SOUND } from './support/charts.js';
+import {
+  chart,
+  chartWorkspace,
+  configMap,
+  DOMAIN,
+  expectMarked,
+  FAULTY,
+  HARD,
+  metadata,
+  pod,
+  SOFT,
+  SOUND,
+} from './support/charts.js';
 import { Workspace } from './support/workspace.js';
 
 const CONFIG = '.helm-lint-dns.yaml';
@@ -14,14 +26,23 @@ test('a search takes each chart once, and skips subcharts, hidden folders and no
 });
 
 test('no path follows ct.yaml, wherever ct looks for it', async () => {
-  const workspace = new Workspace({ ...several('helm/a', 'helm/old', 'examples/b'), '.ct/ct.yml': 'chart-dirs: [helm]\nexcluded-charts: old\n' });
+  const workspace = new Workspace({
+    ...several('helm/a', 'helm/old', 'examples/b'),
+    '.ct/ct.yml': 'chart-dirs: [helm]\nexcluded-charts: old\n',
+  });
   assert.equal(await paths(workspace, []), ['helm/a']);
   assert.equal(await paths(workspace, [], { env: { CT_CHARTS: 'examples/b' } }), ['examples/b']);
 });
 
 test('--changed-since takes the charts that differ, and those that depend on them', async () => {
-  const dependent = (name, on) => chart({ 'Chart.yaml': metadata(name, `dependencies: [{name: ${on}, version: 0.1.0, repository: "file://../${on}"}]`) }, name);
-  const workspace = new Workspace({ ...chart(SOUND, 'base', 'base'), ...dependent('middle', 'base'), ...dependent('top', 'middle'), ...several('base-two', 'upstream') });
+  const dependent = (name, on) =>
+    chart({ 'Chart.yaml': metadata(name, `dependencies: [{name: ${on}, version: 0.1.0, repository: "file://../${on}"}]`) }, name);
+  const workspace = new Workspace({
+    ...chart(SOUND, 'base', 'base'),
+    ...dependent('middle', 'base'),
+    ...dependent('top', 'middle'),
+    ...several('base-two', 'upstream'),
+  });
   workspace.commitAll();
   workspace.git('branch', 'topic');
   workspace.write({ 'upstream/values.yaml': `${DOMAIN}a: 1\n` });
@@ -41,7 +62,10 @@ test('shards part the charts, and a new chart moves no other', async () => {
   const before = await shards();
   assert.equal(before.flat().sort(), names);
   workspace.write(several('0'));
-  assert.equal((await shards()).map((shard) => shard.filter((name) => name !== '0')), before);
+  assert.equal(
+    (await shards()).map((shard) => shard.filter((name) => name !== '0')),
+    before,
+  );
 });
 
 test('the config sets levels, ignores, exclusions, sets, the namespace and the threshold', async () => {
@@ -53,23 +77,43 @@ test('the config sets levels, ignores, exclusions, sets, the namespace and the t
     ].join('\n'),
     'a.yaml': 'a: true',
     ...chart({ 'Chart.yaml': 'name: [' }, 'charts/old-1'),
-    ...chart({ 'b.yaml': 'b: true', 'values.yaml': DOMAIN, 'templates/pod.yaml': pod('hostNetwork: true'), 'templates/tests/t.yaml': configMap(`a: ${HARD}`), 'templates/cm.yaml': configMap(`{{ if and .Values.a .Values.b }}a: ${HARD}{{ end }}`) }, 'charts/a'),
+    ...chart(
+      {
+        'b.yaml': 'b: true',
+        'values.yaml': DOMAIN,
+        'templates/pod.yaml': pod('hostNetwork: true'),
+        'templates/tests/t.yaml': configMap(`a: ${HARD}`),
+        'templates/cm.yaml': configMap(`{{ if and .Values.a .Values.b }}a: ${HARD}{{ end }}`),
+      },
+      'charts/a',
+    ),
   });
   const { status, lines, findings } = await workspace.report(['charts']);
-  assert.equal([status, lines], [1, [`note unused-ignore ${CONFIG}:5`, 'warning hardcoded-cluster-domain charts/a/templates/cm.yaml:5']]);
+  assert.equal(
+    [status, lines],
+    [1, [`note unused-ignore ${CONFIG}:5`, 'warning hardcoded-cluster-domain charts/a/templates/cm.yaml:5']],
+  );
   assert.equal(findings[1].reproduce.slice(4), ['-n', 'there', '-f', 'a.yaml', '-f', 'charts/a/b.yaml']);
   assert.is((await workspace.lint(['.', '--fail-on', 'error'], { cwd: 'charts/a' })).status, 0);
 });
 
 test("a config above the repository's root is not read", async () => {
-  const workspace = new Workspace({ [CONFIG]: 'rules: {hardcoded-cluster-domain: off}', 'repository/.git/HEAD': '', ...chart(FAULTY, 'repository/chart') });
+  const workspace = new Workspace({
+    [CONFIG]: 'rules: {hardcoded-cluster-domain: off}',
+    'repository/.git/HEAD': '',
+    ...chart(FAULTY, 'repository/chart'),
+  });
   assert.is((await workspace.lint(['repository'])).status, 1);
   assert.is((await workspace.lint(['repository', '--config', CONFIG])).status, 0);
 });
 
 test('a config as people save it means the same', async () => {
   const text = '---\nrules:\n  hardcoded-cluster-domain: off\nignore:\n';
-  for (const saved of [`\ufeff${text.replaceAll('\n', '\r\n')}`, text.replaceAll('\n', '\r'), Buffer.from(`\ufeff${text}`, 'utf16le')]) {
+  for (const saved of [
+    `\ufeff${text.replaceAll('\n', '\r\n')}`,
+    text.replaceAll('\n', '\r'),
+    Buffer.from(`\ufeff${text}`, 'utf16le'),
+  ]) {
     assert.equal((await new Workspace({ [CONFIG]: saved, ...chart(FAULTY) }).report()).lines, []);
   }
 });
@@ -101,7 +145,9 @@ test('comments and annotations ignore one line or resource, and unused ones are 
       'c: {{ .Values.url }}',
       'd: x # lint-dns-ignore hardcoded-cluster-domain: gone <<< note unused-ignore',
     ),
-    'templates/pod.yaml': pod('hostNetwork: true').replace('metadata: {', 'metadata: {annotations: {lint-dns/ignore: "host-network-dns-policy, invalid-dns-config"}, ').replace('app}}', 'app}} <<< note unused-ignore'),
+    'templates/pod.yaml': pod('hostNetwork: true')
+      .replace('metadata: {', 'metadata: {annotations: {lint-dns/ignore: "host-network-dns-policy, invalid-dns-config"}, ')
+      .replace('app}}', 'app}} <<< note unused-ignore'),
   });
 });
 
@@ -115,13 +161,26 @@ test('a baseline hides old findings, survives moved lines, and notes what is gon
   assert.equal([moved.lines, moved.baselined], [['error hardcoded-cluster-domain templates/cm.yaml:5'], 1]);
 
   workspace.write(chart(SOUND));
-  assert.equal((await workspace.report(['chart', ...baseline])).findings.map(({ rule }) => rule), ['stale-baseline-entry']);
+  assert.equal(
+    (await workspace.report(['chart', ...baseline])).findings.map(({ rule }) => rule),
+    ['stale-baseline-entry'],
+  );
   await workspace.lint(['chart', ...baseline, '--update-baseline']);
-  assert.equal(JSON.parse(workspace.read('baseline.json')).findings.map((entry) => entry.chart), ['other']);
+  assert.equal(
+    JSON.parse(workspace.read('baseline.json')).findings.map((entry) => entry.chart),
+    ['other'],
+  );
 });
 
 test('a baseline of format 1 keeps matching', async () => {
-  const findings = [{ chart: 'chart', rule: 'hardcoded-cluster-domain', file: 'chart/templates/cm.yaml', fingerprint: 'cfae5a9728cc99275aa5bbb69a78eaf4' }];
+  const findings = [
+    {
+      chart: 'chart',
+      rule: 'hardcoded-cluster-domain',
+      file: 'chart/templates/cm.yaml',
+      fingerprint: 'cfae5a9728cc99275aa5bbb69a78eaf4',
+    },
+  ];
   const workspace = new Workspace({ ...chart(FAULTY), 'baseline.json': `\ufeff${JSON.stringify({ version: 1, findings })}\r\n` });
   assert.equal((await workspace.report(['chart', '--baseline', 'baseline.json'])).lines, []);
 });
@@ -131,7 +190,11 @@ test('a baseline that cannot be read is never overwritten, and a broken chart ke
   const update = ['chart', '--baseline', 'baseline.json', '--update-baseline'];
   await workspace.lint(update);
   const written = workspace.read('baseline.json');
-  for (const files of [{ 'chart/templates/bad.yaml': '{{' }, { 'baseline.json': written.replace('"version": 1', '"version": 2') }, { 'baseline.json': '<<<<<<< HEAD' }]) {
+  for (const files of [
+    { 'chart/templates/bad.yaml': '{{' },
+    { 'baseline.json': written.replace('"version": 1', '"version": 2') },
+    { 'baseline.json': '<<<<<<< HEAD' },
+  ]) {
     workspace.write(files);
     assert.is((await workspace.lint(update)).status, 2);
     assert.is(workspace.read('baseline.json'), files['baseline.json'] ?? written);
@@ -139,14 +202,30 @@ test('a baseline that cannot be read is never overwritten, and a broken chart ke
 });
 
 test('the cache answers only while nothing has changed, and survives damage and other runs', async () => {
-  const rule = (severity) => JSON.stringify({ 'x-lint': { id: 'mine', subject: 'chart', severity, message: 'm' }, required: ['absent'] });
-  const workspace = new Workspace({ ...chart({ ...FAULTY, 'Chart.yaml': metadata('app', 'dependencies: [{name: lib, version: 0.1.0, repository: "file://../lib"}]') }), ...chart({}, 'lib', 'lib'), 'rules/mine.json': rule('note'), 'mine.yaml': 'a: 1' });
+  const rule = (severity) =>
+    JSON.stringify({ 'x-lint': { id: 'mine', subject: 'chart', severity, message: 'm' }, required: ['absent'] });
+  const workspace = new Workspace({
+    ...chart({
+      ...FAULTY,
+      'Chart.yaml': metadata('app', 'dependencies: [{name: lib, version: 0.1.0, repository: "file://../lib"}]'),
+    }),
+    ...chart({}, 'lib', 'lib'),
+    'rules/mine.json': rule('note'),
+    'mine.yaml': 'a: 1',
+  });
   const args = ['chart', '--cache-dir', 'cache', '--rules-dir', 'rules', '-f', 'mine.yaml'];
   const isHit = async (...more) => (await workspace.lint([...args, ...more])).stdout.includes('1 from the cache');
   const [first, second] = await Promise.all([workspace.report(args), workspace.report(args)]);
   assert.equal([await isHit(), second.findings, (await workspace.report(args)).findings], [true, first.findings, first.findings]);
 
-  const changes = [{ 'chart/values.yaml': `${DOMAIN}a: 2` }, { 'chart/ci/a-values.yaml': '' }, { 'lib/values.yaml': 'a: 1' }, { 'mine.yaml': 'a: 2' }, { 'rules/mine.json': rule('warning') }, { [CONFIG]: 'namespace: there' }];
+  const changes = [
+    { 'chart/values.yaml': `${DOMAIN}a: 2` },
+    { 'chart/ci/a-values.yaml': '' },
+    { 'lib/values.yaml': 'a: 1' },
+    { 'mine.yaml': 'a: 2' },
+    { 'rules/mine.json': rule('warning') },
+    { [CONFIG]: 'namespace: there' },
+  ];
   for (const files of changes) {
     workspace.write(files);
     assert.is(await isHit(), false, Object.keys(files)[0]);
@@ -154,13 +233,26 @@ test('the cache answers only while nothing has changed, and survives damage and 
   assert.is(await isHit('--set', 'token=from-the-flag'), false);
   for (const name of readdirSync(workspace.path('cache'))) {
     assert.not.match(workspace.read(`cache/${name}`), /from-the-flag|apiVersion/);
-    writeFileSync(workspace.path(`cache/${name}`), workspace.read(`cache/${name}`).replace('"severity":"error"', '"severity":"note"'));
+    writeFileSync(
+      workspace.path(`cache/${name}`),
+      workspace.read(`cache/${name}`).replace('"severity":"error"', '"severity":"note"'),
+    );
   }
   assert.is((await workspace.lint(args)).status, 1);
 });
 
 test('results do not depend on --jobs', async () => {
-  const workspace = new Workspace(Object.assign({}, ...[...'cab'].map((folder) => chart({ ...FAULTY, 'ci/x-values.yaml': '', 'templates/pod.yaml': pod('hostNetwork: {{ .Values.host | default false }}') }, folder))));
+  const workspace = new Workspace(
+    Object.assign(
+      {},
+      ...[...'cab'].map((folder) =>
+        chart(
+          { ...FAULTY, 'ci/x-values.yaml': '', 'templates/pod.yaml': pod('hostNetwork: {{ .Values.host | default false }}') },
+          folder,
+        ),
+      ),
+    ),
+  );
   assert.is((await workspace.report(['--jobs', '1'])).stdout, (await workspace.report(['--jobs', '8'])).stdout);
 });
 

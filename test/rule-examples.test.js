@@ -9,9 +9,12 @@ import { chart, chartWorkspace } from './support/charts.js';
 import { Workspace } from './support/workspace.js';
 
 const ajv = new Ajv2020({ strict: false });
-const validator = (name) => ajv.getSchema(name) ?? ajv.addSchema(JSON.parse(readFileSync(inRoot('schemas', `${name}.json`), 'utf8')), name).getSchema(name);
-const conforms = (name, value) => assert.ok(validator(name)(value), `${name}: ${ajv.errorsText(validator(name).errors)} in ${JSON.stringify(value)}`);
-const filesOf = (example) => Object.fromEntries(Object.entries(example).map(([name, content]) => [name, `${exampleText(content)}\n`]));
+const validator = (name) =>
+  ajv.getSchema(name) ?? ajv.addSchema(JSON.parse(readFileSync(inRoot('schemas', `${name}.json`), 'utf8')), name).getSchema(name);
+const conforms = (name, value) =>
+  assert.ok(validator(name)(value), `${name}: ${ajv.errorsText(validator(name).errors)} in ${JSON.stringify(value)}`);
+const filesOf = (example) =>
+  Object.fromEntries(Object.entries(example).map(([name, content]) => [name, `${exampleText(content)}\n`]));
 
 for (const { id, severity, help, examples, schema } of BUILT_IN_RULES) {
   test(`${id} finds its bad example, and no rule objects to its good one`, async () => {
@@ -24,7 +27,10 @@ for (const { id, severity, help, examples, schema } of BUILT_IN_RULES) {
     const found = findings.find((finding) => finding.rule === id && finding.chart === 'bad');
     assert.is(found?.severity, severity);
     assert.not.match(found.message.replace(/\{\{.*?\}\}/g, 'x'), / {2}|\{\w/);
-    assert.equal(findings.filter((finding) => finding.chart === 'good').map(({ rule }) => rule), []);
+    assert.equal(
+      findings.filter((finding) => finding.chart === 'good').map(({ rule }) => rule),
+      [],
+    );
   });
 }
 

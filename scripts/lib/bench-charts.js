@@ -33,7 +33,8 @@ export function writeCharts(folder, charts, templates) {
     mkdirSync(path.join(root, 'templates'), { recursive: true });
     writeFileSync(path.join(root, 'Chart.yaml'), `apiVersion: v2\nname: chart${chart}\nversion: 0.1.0\n`);
     writeFileSync(path.join(root, 'values.yaml'), 'clusterDomain: cluster.local\nextras: false\n');
-    for (let index = 0; index < templates; index++) writeFileSync(path.join(root, 'templates', `part${index}.yaml`), component(index));
+    for (let index = 0; index < templates; index++)
+      writeFileSync(path.join(root, 'templates', `part${index}.yaml`), component(index));
   }
   return folder;
 }

@@ -14,7 +14,9 @@ function sourceHash() {
 function licences(inputs) {
   const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));
   const texts = [...folders].sort().flatMap((folder) =>
-    readdirSync(inRoot(folder)).filter((name) => /^licen[cs]e/i.test(name)).map((name) => `${folder.replace(/^.*node_modules\//, '')}\n\n${readFileSync(inRoot(folder, name), 'utf8')}`),
+    readdirSync(inRoot(folder))
+      .filter((name) => /^licen[cs]e/i.test(name))
+      .map((name) => `${folder.replace(/^.*node_modules\//, '')}\n\n${readFileSync(inRoot(folder, name), 'utf8')}`),
   );
   return texts.join(`\n${'-'.repeat(80)}\n`);
 }

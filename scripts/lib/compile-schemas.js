@@ -8,7 +8,14 @@ const USER_FORMATS = ['config', 'rule', 'rule-branch', 'baseline'];
 
 /** @type {(names: string[], schemas: Record<string, object>, verbose: boolean) => string} */
 function validatorsOf(names, schemas, verbose) {
-  const ajv = new Ajv2020({ allErrors: true, verbose, strict: false, strictSchema: true, keywords: ['x-lint'], code: { source: true } });
+  const ajv = new Ajv2020({
+    allErrors: true,
+    verbose,
+    strict: false,
+    strictSchema: true,
+    keywords: ['x-lint'],
+    code: { source: true },
+  });
   for (const name of names) ajv.addSchema(schemas[name], name);
   return `((exports) => {${standaloneCode(ajv, Object.fromEntries(names.map((name) => [name, name])))}; return exports;})({})`;
 }
@@ -16,7 +23,9 @@ function validatorsOf(names, schemas, verbose) {
 /** @type {(version: string, buildId: string) => string} The source of the module `#compiled-schemas`. */
 export function compileSchemas(version, buildId) {
   const names = filesIn('schemas').map((file) => file.replace(/\.json$/, ''));
-  const schemas = Object.fromEntries(names.map((name) => [name, JSON.parse(readFileSync(inRoot('schemas', `${name}.json`), 'utf8'))]));
+  const schemas = Object.fromEntries(
+    names.map((name) => [name, JSON.parse(readFileSync(inRoot('schemas', `${name}.json`), 'utf8'))]),
+  );
   const rules = names.filter((name) => name.startsWith('rules/'));
   return [
     `exports.version = ${JSON.stringify(version)};`,

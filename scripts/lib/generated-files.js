@@ -12,15 +12,23 @@ const notice = (source) => `<!-- Made by "npm run docs" from ${source}. Edit tho
 function rulesPage() {
   const rules = withHousekeeping(BUILT_IN_RULES);
   const table = rules.map(({ id, severity, title }) => `| [${id}](#${id}) | ${severity} | ${title} |`);
-  const intro = '`helm lint-dns --explain RULE` prints one of these. To change a level or turn a rule off, see [configuration](configuration.md).';
-  return [`# Rules\n\n${notice('schemas/rules')}\n\n${intro}\n`, ['| Rule | Level | Finds |', '|---|---|---|', ...table, ''].join('\n'), ...rules.map(explainRule)].join('\n');
+  const intro =
+    '`helm lint-dns --explain RULE` prints one of these. To change a level or turn a rule off, see [configuration](configuration.md).';
+  return [
+    `# Rules\n\n${notice('schemas/rules')}\n\n${intro}\n`,
+    ['| Rule | Level | Finds |', '|---|---|---|', ...table, ''].join('\n'),
+    ...rules.map(explainRule),
+  ].join('\n');
 }
 
 /** @type {(properties: Record<string, any>, prefix?: string) => string[]} */
 function factRows(properties = {}, prefix = '') {
   return Object.entries(properties).flatMap(([name, fact]) => {
     const type = fact.enum?.map((value) => `\`${value}\``).join(', ') ?? [fact.type].flat().join(' or ');
-    return [`| \`${prefix}${name}\` | ${type} | ${fact.description.replaceAll('<', '\\<')} |`, ...factRows(fact.properties, `${name}.`)];
+    return [
+      `| \`${prefix}${name}\` | ${type} | ${fact.description.replaceAll('<', '\\<')} |`,
+      ...factRows(fact.properties, `${name}.`),
+    ];
   });
 }
 
@@ -28,17 +36,32 @@ function factRows(properties = {}, prefix = '') {
 function subjectsPage() {
   const sections = filesIn('schemas/subjects').map((file) => {
     const { title, description, properties } = JSON.parse(readFileSync(inRoot('schemas', 'subjects', file), 'utf8'));
-    return [`## ${title}`, '', description, '', ...(properties ? ['| Fact | Type | Meaning |', '|---|---|---|', ...factRows(properties), ''] : [])].join('\n');
+    return [
+      `## ${title}`,
+      '',
+      description,
+      '',
+      ...(properties ? ['| Fact | Type | Meaning |', '|---|---|---|', ...factRows(properties), ''] : []),
+    ].join('\n');
   });
-  return [`# Subjects\n\n${notice('schemas/subjects')}\n\nWhat [a rule](own-rules.md) is given. A fact that does not apply is absent.\n`, ...sections].join('\n');
+  return [
+    `# Subjects\n\n${notice('schemas/subjects')}\n\nWhat [a rule](own-rules.md) is given. A fact that does not apply is absent.\n`,
+    ...sections,
+  ].join('\n');
 }
 
 /** @type {() => string} */
 function completion() {
-  const flags = createCommand().options.flatMap(({ short, long }) => [short, long].filter(Boolean).map((flag) => flag.replace(/^-+/, '')));
+  const flags = createCommand().options.flatMap(({ short, long }) =>
+    [short, long].filter(Boolean).map((flag) => flag.replace(/^-+/, '')),
+  );
   // Helm completes the flags that it takes for itself.
   return `# Made by "npm run docs".\n${stringify({ name: 'lint-dns', flags: flags.filter((flag) => !['n', 'namespace', 'debug'].includes(flag)) })}`;
 }
 
 /** @type {() => Record<string, string>} */
-export const generatedFiles = () => ({ 'docs/rules.md': rulesPage(), 'docs/subjects.md': subjectsPage(), 'completion.yaml': completion() });
+export const generatedFiles = () => ({
+  'docs/rules.md': rulesPage(),
+  'docs/subjects.md': subjectsPage(),
+  'completion.yaml': completion(),
+});

@@ -11,19 +11,24 @@ const EXE = process.platform === 'win32' ? '.exe' : '';
 
 /** @type {(name: string) => string | undefined} */
 export function onPath(name) {
-  return (process.env.PATH ?? '').split(path.delimiter).map((folder) => path.resolve(folder, name + EXE)).find((file) => existsSync(file));
+  return (process.env.PATH ?? '')
+    .split(path.delimiter)
+    .map((folder) => path.resolve(folder, name + EXE))
+    .find((file) => existsSync(file));
 }
 
 /** @type {(binary: string | undefined) => number | undefined} The major version, if it is a Helm that we support. */
 function helmMajor(binary) {
-  const [, major, minor] = /^v(\d+)\.(\d+)/.exec(binary ? (spawnSync(binary, ['version', '--short'], { encoding: 'utf8' }).stdout ?? '') : '') ?? [];
+  const [, major, minor] =
+    /^v(\d+)\.(\d+)/.exec(binary ? (spawnSync(binary, ['version', '--short'], { encoding: 'utf8' }).stdout ?? '') : '') ?? [];
   return Number(major) > 3 || (major === '3' && Number(minor) >= 16) ? Number(major) : undefined;
 }
 
 /** @type {(folder: string, spec: string, program: string) => string | undefined} Installs into .tools/, once. */
 export function fromCondaForge(folder, spec, program) {
   const prefix = inRoot('.tools', folder);
-  const installed = () => ['bin', 'Library/bin'].map((bin) => path.join(prefix, bin, program + EXE)).find((file) => existsSync(file));
+  const installed = () =>
+    ['bin', 'Library/bin'].map((bin) => path.join(prefix, bin, program + EXE)).find((file) => existsSync(file));
   const installer = onPath('micromamba') ?? onPath('conda');
   if (installed() || !installer) return installed();
   console.error(`Installing ${spec} from conda-forge into .tools/${folder}`);
@@ -44,7 +49,8 @@ export async function fromHelmRelease(version, folder, host = RELEASE_HOST) {
   const platform = `${process.platform === 'win32' ? 'windows' : process.platform}-${process.arch === 'x64' ? 'amd64' : process.arch}`;
   const url = `${host}/helm-${version}-${platform}.tar.gz`;
   const [archive, published] = await Promise.all([download(url), download(`${url}.sha256sum`)]);
-  if (createHash('sha256').update(archive).digest('hex') !== published.toString().trim().split(/\s/)[0]) throw new Error(`${url} does not match its checksum`);
+  if (createHash('sha256').update(archive).digest('hex') !== published.toString().trim().split(/\s/)[0])
+    throw new Error(`${url} does not match its checksum`);
   const { extract } = await import('tar');
   mkdirSync(path.join(folder, 'bin'), { recursive: true });
   writeFileSync(path.join(folder, 'helm.tar.gz'), archive);
@@ -62,11 +68,15 @@ export async function findHelm(major) {
   const wanted = major ?? 4;
   try {
     const spec = `kubernetes-helm>=${wanted === 3 ? '3.16' : wanted},<${wanted + 1}`;
-    return fromCondaForge(`helm${wanted}`, spec, 'helm') ?? (await fromHelmRelease(HELM_RELEASES[wanted], inRoot('.tools', `helm${wanted}`)));
+    return (
+      fromCondaForge(`helm${wanted}`, spec, 'helm') ??
+      (await fromHelmRelease(HELM_RELEASES[wanted], inRoot('.tools', `helm${wanted}`)))
+    );
   } catch (error) {
     return stop(`Cannot get Helm ${wanted}: ${error.message}. Put it on the PATH, or install micromamba.`);
   }
 }
 
 /** @type {(...binaries: string[]) => string} A PATH that finds these first. */
-export const pathWith = (...binaries) => [...binaries.map((binary) => path.dirname(binary)), process.env.PATH].join(path.delimiter);
+export const pathWith = (...binaries) =>
+  [...binaries.map((binary) => path.dirname(binary)), process.env.PATH].join(path.delimiter);

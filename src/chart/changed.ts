@@ -18,11 +18,20 @@ function git(args: string[], advice: string, cwd?: string): string {
 
 /** The absolute paths that differ from the merge base with `ref`, uncommitted and untracked ones included. */
 export function changedFiles(ref: string): string[] {
-  const root = git(['rev-parse', '--show-toplevel'], '--changed-since works only inside a git repository. Run it from one.').replace(/\r?\n$/, '');
+  const root = git(
+    ['rev-parse', '--show-toplevel'],
+    '--changed-since works only inside a git repository. Run it from one.',
+  ).replace(/\r?\n$/, '');
   const advice = `git finds no merge base of ${ref} and HEAD. Check the name; in CI, fetch the history first (fetch-depth: 0).`;
   const base = git(['merge-base', '--end-of-options', ref, 'HEAD'], advice).trim();
-  const listings = [['diff', '--name-only', '--no-renames', '-z', base, '--'], ['ls-files', '--others', '--exclude-standard', '-z']];
-  return listings.flatMap((args) => git(args, advice, root).split('\0')).filter(Boolean).map((file) => path.join(root, file));
+  const listings = [
+    ['diff', '--name-only', '--no-renames', '-z', base, '--'],
+    ['ls-files', '--others', '--exclude-standard', '-z'],
+  ];
+  return listings
+    .flatMap((args) => git(args, advice, root).split('\0'))
+    .filter(Boolean)
+    .map((file) => path.join(root, file));
 }
 
 /** Whether one of `files` lies in the chart, or in a chart that it depends on by `file://`. */
@@ -31,7 +40,8 @@ export async function isAffected(helm: Helm, chart: ChartLocation, files: string
   const folders = new Set([realpathSync(chart.path)]);
   for (const folder of folders) {
     if (files.some((file) => isInside(folder, file))) return true;
-    const read = (name: string): TextFile | undefined => (statOf(path.join(folder, name)) ? readTextFile(path.join(folder, name), 'file') : undefined);
+    const read = (name: string): TextFile | undefined =>
+      statOf(path.join(folder, name)) ? readTextFile(path.join(folder, name), 'file') : undefined;
     try {
       const metadata = read('Chart.yaml');
       for (const dependency of metadata ? (await readMetadata(helm, metadata, read('requirements.yaml'))).dependencies : []) {

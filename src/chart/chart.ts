@@ -4,7 +4,9 @@ import type { RemoteChart } from '../helm/download.js';
 import type { Files } from './files.js';
 
 /** A chart as the user named it. */
-export type ChartLocation = { label: string } & ({ kind: 'folder' | 'archive'; path: string } | { kind: 'remote'; remote: RemoteChart });
+export type ChartLocation = { label: string } & (
+  { kind: 'folder' | 'archive'; path: string } | { kind: 'remote'; remote: RemoteChart }
+);
 
 export interface Chart {
   name: string;
@@ -38,10 +40,16 @@ export function allCharts(chart: Chart): Chart[] {
 }
 
 export function allFiles(chart: Chart): [path: string, file: TextFile][] {
-  return allCharts(chart).flatMap(({ folder, files }) => [...files].map(([inside, file]): [string, TextFile] => [folder + inside, file]));
+  return allCharts(chart).flatMap(({ folder, files }) =>
+    [...files].map(([inside, file]): [string, TextFile] => [folder + inside, file]),
+  );
 }
 
 /** The same chart with other content in some files. */
 export function withFiles(chart: Chart, change: (files: Files, chart: Chart) => Files): Chart {
-  return { ...chart, files: change(chart.files, chart), subcharts: chart.subcharts.map((subchart) => withFiles(subchart, change)) };
+  return {
+    ...chart,
+    files: change(chart.files, chart),
+    subcharts: chart.subcharts.map((subchart) => withFiles(subchart, change)),
+  };
 }

@@ -21,9 +21,14 @@ const folderAt = (folder: string): ChartLocation => ({ kind: 'folder', path: pat
 
 function subfolders(folder: string): string[] {
   try {
-    return readdirSync(folder).sort(compareText).map((name) => path.join(folder, name)).filter((entry) => statOf(entry)?.isDirectory());
+    return readdirSync(folder)
+      .sort(compareText)
+      .map((name) => path.join(folder, name))
+      .filter((entry) => statOf(entry)?.isDirectory());
   } catch (error) {
-    throw new InputError(`Cannot search ${displayPath(folder)} for charts: ${reasonOf(error)}. Name the charts, or make it readable.`);
+    throw new InputError(
+      `Cannot search ${displayPath(folder)} for charts: ${reasonOf(error)}. Name the charts, or make it readable.`,
+    );
   }
 }
 
@@ -31,9 +36,12 @@ function search(folder: string, seen: Set<string>, depth: number): ChartLocation
   if (isChart(folder)) return [folderAt(folder)];
   const real = realpathSync(folder);
   if (seen.has(real)) return [];
-  if (depth > LIMITS.folderDepth) throw new InputError(`${displayPath(folder)} lies deeper than the limit of ${LIMITS.folderDepth} folders. Name the charts.`);
+  if (depth > LIMITS.folderDepth)
+    throw new InputError(`${displayPath(folder)} lies deeper than the limit of ${LIMITS.folderDepth} folders. Name the charts.`);
   seen.add(real);
-  return subfolders(folder).flatMap((entry) => (/^(?:\.|node_modules$)/.test(path.basename(entry)) ? [] : search(entry, seen, depth + 1)));
+  return subfolders(folder).flatMap((entry) =>
+    /^(?:\.|node_modules$)/.test(path.basename(entry)) ? [] : search(entry, seen, depth + 1),
+  );
 }
 
 async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, 'name'>): Promise<ChartLocation[]> {
@@ -43,7 +51,9 @@ async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, '
     const [, repository] = /^([^/.][^/]*)\/[^/]+$/.exec(written) ?? [];
     const isRemote = repo || written.startsWith('oci://') || (repository && (await repositoryNames(helm)).includes(repository));
     if (isRemote) return [{ kind: 'remote', remote: { ...remote, name: written }, label: written }];
-    const advice = written.includes('://') ? 'Name a remote chart as NAME --repo URL, or as oci://.' : `Check the path${repository ? ', or for a remote chart run "helm repo add" first' : ''}.`;
+    const advice = written.includes('://')
+      ? 'Name a remote chart as NAME --repo URL, or as oci://.'
+      : `Check the path${repository ? ', or for a remote chart run "helm repo add" first' : ''}.`;
     throw new InputError(`${written} does not exist. ${advice}`);
   }
   if (!stats.isDirectory()) {
@@ -52,7 +62,8 @@ async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, '
     throw new InputError(`${written} is neither a folder nor a .tgz archive. Name a chart, and pass a values file with -f.`);
   }
   const charts = search(written, new Set(), 0);
-  if (!charts.length) throw new InputError(`No Chart.yaml in or below ${written}. Name a chart's folder, a .tgz, or a folder that holds charts.`);
+  if (!charts.length)
+    throw new InputError(`No Chart.yaml in or below ${written}. Name a chart's folder, a .tgz, or a folder that holds charts.`);
   return charts;
 }
 
@@ -74,8 +85,13 @@ export async function discoverCharts(helm: Helm, paths: string[], remote: Omit<R
 /** The paths that `ct lint --all` would take. */
 export function chartTestingPaths({ file, charts, chartDirs, excludedCharts }: ChartTestingConfig): string[] {
   if (charts.length) return charts;
-  const candidates = chartDirs.filter((folder) => statOf(folder)?.isDirectory()).flatMap(subfolders).filter(isChart);
+  const candidates = chartDirs
+    .filter((folder) => statOf(folder)?.isDirectory())
+    .flatMap(subfolders)
+    .filter(isChart);
   if (candidates.length) return candidates.filter((folder) => !excludedCharts.includes(path.basename(folder)));
   if (isChart('.')) return ['.'];
-  throw new InputError(`No Chart.yaml directly below ${chartDirs.join(', ')}, the chart-dirs of ${file}. Correct them, or name the charts.`);
+  throw new InputError(
+    `No Chart.yaml directly below ${chartDirs.join(', ')}, the chart-dirs of ${file}. Correct them, or name the charts.`,
+  );
 }

@@ -22,16 +22,21 @@ export class SizeBudget {
 
   spend(name: string, bytes: number): void {
     this.bytes += bytes;
-    if (bytes > LIMITS.fileBytes) throw new InputError(`${name} is larger than the ${mebibytes(LIMITS.fileBytes)} that Helm allows a file. ${SHRINK}`);
-    if (this.bytes > LIMITS.chartBytes) throw new InputError(`${this.chart} is larger than the limit of ${mebibytes(LIMITS.chartBytes)}. ${SHRINK}`);
-    if (++this.files > LIMITS.chartFiles) throw new InputError(`${this.chart} has more than the limit of ${LIMITS.chartFiles} files. ${SHRINK}`);
+    if (bytes > LIMITS.fileBytes)
+      throw new InputError(`${name} is larger than the ${mebibytes(LIMITS.fileBytes)} that Helm allows a file. ${SHRINK}`);
+    if (this.bytes > LIMITS.chartBytes)
+      throw new InputError(`${this.chart} is larger than the limit of ${mebibytes(LIMITS.chartBytes)}. ${SHRINK}`);
+    if (++this.files > LIMITS.chartFiles)
+      throw new InputError(`${this.chart} has more than the limit of ${LIMITS.chartFiles} files. ${SHRINK}`);
   }
 }
 
 /** Helm strips a byte order mark from any file, but reads UTF-16 only as values or metadata. */
 function decode(inside: string, bytes: Buffer): Pick<TextFile, 'data' | 'encoding'> {
   const decoded = toUtf8(bytes);
-  return decoded.encoding === 'utf8-bom' || /(?:values|Chart|requirements)\.yaml$/.test(inside) ? decoded : { data: bytes, encoding: 'utf8' };
+  return decoded.encoding === 'utf8-bom' || /(?:values|Chart|requirements)\.yaml$/.test(inside)
+    ? decoded
+    : { data: bytes, encoding: 'utf8' };
 }
 
 /** The files that Helm would load from a chart folder. */
@@ -47,14 +52,17 @@ export function readChartFolder(folder: string, budget: SizeBudget): Files {
     try {
       return read(path.join(root, inside));
     } catch (error) {
-      throw new InputError(`Cannot read ${nameOf(inside)}: ${reasonOf(error)}. Helm needs every file and symlink of the chart: mend or remove it.`);
+      throw new InputError(
+        `Cannot read ${nameOf(inside)}: ${reasonOf(error)}. Helm needs every file and symlink of the chart: mend or remove it.`,
+      );
     }
   };
 
   const readFolder = (prefix: string, above: string[]): void => {
     const real = attempt(prefix, (disk) => realpathSync.native(disk));
     if (above.includes(real)) throw new InputError(`${nameOf(prefix)} is a symlink to a folder that holds it. Remove the loop.`);
-    if (above.length > LIMITS.folderDepth) throw new InputError(`${label} nests folders deeper than the limit of ${LIMITS.folderDepth}. Flatten it.`);
+    if (above.length > LIMITS.folderDepth)
+      throw new InputError(`${label} nests folders deeper than the limit of ${LIMITS.folderDepth}. Flatten it.`);
     budget.spend(prefix, 0);
     for (const entry of attempt(prefix, (disk) => readdirSync(disk)).sort(compareText)) {
       const inside = prefix + entry;
@@ -64,9 +72,17 @@ export function readChartFolder(folder: string, budget: SizeBudget): Files {
         readFolder(`${inside}/`, [...above, real]);
         continue;
       }
-      if (!stats.isFile()) throw new InputError(`${nameOf(inside)} is not a regular file, and Helm cannot load it. List it in .helmignore.`);
+      if (!stats.isFile())
+        throw new InputError(`${nameOf(inside)} is not a regular file, and Helm cannot load it. List it in .helmignore.`);
       budget.spend(nameOf(inside), stats.size);
-      files.set(inside, { name: nameOf(inside), disk: path.join(root, inside), ...decode(inside, attempt(inside, (disk) => readFileSync(disk))) });
+      files.set(inside, {
+        name: nameOf(inside),
+        disk: path.join(root, inside),
+        ...decode(
+          inside,
+          attempt(inside, (disk) => readFileSync(disk)),
+        ),
+      });
     }
   };
 

@@ -11,7 +11,10 @@ export function parseHelmignore(text: string, fileName: string): IsIgnored {
     const line = written.trim();
     if (!line || line.startsWith('#')) return [];
     if (line.includes('**')) {
-      throw new InputError(`${fileName}:${index + 1}: Helm does not accept "**" here. Write the pattern without it.`, { file: fileName, line: index + 1 });
+      throw new InputError(`${fileName}:${index + 1}: Helm does not accept "**" here. Write the pattern without it.`, {
+        file: fileName,
+        line: index + 1,
+      });
     }
     const glob = line.replace(/^!|\/$/g, '');
     const pattern = new Minimatch(glob.replace(/^\//, ''), GO_GLOB);

@@ -21,24 +21,40 @@ export interface Instance {
   children: Instance[];
 }
 
-export async function instantiate(helm: Helm, markers: Markers, chart: Chart, parent?: Instance, dependency: JsonMap = {}): Promise<Instance> {
+export async function instantiate(
+  helm: Helm,
+  markers: Markers,
+  chart: Chart,
+  parent?: Instance,
+  dependency: JsonMap = {},
+): Promise<Instance> {
   const name = asText(dependency.alias) || chart.name;
   const file = chart.files.get('values.yaml');
-  const conditions = asText(dependency.condition).split(',').map((condition) => condition.trim()).filter(Boolean);
+  const conditions = asText(dependency.condition)
+    .split(',')
+    .map((condition) => condition.trim())
+    .filter(Boolean);
   const instance: Instance = {
     chart,
     name,
     prefix: parent ? [...parent.prefix, name] : [],
     source: parent ? `${parent.source}charts/${name}/` : `${name}/`,
     values: file ? await readYamlMap(helm, file, markers.mark(file).toString()) : {},
-    conditions: conditions.map((condition) => [...(condition.startsWith('global.') ? [] : (parent?.prefix ?? [])), ...condition.split('.')]),
+    conditions: conditions.map((condition) => [
+      ...(condition.startsWith('global.') ? [] : (parent?.prefix ?? [])),
+      ...condition.split('.'),
+    ]),
     tags: asList(dependency.tags).map(asText),
     children: [],
   };
   for (const subchart of chart.subcharts) {
     // Helm renders a subchart of the wrong version too, but without its alias and condition.
-    const declared = chart.dependencies.filter(({ name: wanted, version }) => wanted === subchart.name && allowsVersion(asText(version), asText(subchart.metadata.version)));
-    for (const entry of declared.length ? declared : [{}]) instance.children.push(await instantiate(helm, markers, subchart, instance, entry));
+    const declared = chart.dependencies.filter(
+      ({ name: wanted, version }) =>
+        wanted === subchart.name && allowsVersion(asText(version), asText(subchart.metadata.version)),
+    );
+    for (const entry of declared.length ? declared : [{}])
+      instance.children.push(await instantiate(helm, markers, subchart, instance, entry));
   }
   return instance;
 }

@@ -28,8 +28,17 @@ export async function loadChart(helm: Helm, location: ChartLocation, dependencyU
   const loader = new Loader(helm, new SizeBudget(location.label), dependencyUpdate);
   const files = await loader.read(location);
   const top = await loader.build(files, { label: location.label, folder: '', origin: 'top', above: [] });
-  const ciFiles = location.kind === 'folder' ? ciFilesOnDisk(location.path) : [...files].flatMap(([inside, file]) => (CI_FILE.test(inside) ? [file] : []));
-  return { location, top, ciFiles, missing: unique(missingDependencies(top).map((dependency) => asText(dependency.name))), needsBuild: loader.addedDependencies };
+  const ciFiles =
+    location.kind === 'folder'
+      ? ciFilesOnDisk(location.path)
+      : [...files].flatMap(([inside, file]) => (CI_FILE.test(inside) ? [file] : []));
+  return {
+    location,
+    top,
+    ciFiles,
+    missing: unique(missingDependencies(top).map((dependency) => asText(dependency.name))),
+    needsBuild: loader.addedDependencies,
+  };
 }
 
 /** `ct` reads them even when .helmignore hides them. */
@@ -49,7 +58,11 @@ export function siblingFolder(chartFolder: string, dependency: JsonMap): string 
   return repository.startsWith('file://') ? path.resolve(chartFolder, repository.slice('file://'.length)) : undefined;
 }
 
-export async function readMetadata(helm: Helm, file: TextFile, requirements?: TextFile): Promise<Pick<Chart, 'metadata' | 'dependencies'>> {
+export async function readMetadata(
+  helm: Helm,
+  file: TextFile,
+  requirements?: TextFile,
+): Promise<Pick<Chart, 'metadata' | 'dependencies'>> {
   const metadata = await readYamlMap(helm, file);
   const required = requirements && (await readYamlMap(helm, requirements));
   return { metadata, dependencies: asMaps(required?.dependencies ?? metadata.dependencies) };
@@ -65,17 +78,21 @@ class Loader {
   ) {}
 
   async read(location: ChartLocation): Promise<Files> {
-    if (location.kind === 'remote') return readChartArchive(await pullChart(this.helm, location.remote), location.label, this.budget);
+    if (location.kind === 'remote')
+      return readChartArchive(await pullChart(this.helm, location.remote), location.label, this.budget);
     if (location.kind === 'folder') return readChartFolder(location.path, this.budget);
     if ((statOf(location.path)?.size ?? 0) > LIMITS.chartBytes) {
-      throw new InputError(`${location.label} is larger than the limit of ${mebibytes(LIMITS.chartBytes)}. Leave large files out with .helmignore.`);
+      throw new InputError(
+        `${location.label} is larger than the limit of ${mebibytes(LIMITS.chartBytes)}. Leave large files out with .helmignore.`,
+      );
     }
     return readChartArchive(readUserFile(location.path, 'archive'), location.label, this.budget);
   }
 
   async build(all: Files, position: Position): Promise<Chart> {
     const { label, folder, origin } = position;
-    if (position.above.length > LIMITS.subchartDepth) throw new InputError(`${label} is nested deeper than the limit of ${LIMITS.subchartDepth} subcharts. Flatten the chart.`);
+    if (position.above.length > LIMITS.subchartDepth)
+      throw new InputError(`${label} is nested deeper than the limit of ${LIMITS.subchartDepth} subcharts. Flatten the chart.`);
     const file = all.get('Chart.yaml');
     if (!file) throw new InputError(`${label} has no Chart.yaml, or its .helmignore hides it. Name a chart's folder or archive.`);
     const { metadata, dependencies } = await readMetadata(this.helm, file, all.get('requirements.yaml'));
@@ -86,17 +103,27 @@ class Loader {
     const here = { ...position, above: [...position.above, disk ? realpathSync(disk) : ''] };
     await this.addVendored(chart, here);
     if (disk) await this.addSiblings(chart, disk, here);
-    if (this.dependencyUpdate && origin !== 'packaged' && !(origin === 'top' && isLibrary(chart))) await this.addDownloaded(chart, here);
+    if (this.dependencyUpdate && origin !== 'packaged' && !(origin === 'top' && isLibrary(chart)))
+      await this.addDownloaded(chart, here);
     return chart;
   }
 
   private async addVendored(chart: Chart, position: Position): Promise<void> {
-    const entries = groupBy([...chart.files].filter(([inside]) => /^charts\/[^_.]/.test(inside)), ([inside]) => inside.split('/')[1] ?? '');
+    const entries = groupBy(
+      [...chart.files].filter(([inside]) => /^charts\/[^_.]/.test(inside)),
+      ([inside]) => inside.split('/')[1] ?? '',
+    );
     for (const [entry, members] of entries) {
       const [[first, file]] = members;
       const prefix = `charts/${entry}/`;
       if (first === `charts/${entry}` && entry.endsWith('.tgz')) {
-        await this.add(chart, await readChartArchive(file.data, file.name, this.budget, file.archive), entry, 'packaged', position);
+        await this.add(
+          chart,
+          await readChartArchive(file.data, file.name, this.budget, file.archive),
+          entry,
+          'packaged',
+          position,
+        );
       } else if (chart.files.has(`${prefix}Chart.yaml`)) {
         const files = new Map(members.map(([inside, member]) => [inside.slice(prefix.length), member]));
         await this.add(chart, files, entry, chart.origin === 'top' ? 'folder' : chart.origin, position);
@@ -111,7 +138,8 @@ class Loader {
     for (const dependency of chart.dependencies) {
       const folder = siblingFolder(disk, dependency);
       if (!folder || !missingDependencies(chart).includes(dependency) || !statOf(path.join(folder, 'Chart.yaml'))) continue;
-      if (position.above.includes(realpathSync(folder))) throw new InputError(`${position.label} depends on itself through ${asText(dependency.repository)}. Remove the loop.`);
+      if (position.above.includes(realpathSync(folder)))
+        throw new InputError(`${position.label} depends on itself through ${asText(dependency.repository)}. Remove the loop.`);
       await this.add(chart, readChartFolder(folder, this.budget), `sibling-${chart.subcharts.length}`, 'sibling', position);
       this.addedDependencies = true;
     }
@@ -122,12 +150,24 @@ class Loader {
     if (!wanted.length) return;
     const requests = wanted.map(({ name, version, repository }) => ({ name, version: asText(version), repository }));
     for (const [entry, bytes] of await downloadDependencies(this.helm, requests, position.label)) {
-      await this.add(chart, await readChartArchive(bytes, path.posix.join(position.label, 'charts', entry), this.budget), entry, 'packaged', position);
+      await this.add(
+        chart,
+        await readChartArchive(bytes, path.posix.join(position.label, 'charts', entry), this.budget),
+        entry,
+        'packaged',
+        position,
+      );
     }
     this.addedDependencies = true;
   }
 
-  private async add(parent: Chart, files: Files, entry: string, origin: Chart['origin'], { above, label }: Position): Promise<void> {
+  private async add(
+    parent: Chart,
+    files: Files,
+    entry: string,
+    origin: Chart['origin'],
+    { above, label }: Position,
+  ): Promise<void> {
     // Helm would take a folder that ends in .tgz for an archive.
     const folder = `${parent.folder}charts/${entry.replace(/\.tgz$/, '-tgz')}/`;
     const ownLabel = path.posix.dirname(files.get('Chart.yaml')?.name ?? `${label}/charts/${entry}/Chart.yaml`);

@@ -101,7 +101,9 @@ export class Markers {
     // Past this, a literal stays unmarked, and is still seen in the output.
     if (this.byMarker.size > MARKER_COUNT / 4) return undefined;
     for (let number = seed; ; number += 7907) {
-      const letters = Array.from({ length: LABEL_LENGTH - 3 }, (_, digit) => String.fromCharCode(97 + (Math.floor(number / 26 ** digit) % 26)));
+      const letters = Array.from({ length: LABEL_LENGTH - 3 }, (_, digit) =>
+        String.fromCharCode(97 + (Math.floor(number / 26 ** digit) % 26)),
+      );
       const marker = `clq${letters.join('')}`;
       if (this.byMarker.has(marker)) continue;
       const literal = { ...place, marker };

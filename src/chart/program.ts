@@ -49,13 +49,24 @@ export async function buildProgram(helm: Helm, loaded: LoadedChart): Promise<Pro
   const defaults = defaultValues(root);
   const keys = new ValueKey();
   const sourceOf = (file: TextFile): Source => ({ file: file.name, text: markers.mark(file).toString() });
-  const templates = instances.flatMap((instance) => templatesOf(instance.chart).map(([inside, file]) => ({ name: instance.source + inside, instance, file })));
-  const expander = new Expander(buildLibrary(new Map(templates.map(({ name, file }) => [name, sourceOf(file)]))), defaults, mayHoldMarker);
+  const templates = instances.flatMap((instance) =>
+    templatesOf(instance.chart).map(([inside, file]) => ({ name: instance.source + inside, instance, file })),
+  );
+  const expander = new Expander(
+    buildLibrary(new Map(templates.map(({ name, file }) => [name, sourceOf(file)]))),
+    defaults,
+    mayHoldMarker,
+  );
 
   const contexts = new Map<Instance, { scope: Scope; enabled: Expr }>();
   const prepare = (instance: Instance, enabledAbove: Expr): Scope => {
     const enabled = choice(enabledAbove, enabledExpr(instance, keys), constant(false));
-    const scope = scopeOf(instance, keys, sourceOf, new Map(instance.children.map((child) => [child.name, prepare(child, enabled)])));
+    const scope = scopeOf(
+      instance,
+      keys,
+      sourceOf,
+      new Map(instance.children.map((child) => [child.name, prepare(child, enabled)])),
+    );
     contexts.set(instance, { scope, enabled });
     return scope;
   };
@@ -69,10 +80,25 @@ export async function buildProgram(helm: Helm, loaded: LoadedChart): Promise<Pro
     entries.set(name, { name, instance, file, output, isNotes: name.endsWith('NOTES.txt') });
   }
 
-  const owners = new Map(allCharts(loaded.top).flatMap((chart) => [...chart.files.values()].map((file): [TextFile, Chart] => [file, chart])));
+  const owners = new Map(
+    allCharts(loaded.top).flatMap((chart) => [...chart.files.values()].map((file): [TextFile, Chart] => [file, chart])),
+  );
   const files = new Map([...owners.keys()].map((file) => [file.name, file]));
   const switches = new Map([...contexts].map(([instance, { enabled }]) => [instance, [{ test: enabled, holds: true }]]));
-  return { loaded, markers, root, instances, switches, defaults, keys, entries, files, owners, encounters: expander.encounters, isComplete: expander.isComplete };
+  return {
+    loaded,
+    markers,
+    root,
+    instances,
+    switches,
+    defaults,
+    keys,
+    entries,
+    files,
+    owners,
+    encounters: expander.encounters,
+    isComplete: expander.isComplete,
+  };
 }
 
 /** The innermost chart whose values hold `path`. */
@@ -84,10 +110,16 @@ function templatesOf(chart: Chart): [string, TextFile][] {
   return [...chart.files].filter(([inside]) => inside.startsWith('templates/'));
 }
 
-function scopeOf({ chart, name, prefix, source }: Instance, keys: ValueKey, sourceOf: (file: TextFile) => Source, subcharts: Map<string, Scope>): Scope {
+function scopeOf(
+  { chart, name, prefix, source }: Instance,
+  keys: ValueKey,
+  sourceOf: (file: TextFile) => Source,
+  subcharts: Map<string, Scope>,
+): Scope {
   const values = keys.at(prefix);
   values.isChartRoot = true;
-  const bundled = (): [string, TextFile][] => [...chart.files].filter(([inside]) => !/^(?:templates\/|(?:Chart|values)\.yaml$|values\.schema\.json$)/.test(inside));
+  const bundled = (): [string, TextFile][] =>
+    [...chart.files].filter(([inside]) => !/^(?:templates\/|(?:Chart|values)\.yaml$|values\.schema\.json$)/.test(inside));
   return {
     values,
     subcharts,

@@ -38,16 +38,21 @@ export function scratchCopy({ top, missing }: LoadedChart, { content, withNotes,
 
 /** The subcharts' copies of helper files that the top chart's own library has too. Helm would parse each, only to replace it. */
 function overriddenHelpers(top: Chart, files: Map<string, Buffer>): string[] {
-  const isAlwaysOn = (library: Chart): boolean => !top.dependencies.some(({ name, condition }) => name === library.name && condition);
+  const isAlwaysOn = (library: Chart): boolean =>
+    !top.dependencies.some(({ name, condition }) => name === library.name && condition);
   const nested = top.subcharts.flatMap(({ subcharts }) => subcharts.flatMap(allCharts));
-  return top.subcharts.filter((chart) => isLibrary(chart) && isAlwaysOn(chart)).flatMap((library) =>
-    nested.filter(({ name }) => name === library.name).flatMap((copy) =>
-      [...copy.files.keys()].flatMap((inside) => {
-        const [own, winner] = [files.get(copy.folder + inside), files.get(library.folder + inside)];
-        return inside.startsWith('templates/_') && own && winner?.equals(own) ? [copy.folder + inside] : [];
-      }),
-    ),
-  );
+  return top.subcharts
+    .filter((chart) => isLibrary(chart) && isAlwaysOn(chart))
+    .flatMap((library) =>
+      nested
+        .filter(({ name }) => name === library.name)
+        .flatMap((copy) =>
+          [...copy.files.keys()].flatMap((inside) => {
+            const [own, winner] = [files.get(copy.folder + inside), files.get(library.folder + inside)];
+            return inside.startsWith('templates/_') && own && winner?.equals(own) ? [copy.folder + inside] : [];
+          }),
+        ),
+    );
 }
 
 function withoutDependencies(chart: Chart, file: TextFile, names: string[]): Buffer {

@@ -21,7 +21,10 @@ function documentsOf(file: TextFile, text: string): Json[] | undefined {
 export async function readYamlMap(helm: Helm, file: TextFile, text = textOf(file)): Promise<JsonMap> {
   const documents = documentsOf(file, text)?.filter((document) => document !== null);
   if (documents?.every(isMap)) return documents.reduce(mergeValues, {});
-  if (documents) throw new InputError(`${file.name} must be a map of keys and values, not a list or plain text. Correct the file.`, { file: file.name });
+  if (documents)
+    throw new InputError(`${file.name} must be a map of keys and values, not a list or plain text. Correct the file.`, {
+      file: file.name,
+    });
   const [result = {}] = await readWithHelm(helm, [text]);
   if (typeof result !== 'string') return result;
   const line = Number(/line (\d+)/.exec(result)?.[1]) || undefined;

@@ -27,7 +27,10 @@ export function offlineSchema(chart: Chart): Buffer | undefined {
   let changed = false;
   walk(schema, (node) => {
     if (!isMap(node)) return;
-    for (const [keyword, isLocal] of [['$ref', /^#/], ['$schema', /^https?:\/\/json-schema\.org\//]] as const) {
+    for (const [keyword, isLocal] of [
+      ['$ref', /^#/],
+      ['$schema', /^https?:\/\/json-schema\.org\//],
+    ] as const) {
       const target = node[keyword];
       if (typeof target !== 'string' || isLocal.test(target)) continue;
       delete node[keyword];
@@ -40,8 +43,12 @@ export function offlineSchema(chart: Chart): Buffer | undefined {
 /** A schema and those that it takes in by `$ref` and `allOf`. */
 export function schemaParts(root: JsonMap, schema: Json | undefined, depth = 0): JsonMap[] {
   if (!isMap(schema) || depth > 8) return [];
-  const referred = typeof schema.$ref === 'string' && schema.$ref.startsWith('#/') ? [getIn(root, schema.$ref.slice(2).split('/'))] : [];
-  return [schema, ...[...referred, ...(Array.isArray(schema.allOf) ? schema.allOf : [])].flatMap((part) => schemaParts(root, part, depth + 1))];
+  const referred =
+    typeof schema.$ref === 'string' && schema.$ref.startsWith('#/') ? [getIn(root, schema.$ref.slice(2).split('/'))] : [];
+  return [
+    schema,
+    ...[...referred, ...(Array.isArray(schema.allOf) ? schema.allOf : [])].flatMap((part) => schemaParts(root, part, depth + 1)),
+  ];
 }
 
 /** What the charts' schemas ask of the value at `path`, as one flat schema; undefined where they forbid the key. */
@@ -51,7 +58,11 @@ export function schemaAt(instances: Instance[], path: Path): JsonMap | undefined
     const root = valuesSchema(chart);
     let parts = schemaParts(root, root);
     for (const step of path.slice(prefix.length)) {
-      const below = parts.map((part) => (typeof step === 'number' ? part.items : (childOf(part.properties, step) ?? (part.patternProperties ? {} : part.additionalProperties))));
+      const below = parts.map((part) =>
+        typeof step === 'number'
+          ? part.items
+          : (childOf(part.properties, step) ?? (part.patternProperties ? {} : part.additionalProperties)),
+      );
       if (below.includes(false)) return undefined;
       parts = below.flatMap((part) => schemaParts(root, part));
     }

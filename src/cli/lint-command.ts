@@ -19,11 +19,22 @@ import { cacheFolder, settingsFrom } from './settings.js';
 import { progressLine, writeReports } from './streams.js';
 
 /** An ignore that this run's charts did not use may be for another chart, unless the run took all that the config governs. */
-async function unusedIgnores(helm: Helm, jobs: Jobs, tasks: Task[], reports: ChartReport[], isWholeRepository: boolean): Promise<Finding[]> {
+async function unusedIgnores(
+  helm: Helm,
+  jobs: Jobs,
+  tasks: Task[],
+  reports: ChartReport[],
+  isWholeRepository: boolean,
+): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const [config, own] of groupBy(tasks, ({ job }) => job.config)) {
     const labels = new Set(own.map(({ location }) => location.label));
-    const unused = own[0].job.settings.explore ? unusedConfigIgnores(config, reports.filter(({ path }) => labels.has(path))) : [];
+    const unused = own[0].job.settings.explore
+      ? unusedConfigIgnores(
+          config,
+          reports.filter(({ path }) => labels.has(path)),
+        )
+      : [];
     const governed = unused.length && !isWholeRepository ? (await discoverCharts(helm, [config.folder])).charts : [];
     if (governed.every((chart) => labels.has(chart.label) || isExcluded(jobs, chart))) findings.push(...unused);
   }
@@ -35,7 +46,8 @@ export async function lintCommand(helm: Helm, jobs: Jobs, paths: string[], optio
   const baseline = options.baseline === undefined ? undefined : new Baseline(options.baseline, Boolean(options.updateBaseline));
   const cache = options.cache ? new Cache(cacheFolder(options, process.env)) : undefined;
   const { tasks, failed } = await selectCharts(helm, jobs, flags, paths, options);
-  if (options.printValues && tasks.length > 1) throw new InputError(`--print-values takes one chart, and the paths hold ${tasks.length}. Name one.`);
+  if (options.printValues && tasks.length > 1)
+    throw new InputError(`--print-values takes one chart, and the paths hold ${tasks.length}. Name one.`);
 
   const mode = modeOf(options, cache);
   const progress = progressLine(tasks.length);
@@ -47,18 +59,28 @@ export async function lintCommand(helm: Helm, jobs: Jobs, paths: string[], optio
   const all = charts.flatMap(({ findings }) => findings);
   const fresh = baseline?.newAmong(all) ?? all;
   const staleLevel = tasks[0]?.job.config.rules?.[STALE_BASELINE_ENTRY.id] ?? STALE_BASELINE_ENTRY.severity;
-  const stale = staleLevel === 'off' ? [] : (baseline?.staleFindings(charts) ?? []).map((finding) => ({ ...finding, severity: staleLevel }));
-  const unused = options.printSubjects ? [] : await unusedIgnores(helm, jobs, tasks, reports, !paths.length && !options.shard && !options.changedSince);
+  const stale =
+    staleLevel === 'off' ? [] : (baseline?.staleFindings(charts) ?? []).map((finding) => ({ ...finding, severity: staleLevel }));
+  const unused = options.printSubjects
+    ? []
+    : await unusedIgnores(helm, jobs, tasks, reports, !paths.length && !options.shard && !options.changedSince);
   const result: RunResult = {
     charts,
     ...gather(charts, [...fresh, ...stale, ...unused], options.strict ? 'warning' : options.failOn),
-    rules: withHousekeeping(uniqueBy(tasks.flatMap(({ job }) => job.rules), ({ id }) => id)),
+    rules: withHousekeeping(
+      uniqueBy(
+        tasks.flatMap(({ job }) => job.rules),
+        ({ id }) => id,
+      ),
+    ),
     baselined: all.length - fresh.length,
     seconds: process.uptime(),
   };
 
   if (mode.product) process.stdout.write(mode.product(charts));
-  if (!options.printSubjects || charts.some(({ problems }) => problems.length)) writeReports(result, options, mode.product ? process.stderr : process.stdout);
-  if (options.updateBaseline) process.stderr.write(`Wrote ${plural(result.baselined, 'finding')} to ${printable(options.baseline ?? '')}.\n`);
+  if (!options.printSubjects || charts.some(({ problems }) => problems.length))
+    writeReports(result, options, mode.product ? process.stderr : process.stdout);
+  if (options.updateBaseline)
+    process.stderr.write(`Wrote ${plural(result.baselined, 'finding')} to ${printable(options.baseline ?? '')}.\n`);
   return result;
 }

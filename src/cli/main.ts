@@ -12,7 +12,9 @@ import { onExit } from './signals.js';
 const EXIT = { clean: 0, findings: 1, notChecked: 2 } as const;
 
 async function run(): Promise<number> {
-  const command = createCommand().configureOutput({ outputError: (text, write) => write(printableLines(text).join('\n')) }).parse();
+  const command = createCommand()
+    .configureOutput({ outputError: (text, write) => write(printableLines(text).join('\n')) })
+    .parse();
   const options = command.opts<Options>();
   if (options.debug) process.env.HELM_DEBUG = 'true';
   const jobs = new Jobs(new ConfigFinder(options.config), options.rulesDir ?? []);
@@ -29,7 +31,10 @@ async function run(): Promise<number> {
 
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode ? EXIT.notChecked : EXIT.clean;
-  const unexpected = process.env.HELM_DEBUG === 'true' ? String((error as Error).stack) : `${reasonOf(error)}. If the cause is not on this machine, report it with the output of --debug.`;
+  const unexpected =
+    process.env.HELM_DEBUG === 'true'
+      ? String((error as Error).stack)
+      : `${reasonOf(error)}. If the cause is not on this machine, report it with the output of --debug.`;
   process.stderr.write(`error: ${printableLines(error instanceof InputError ? error.message : unexpected).join('\n')}\n`);
   return EXIT.notChecked;
 }
@@ -39,4 +44,6 @@ process.stdout.on('error', (error) => errorCode(error) === 'EPIPE' || process.ex
 // If the run ends in any way that we did not foresee, it has not checked everything.
 process.exitCode = EXIT.notChecked;
 process.on('uncaughtException', (error) => process.exit(exitCodeFor(error)));
-void run().catch(exitCodeFor).then((code) => (process.exitCode = code));
+void run()
+  .catch(exitCodeFor)
+  .then((code) => (process.exitCode = code));

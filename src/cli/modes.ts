@@ -25,7 +25,10 @@ export function modeOf(options: Options, cache: Cache | undefined): Mode {
   }
   if (options.printSubjects) {
     const listings = new Map<string, JsonMap[]>();
-    return { inspect: listSubjects(listings), product: (charts) => toJson(charts.flatMap(({ path }) => listings.get(path) ?? [])) };
+    return {
+      inspect: listSubjects(listings),
+      product: (charts) => toJson(charts.flatMap(({ path }) => listings.get(path) ?? [])),
+    };
   }
   if (options.printValues) {
     let printed = '';
@@ -33,7 +36,11 @@ export function modeOf(options: Options, cache: Cache | undefined): Mode {
       const { values, report } = await movingValues(job, loaded, options.clusterDomain ?? '');
       if (report.status !== 'failed') printed = stringify(values, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
       // Whatever values cannot mend breaks this installation, in a packaged dependency too.
-      const findings = report.findings.map((finding): Finding => (finding.rule === 'hardcoded-cluster-domain' && finding.severity === 'warning' ? { ...finding, severity: 'error' } : finding));
+      const findings = report.findings.map((finding): Finding =>
+        finding.rule === 'hardcoded-cluster-domain' && finding.severity === 'warning'
+          ? { ...finding, severity: 'error' }
+          : finding,
+      );
       return { ...report, findings };
     };
     return { inspect, product: () => printed };

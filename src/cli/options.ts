@@ -73,7 +73,9 @@ const collect = (value: string, previous: string[] = []): string[] => [...previo
 /** As in Helm, a comma parts several, and double quotes protect one. */
 const collectList = (value: string, previous: string[] = []): string[] => [
   ...previous,
-  ...(value.match(/"(?:[^"]|"")*"(?=,|$)|[^,]+/g) ?? []).map((item) => (/^".*"$/s.test(item) ? item.slice(1, -1).replaceAll('""', '"') : item)),
+  ...(value.match(/"(?:[^"]|"")*"(?=,|$)|[^,]+/g) ?? []).map((item) =>
+    /^".*"$/s.test(item) ? item.slice(1, -1).replaceAll('""', '"') : item,
+  ),
 ];
 
 function matching(pattern: string, advice: string, normalise = (value: string): string => value): (value: string) => string {
@@ -119,16 +121,31 @@ export function createCommand(): Command {
     .option('--set-file <key=file>', "a file's content", collect)
     .option('--set-literal <key=value>', 'a string, taken as it is', collect)
     .option('--values-set <glob>', 'each file is one more values set; repeatable', collect)
-    .option('--release-name <name>', 'the release to render', matching(`(?=.{1,53}$)${DNS_NAME}`, 'Helm takes up to 53 lower-case letters, digits, hyphens and dots.'), DEFAULTS.releaseName)
+    .option(
+      '--release-name <name>',
+      'the release to render',
+      matching(`(?=.{1,53}$)${DNS_NAME}`, 'Helm takes up to 53 lower-case letters, digits, hyphens and dots.'),
+      DEFAULTS.releaseName,
+    )
     .option('-n, --namespace <name>', `the namespace to render in (default: "${DEFAULTS.namespace}")`)
-    .option('--kube-version <version>', 'the Kubernetes version (default: one that the chart allows)', matching('v?\\d+\\.\\d+(?:\\.\\d+)?(?:[-+][\\w.+-]*)?', 'Give a version such as 1.33.0.'))
+    .option(
+      '--kube-version <version>',
+      'the Kubernetes version (default: one that the chart allows)',
+      matching('v?\\d+\\.\\d+(?:\\.\\d+)?(?:[-+][\\w.+-]*)?', 'Give a version such as 1.33.0.'),
+    )
     .option('-a, --api-versions <api>', 'APIs that the cluster offers; repeatable', collectList)
     .option('--no-explore', 'render only the supplied values sets')
-    .option('--max-renders <n>', `stop exploring at n renders a chart (default: the supplied sets and ${DEFAULTS.exploredRenders} more)`, count)
+    .option(
+      '--max-renders <n>',
+      `stop exploring at n renders a chart (default: the supplied sets and ${DEFAULTS.exploredRenders} more)`,
+      count,
+    )
     .optionsGroup('Installing:')
     .addOption(
       new Option('--cluster-domain <domain>', 'check one installation on a cluster with this domain')
-        .argParser(matching(DNS_NAME, 'Give a DNS name such as k8s.corp.example.', (value) => value.toLowerCase().replace(/^\.|\.$/g, '')))
+        .argParser(
+          matching(DNS_NAME, 'Give a DNS name such as k8s.corp.example.', (value) => value.toLowerCase().replace(/^\.|\.$/g, '')),
+        )
         .conflicts(['valuesSet', 'fix', 'diff']),
     )
     .addOption(new Option('--print-values', 'print the values that move the chart to that domain').conflicts(alone))
@@ -147,22 +164,40 @@ export function createCommand(): Command {
     .option('--update-baseline', 'write the findings to the file of --baseline')
     .option('--list-rules', 'list the rules')
     .option('--explain <rule>', 'describe one rule, with examples')
-    .addOption(new Option('--print-subjects', 'print what rules are given, as JSON').conflicts([...alone.filter((name) => name !== 'format'), 'printValues']))
+    .addOption(
+      new Option('--print-subjects', 'print what rules are given, as JSON').conflicts([
+        ...alone.filter((name) => name !== 'format'),
+        'printValues',
+      ]),
+    )
     .optionsGroup('Fixing:')
     .option('--fix', 'make the repairs that leave the output as it is')
     .addOption(new Option('--diff', 'print those repairs as a patch, and write nothing').conflicts('updateBaseline'))
     .optionsGroup('Reporting:')
     .addOption(new Option('--format <format>', 'the report on standard output (default: text)').choices(FORMATS))
     .option('--output <format=file>', 'also write a report to a file; repeatable', output)
-    .addOption(new Option('--fail-on <level>', 'the lowest level that fails the run (default: error)').choices(['error', 'warning', 'note', 'never']))
+    .addOption(
+      new Option('--fail-on <level>', 'the lowest level that fails the run (default: error)').choices([
+        'error',
+        'warning',
+        'note',
+        'never',
+      ]),
+    )
     .addOption(new Option('--strict', 'the same as --fail-on warning').conflicts('failOn'))
     .option('-q, --quiet', 'hide notes')
     .option('--verbose', 'list the sets that were tried and the places that were not reached')
     .optionsGroup('Running:')
-    .addOption(new Option('-j, --jobs <n>', 'renders side by side').argParser(count).default(availableParallelism(), 'the number of cores'))
+    .addOption(
+      new Option('-j, --jobs <n>', 'renders side by side')
+        .argParser(count)
+        .default(availableParallelism(), 'the number of cores'),
+    )
     .option('--timeout <seconds>', 'the time limit of one render', seconds, DEFAULTS.timeoutSeconds)
     .option('--cache', 'reuse the findings of charts that have not changed')
-    .addOption(new Option('--cache-dir <dir>', "where to keep them (default: under Helm's cache folder)").implies({ cache: true }))
+    .addOption(
+      new Option('--cache-dir <dir>', "where to keep them (default: under Helm's cache folder)").implies({ cache: true }),
+    )
     .option('--debug', 'show the stack of an internal error')
     .version(version, '--plugin-version', "print the plugin's version")
     .helpOption('-h, --help', 'print this help')

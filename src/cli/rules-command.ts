@@ -10,6 +10,12 @@ export async function rulesCommand(jobs: Jobs, id: string | undefined): Promise<
   const rules = withHousekeeping(await jobs.rulesOf(jobs.configOf()));
   if (id === undefined) return ruleList(rules);
   const rule = rules.find((candidate) => candidate.id === id);
-  if (!rule) throw new InputError(`There is no rule ${id}. Did you mean ${nearest(id, rules.map((known) => known.id))}? --list-rules shows them all.`);
+  if (!rule)
+    throw new InputError(
+      `There is no rule ${id}. Did you mean ${nearest(
+        id,
+        rules.map((known) => known.id),
+      )}? --list-rules shows them all.`,
+    );
   return printableLines(explainRule(rule)).join('\n');
 }

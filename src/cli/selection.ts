@@ -19,18 +19,32 @@ export interface Selection {
 }
 
 /** A chart's shard depends on its path alone, so adding a chart moves no other. */
-const isInShard = ({ label }: ChartLocation, { shard }: Options): boolean => !shard || parseInt(digest(label).slice(0, 8), 16) % shard.count === shard.index - 1;
+const isInShard = ({ label }: ChartLocation, { shard }: Options): boolean =>
+  !shard || parseInt(digest(label).slice(0, 8), 16) % shard.count === shard.index - 1;
 
 export function isExcluded(jobs: Jobs, chart: ChartLocation): boolean {
   const config = jobs.configOf(chart);
   return chart.kind !== 'remote' && matchesPath(config, config.exclude, chart.path);
 }
 
-export async function selectCharts(helm: Helm, jobs: Jobs, flags: FlagSettings, paths: string[], options: Options): Promise<Selection> {
+export async function selectCharts(
+  helm: Helm,
+  jobs: Jobs,
+  flags: FlagSettings,
+  paths: string[],
+  options: Options,
+): Promise<Selection> {
   if (options.repo && !paths.length) throw new InputError("--repo needs the chart's name. Write: helm lint-dns NAME --repo URL.");
   const chartTesting = paths.length ? undefined : findChartTestingConfig(process.env);
-  const { charts, failures } = await discoverCharts(helm, paths.length ? paths : chartTesting ? chartTestingPaths(chartTesting) : ['.'], { repo: options.repo, version: options.version, plainHttp: options.plainHttp });
-  if (options.version && !failures.length && !charts.some(({ kind }) => kind === 'remote')) throw new InputError("--version picks the version of a remote chart, and none is named. For the plugin's own, use --plugin-version.");
+  const { charts, failures } = await discoverCharts(
+    helm,
+    paths.length ? paths : chartTesting ? chartTestingPaths(chartTesting) : ['.'],
+    { repo: options.repo, version: options.version, plainHttp: options.plainHttp },
+  );
+  if (options.version && !failures.length && !charts.some(({ kind }) => kind === 'remote'))
+    throw new InputError(
+      "--version picks the version of a remote chart, and none is named. For the plugin's own, use --plugin-version.",
+    );
   const changed = options.changedSince === undefined ? undefined : changedFiles(options.changedSince);
   const tasks: Task[] = [];
   const broken: typeof failures = [];

@@ -25,28 +25,43 @@ async function readValuesFile(name: string, timeoutSeconds: number): Promise<Tex
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     return { name: shown, ...toUtf8(Buffer.from(await response.arrayBuffer())) };
   } catch (error) {
-    throw new InputError(`Cannot download the values file ${shown}: ${reasonOf((error as Error).cause ?? error)}. Check the address.`);
+    throw new InputError(
+      `Cannot download the values file ${shown}: ${reasonOf((error as Error).cause ?? error)}. Check the address.`,
+    );
   }
 }
 
 function setFlagsOf(options: Options): SetFlag[] {
   const inline = (flag: SetFlagName, texts: string[] = []): SetFlag[] =>
     texts.map((text) => {
-      if (text && !text.includes('=') && !text.trim().startsWith('{')) throw new InputError(`An argument of ${flag} has no "=". Write KEY=VALUE.`);
+      if (text && !text.includes('=') && !text.trim().startsWith('{'))
+        throw new InputError(`An argument of ${flag} has no "=". Write KEY=VALUE.`);
       return { flag, file: { name: flag, data: Buffer.from(text), encoding: 'utf8' } };
     });
   const fromFiles = (options.setFile ?? []).flatMap((text) => {
     const pairs = setFlagPairs('--set-file', text);
     if (!pairs.length) throw new InputError('An argument of --set-file has no "=". Write KEY=FILE.');
-    return pairs.map(([key, name]): SetFlag => ({ flag: '--set-file', key, file: readTextFile(asText(name), 'file of --set-file') }));
+    return pairs.map(([key, name]): SetFlag => ({
+      flag: '--set-file',
+      key,
+      file: readTextFile(asText(name), 'file of --set-file'),
+    }));
   });
   // In the order in which Helm applies them.
-  return [...inline('--set-json', options.setJson), ...inline('--set', options.set), ...inline('--set-string', options.setString), ...fromFiles, ...inline('--set-literal', options.setLiteral)];
+  return [
+    ...inline('--set-json', options.setJson),
+    ...inline('--set', options.set),
+    ...inline('--set-string', options.setString),
+    ...fromFiles,
+    ...inline('--set-literal', options.setLiteral),
+  ];
 }
 
 export async function settingsFrom(options: Options, env: NodeJS.ProcessEnv): Promise<FlagSettings> {
-  if (options.printValues && !options.clusterDomain) throw new InputError('--print-values needs the domain to move to. Add --cluster-domain DOMAIN.');
-  if (options.updateBaseline && !options.baseline) throw new InputError('--update-baseline needs the file to write. Add --baseline FILE.');
+  if (options.printValues && !options.clusterDomain)
+    throw new InputError('--print-values needs the domain to move to. Add --cluster-domain DOMAIN.');
+  if (options.updateBaseline && !options.baseline)
+    throw new InputError('--update-baseline needs the file to write. Add --baseline FILE.');
   const valuesFiles: TextFile[] = [];
   for (const name of options.values ?? []) valuesFiles.push(await readValuesFile(name, options.timeout));
   return {
@@ -68,6 +83,9 @@ export async function settingsFrom(options: Options, env: NodeJS.ProcessEnv): Pr
 }
 
 export function cacheFolder(options: Options, env: NodeJS.ProcessEnv): string {
-  const system = process.platform === 'darwin' ? path.join(homedir(), 'Library', 'Caches') : (process.platform === 'win32' && env.TEMP) || path.join(homedir(), '.cache');
+  const system =
+    process.platform === 'darwin'
+      ? path.join(homedir(), 'Library', 'Caches')
+      : (process.platform === 'win32' && env.TEMP) || path.join(homedir(), '.cache');
   return options.cacheDir ?? path.join(env.HELM_CACHE_HOME || path.join(env.XDG_CACHE_HOME || system, 'helm'), 'lint-dns');
 }

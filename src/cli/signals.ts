@@ -9,5 +9,6 @@ export function onExit(cleanUp: () => void): void {
   for (const signal of SIGNALS) process.on(signal, () => process.exit(128 + constants.signals[signal]));
   // Helm does not pass SIGTERM on to a plugin: it dies, and we get another parent.
   const parent = process.ppid;
-  if (process.env.HELM_PLUGIN_NAME) setInterval(() => process.ppid !== parent && process.exit(128 + constants.signals.SIGTERM), PARENT_POLL_MS).unref();
+  if (process.env.HELM_PLUGIN_NAME)
+    setInterval(() => process.ppid !== parent && process.exit(128 + constants.signals.SIGTERM), PARENT_POLL_MS).unref();
 }

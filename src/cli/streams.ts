@@ -28,7 +28,12 @@ export function progressLine(total: number): { advance: () => void; clear: () =>
 
 /** Writes the report to `stream`, and those of `--output` to their files. */
 export function writeReports(result: RunResult, options: Options, stream: NodeJS.WriteStream): void {
-  const text = { colour: false, quiet: Boolean(options.quiet), verbose: Boolean(options.verbose), isDryRun: Boolean(options.diff) };
+  const text = {
+    colour: false,
+    quiet: Boolean(options.quiet),
+    verbose: Boolean(options.verbose),
+    isDryRun: Boolean(options.diff),
+  };
   stream.write(formatReport(options.format ?? 'text', result, { ...text, colour: wantsColour(stream) }));
   if (!options.format && process.env.GITHUB_ACTIONS === 'true') stream.write(formatReport('github', result, text));
   const failures = (options.output ?? []).flatMap(({ format, file }) => {

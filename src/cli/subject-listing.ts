@@ -20,7 +20,15 @@ export function listSubjects(listings: Map<string, JsonMap[]>): Inspect {
       const json = JSON.stringify(publicFacts(subject));
       const identity = `${subject.kind} ${json}`;
       if (!json || listed.has(identity)) return;
-      listed.set(identity, asMap(mapStrings({ chart: loaded.location.label, valuesSet, subject: subject.kind, facts: JSON.parse(json) as JsonMap }, redact)));
+      listed.set(
+        identity,
+        asMap(
+          mapStrings(
+            { chart: loaded.location.label, valuesSet, subject: subject.kind, facts: JSON.parse(json) as JsonMap },
+            redact,
+          ),
+        ),
+      );
     });
     listings.set(loaded.location.label, [...listed.values()]);
     return { ...report, findings: [] };

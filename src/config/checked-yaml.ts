@@ -47,7 +47,10 @@ export function checkShape(file: TextFile, value: Json, validate: ValidateFuncti
   if (!validate || validate(value)) return;
   const errors = validate.errors ?? [];
   // A misspelt key also shows as a missing one, and the misspelling is the better clue.
-  const error = errors.find(({ keyword }) => keyword === 'additionalProperties') ?? errors.find(({ keyword }) => keyword === 'anyOf') ?? errors[0];
+  const error =
+    errors.find(({ keyword }) => keyword === 'additionalProperties') ??
+    errors.find(({ keyword }) => keyword === 'anyOf') ??
+    errors[0];
   if (!error) return;
   const path = [...at, ...pointerPath(error.instancePath)];
   const extra: unknown = error.params.additionalProperty;

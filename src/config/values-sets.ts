@@ -18,7 +18,13 @@ function expandGlob(base: string, glob: string): string[] {
   const steps = glob.split('/');
   const firstMagic = steps.findIndex((step) => /[*?[{]/.test(step));
   if (firstMagic < 0) return [];
-  const root = path.resolve(base, steps.slice(0, firstMagic).map((step) => `${step}/`).join(''));
+  const root = path.resolve(
+    base,
+    steps
+      .slice(0, firstMagic)
+      .map((step) => `${step}/`)
+      .join(''),
+  );
   const pattern = new Minimatch(steps.slice(firstMagic).join('/'), { nonegate: true, nocomment: true });
   const below = (folder: string, depth: number): string[] =>
     readdirSync(path.join(root, folder), { withFileTypes: true }).flatMap((entry) => {
@@ -33,7 +39,8 @@ function expandGlob(base: string, glob: string): string[] {
 export function setsFromGlobs(globs: string[]): NamedValues[] {
   return globs.flatMap((glob) => {
     const names = expandGlob('.', glob);
-    if (!names.length) throw new InputError(`--values-set ${glob} matches no file. Check the pattern, which starts at the working directory.`);
+    if (!names.length)
+      throw new InputError(`--values-set ${glob} matches no file. Check the pattern, which starts at the working directory.`);
     return names.map((name) => readTextFile(name, 'values file')).map((file) => ({ name: file.name, files: [file] }));
   });
 }
@@ -45,8 +52,14 @@ export function setsFromConfig(config: Config, chartFolder: string | undefined):
       if (glob.startsWith(CHART_PREFIX)) return chartFolder ? expandGlob(chartFolder, glob.slice(CHART_PREFIX.length)) : [];
       const names = expandGlob(config.folder, glob);
       if (names.length || !config.file) return names;
-      throw mistakeAt(config.file, ['valuesSets', name], `${glob} matches no file. Paths start at the config file's folder, or with ${CHART_PREFIX} at each chart.`);
+      throw mistakeAt(
+        config.file,
+        ['valuesSets', name],
+        `${glob} matches no file. Paths start at the config file's folder, or with ${CHART_PREFIX} at each chart.`,
+      );
     });
-    return matches.every((names) => names.length) ? [{ name, files: matches.flat().map((file) => readTextFile(file, 'values file')) }] : [];
+    return matches.every((names) => names.length)
+      ? [{ name, files: matches.flat().map((file) => readTextFile(file, 'values file')) }]
+      : [];
   });
 }

@@ -29,23 +29,39 @@ export function repairLiteral(survey: Survey, literal: Literal, file: TextFile, 
   if (!encounter) return 'this text does not go through tpl, so it cannot hold a value';
   const instances = program.instances.filter((instance) => instance.chart === chart);
   const [instance = program.root] = instances;
-  const isUsable = ({ path, key, isDeclared, isEvident }: DomainValue): boolean => (isEvident || !/ingress|host|mail|env/i.test(key)) && (isDeclared || path.length === instance.prefix.length + 1) && path.every((step) => typeof step === 'string');
+  const isUsable = ({ path, key, isDeclared, isEvident }: DomainValue): boolean =>
+    (isEvident || !/ingress|host|mail|env/i.test(key)) &&
+    (isDeclared || path.length === instance.prefix.length + 1) &&
+    path.every((step) => typeof step === 'string');
   const globals = domains.values.filter(({ path }) => path[0] === 'global' && getIn(instance.values, path) !== undefined);
   const value = [...ownDomainValues(domains, instance), ...globals].find(isUsable);
   if (!value && instance.values[NEW_KEY] !== undefined) return `the chart already uses ${NEW_KEY} for something else`;
 
   const inside: Path = value ? value.path.slice(value.path[0] === 'global' ? 0 : instance.prefix.length) : [NEW_KEY];
   const targets = instances.map(({ prefix }) => program.keys.at(inside[0] === 'global' ? inside : [...prefix, ...inside]));
-  const access = findAccess(encounters, inside, (expr) => expr.kind === 'value' && targets.includes(expr.key), lineAround(textOf(file), literal.offset));
+  const access = findAccess(
+    encounters,
+    inside,
+    (expr) => expr.kind === 'value' && targets.includes(expr.key),
+    lineAround(textOf(file), literal.offset),
+  );
   if (!access) return 'this helper is not handed the values by every caller';
   const idiom = value && !value.form.prefix && access.root ? idiomOf(chart, access.root) : undefined;
   const replacement = inLiteralsForm(file, literal, idiom ?? access.code, value, Boolean(idiom));
-  const edits = encounter.site.operand ? editString(replacement, literal, encounter.site) : [{ ...replacement, text: `{{ ${replacement.code} }}` }];
+  const edits = encounter.site.operand
+    ? editString(replacement, literal, encounter.site)
+    : [{ ...replacement, text: `{{ ${replacement.code} }}` }];
   return typeof edits === 'string' || value ? edits : [...edits, ...declareValue(chart)];
 }
 
 /** Takes in the `svc.` and the dots that the value has, or else strips them from it. */
-function inLiteralsForm(file: TextFile, { offset, text }: Literal, read: string, value: DomainValue | undefined, hasOwnFallback: boolean): Replacement {
+function inLiteralsForm(
+  file: TextFile,
+  { offset, text }: Literal,
+  read: string,
+  value: DomainValue | undefined,
+  hasOwnFallback: boolean,
+): Replacement {
   const source = textOf(file);
   const { prefix, suffix } = value?.form ?? { prefix: '', suffix: '' };
   const dot = text.slice('cluster'.length, -'local'.length);
@@ -59,29 +75,54 @@ function inLiteralsForm(file: TextFile, { offset, text }: Literal, read: string,
     text === text.toUpperCase() && 'upper',
     dot !== '.' && `replace "." ${JSON.stringify(dot)}`,
   ];
-  return { file, start: offset - (hasPrefix ? prefix.length : 0), end: offset + text.length + (hasSuffix ? suffix.length : 0), code: stages.filter(Boolean).join(' | ') };
+  return {
+    file,
+    start: offset - (hasPrefix ? prefix.length : 0),
+    end: offset + text.length + (hasSuffix ? suffix.length : 0),
+    code: stages.filter(Boolean).join(' | '),
+  };
 }
 
-function editString({ file, start, end, code }: Replacement, literal: Literal, { source, operand, command }: Site): Edit[] | Refusal {
+function editString(
+  { file, start, end, code }: Replacement,
+  literal: Literal,
+  { source, operand, command }: Site,
+): Edit[] | Refusal {
   const text = textOf(file);
   // In a templated value, the template's offsets are not the file's.
   const shift = literal.offset - source.text.toLowerCase().indexOf(literal.marker);
   const [open, close] = [(operand?.start ?? 0) + shift, (operand?.end ?? 0) + shift];
   const quote = text[open] ?? '';
-  if (!operand || !command || !/["`]/.test(quote) || text[close - 1] !== quote) return 'YAML quoting hides where this string starts and ends';
+  if (!operand || !command || !/["`]/.test(quote) || text[close - 1] !== quote)
+    return 'YAML quoting hides where this string starts and ends';
   // Inside quotes, a backslash in the source is already escaped.
-  const pipeline = quote === '"' ? code.replace(/replace "\." "(.*)"$/, (_, dot: string) => `replace "." "${JSON.parse(`"${dot}"`)}"`) : code;
+  const pipeline =
+    quote === '"' ? code.replace(/replace "\." "(.*)"$/, (_, dot: string) => `replace "." "${JSON.parse(`"${dot}"`)}"`) : code;
   const isAlone = command.operands.length === 1;
   const argument = pipeline.includes(' ') ? `(${pipeline})` : pipeline;
   if (start === open + 1 && end === close - 1) return [{ file, start: open, end: close, text: isAlone ? pipeline : argument }];
 
   const [head, format] = command.operands;
-  const verbs = text.slice(open, start).match(FORMAT_VERB)?.filter((verb) => verb !== '%%') ?? [];
+  const verbs =
+    text
+      .slice(open, start)
+      .match(FORMAT_VERB)
+      ?.filter((verb) => verb !== '%%') ?? [];
   const previous = command.operands[1 + verbs.length];
-  if (head.type === 'function' && head.name === 'printf' && format === operand && previous && !text.slice(open, close).includes('%[')) {
+  if (
+    head.type === 'function' &&
+    head.name === 'printf' &&
+    format === operand &&
+    previous &&
+    !text.slice(open, close).includes('%[')
+  ) {
     return [{ file, start, end, text: '%s' }, insertion(file, previous.end + shift, ` ${argument}`, start)];
   }
-  const wrap = (name: string): Edit[] => [insertion(file, open, `${isAlone ? '' : '('}${name} `), insertion(file, close, isAlone ? '' : ')', CLOSER)];
-  if (text.slice(open, close).includes('%')) return [...wrap('print'), { file, start, end, text: `${quote} ${argument} ${quote}` }];
+  const wrap = (name: string): Edit[] => [
+    insertion(file, open, `${isAlone ? '' : '('}${name} `),
+    insertion(file, close, isAlone ? '' : ')', CLOSER),
+  ];
+  if (text.slice(open, close).includes('%'))
+    return [...wrap('print'), { file, start, end, text: `${quote} ${argument} ${quote}` }];
   return [...wrap('printf'), { file, start, end, text: '%s' }, insertion(file, close, ` ${argument}`, start)];
 }

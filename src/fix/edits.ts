@@ -13,13 +13,22 @@ export interface Edit {
 /** Why a finding has no repair. */
 export type Refusal = string;
 
-export const insertion = (file: TextFile, at: number, text: string, order = 0): Edit => ({ file, start: at, end: at, text, order });
+export const insertion = (file: TextFile, at: number, text: string, order = 0): Edit => ({
+  file,
+  start: at,
+  end: at,
+  text,
+  order,
+});
 
 export const lineEndOf = (text: string): string => (text.includes('\r\n') ? '\r\n' : '\n');
 
 function byFile(edits: Edit[]): Map<TextFile, Edit[]> {
   const distinct = uniqueBy(edits, ({ file, start, end, text, order }) => JSON.stringify([file.name, start, end, text, order]));
-  return groupBy(distinct.toSorted((a, b) => a.start - b.start || a.end - b.end || (a.order ?? 0) - (b.order ?? 0)), ({ file }) => file);
+  return groupBy(
+    distinct.toSorted((a, b) => a.start - b.start || a.end - b.end || (a.order ?? 0) - (b.order ?? 0)),
+    ({ file }) => file,
+  );
 }
 
 /** The new text of each file. Every byte outside the edits stays. */

@@ -27,7 +27,8 @@ export async function fixChart(job: Job, loaded: LoadedChart, write: boolean): P
   for (const [repair, reason] of dropped) repair.case.finding.notFixed = reason;
   if (!after) return withReasons(before);
 
-  for (const [repair, reason] of dropped) for (const { finding } of casesOnLineOf(repair, repairs, after)) finding.notFixed = reason;
+  for (const [repair, reason] of dropped)
+    for (const { finding } of casesOnLineOf(repair, repairs, after)) finding.notFixed = reason;
   const texts = applyEdits(repairs.flatMap(({ edits }) => edits));
   const fixed = { count: repairs.length, patch: patchOf(texts, loaded.location.path) };
   if (!write) return { ...withReasons(before), findings: remainingOf(before, after, repairs), fixed };
@@ -41,26 +42,67 @@ export async function fixChart(job: Job, loaded: LoadedChart, write: boolean): P
 }
 
 /** A repair must leave the output as it was, and a new check must not find its fault again. */
-async function prove(job: Job, loaded: LoadedChart, prover: Prover, planned: Repair[], dropped: Map<Repair, string>): Promise<{ repairs: Repair[]; after?: Check }> {
+async function prove(
+  job: Job,
+  loaded: LoadedChart,
+  prover: Prover,
+  planned: Repair[],
+  dropped: Map<Repair, string>,
+): Promise<{ repairs: Repair[]; after?: Check }> {
   const repairs = await prover.sift(planned, dropped);
   if (!repairs.length) return { repairs };
   const after = await checkChart(job, repairedChart(loaded, repairs));
-  const isInVain = (repair: Repair): boolean => after.report.status === 'failed' || casesOnLineOf(repair, repairs, after).some((each) => isWrittenBy(each, repair, repairs));
+  const isInVain = (repair: Repair): boolean =>
+    after.report.status === 'failed' || casesOnLineOf(repair, repairs, after).some((each) => isWrittenBy(each, repair, repairs));
   const vain = repairs.filter(isInVain);
   for (const repair of vain) dropped.set(repair, 'with the edit, the fault still shows');
-  return vain.length ? prove(job, loaded, prover, repairs.filter((repair) => !vain.includes(repair)), dropped) : { repairs, after };
+  return vain.length
+    ? prove(
+        job,
+        loaded,
+        prover,
+        repairs.filter((repair) => !vain.includes(repair)),
+        dropped,
+      )
+    : { repairs, after };
 }
 
 /** The findings of the repair's rule that stand, after all the repairs, on its line. */
-function casesOnLineOf({ case: { observations: [old] } }: Repair, repairs: Repair[], after: Check): Case[] {
-  const offset = shifted(repairs.flatMap(({ edits }) => edits), old.position.file, lineStart(textOf(old.position.file), old.position.offset));
-  return after.cases.filter(({ observations: [{ rule, position }] }) => rule === old.rule && position.file.name === old.position.file.name && position.offset >= offset && position.offset <= lineEnd(textOf(position.file), offset));
+function casesOnLineOf(
+  {
+    case: {
+      observations: [old],
+    },
+  }: Repair,
+  repairs: Repair[],
+  after: Check,
+): Case[] {
+  const offset = shifted(
+    repairs.flatMap(({ edits }) => edits),
+    old.position.file,
+    lineStart(textOf(old.position.file), old.position.offset),
+  );
+  return after.cases.filter(
+    ({ observations: [{ rule, position }] }) =>
+      rule === old.rule &&
+      position.file.name === old.position.file.name &&
+      position.offset >= offset &&
+      position.offset <= lineEnd(textOf(position.file), offset),
+  );
 }
 
 /** Another literal on the line, which this repair did not touch, is not its failure. */
 function isWrittenBy({ observations: [{ position, subject }] }: Case, repair: Repair, repairs: Repair[]): boolean {
   const all = repairs.flatMap(({ edits }) => edits);
-  return !subject.literal || repair.edits.some(({ file, start, text }) => text.includes(subject.literal?.text ?? '') && file.name === position.file.name && Math.abs(shifted(all, file, start) - position.offset) <= text.length);
+  return (
+    !subject.literal ||
+    repair.edits.some(
+      ({ file, start, text }) =>
+        text.includes(subject.literal?.text ?? '') &&
+        file.name === position.file.name &&
+        Math.abs(shifted(all, file, start) - position.offset) <= text.length,
+    )
+  );
 }
 
 /** The findings that the patch would leave, at their lines in the untouched files. */

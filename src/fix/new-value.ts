@@ -17,7 +17,13 @@ const createdFiles = new WeakMap<Chart, TextFile>();
 export function valuesFileOf(chart: Chart): TextFile {
   const beside = chart.files.get('Chart.yaml');
   const name = path.posix.join(path.posix.dirname(beside?.name ?? ''), 'values.yaml');
-  const file = chart.files.get('values.yaml') ?? createdFiles.get(chart) ?? { name, disk: beside?.disk && path.join(path.dirname(beside.disk), 'values.yaml'), data: Buffer.alloc(0), encoding: 'utf8' };
+  const file = chart.files.get('values.yaml') ??
+    createdFiles.get(chart) ?? {
+      name,
+      disk: beside?.disk && path.join(path.dirname(beside.disk), 'values.yaml'),
+      data: Buffer.alloc(0),
+      encoding: 'utf8',
+    };
   createdFiles.set(chart, file);
   return file;
 }
@@ -43,7 +49,9 @@ function valuesEdit(file: TextFile): Edit {
   const lines = [...commentInStyleOf(text), `${NEW_KEY}: ${DEFAULT_DOMAIN}`].map((line) => line + eol).join('');
   const empty = /^\{\}[ \t]*\r?$\n?/m.exec(text);
   if (empty) return { file, start: empty.index, end: empty.index + empty[0].length, text: lines };
-  const neighbour = [...text.matchAll(/^(?:fullname|name|namespace)Override:[ \t]*(?:""|''|null|~)?[ \t]*\r?\n(?![ \t]+\S)/gm)].at(-1);
+  const neighbour = [
+    ...text.matchAll(/^(?:fullname|name|namespace)Override:[ \t]*(?:""|''|null|~)?[ \t]*\r?\n(?![ \t]+\S)/gm),
+  ].at(-1);
   const at = neighbour ? neighbour.index + neighbour[0].length : text.length;
   const before = text.slice(0, at);
   const isSpaced = neighbour ? /^\r?\n/.test(text.slice(at)) : before.trim() !== '' && !/\n\s*\n$/.test(before);

@@ -7,11 +7,14 @@ import { compareText } from '../base/text.js';
 
 /** `git apply` takes no path that leaves its folder, so a chart elsewhere is named from its repository's root, or from its own parent. */
 function baseFolder(chartFolder: string): string {
-  return isInside(realpathSync('.'), chartFolder) ? realpathSync('.') : (repositoryRoot(chartFolder) ?? path.dirname(chartFolder));
+  return isInside(realpathSync('.'), chartFolder)
+    ? realpathSync('.')
+    : (repositoryRoot(chartFolder) ?? path.dirname(chartFolder));
 }
 
 function header(name: string): string {
-  if (/["\\\p{Cc}]/u.test(name)) return `"${name.replace(/["\\]/g, '\\$&').replace(/\p{Cc}/gu, (control) => [...Buffer.from(control)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join(''))}"`;
+  if (/["\\\p{Cc}]/u.test(name))
+    return `"${name.replace(/["\\]/g, '\\$&').replace(/\p{Cc}/gu, (control) => [...Buffer.from(control)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join(''))}"`;
   return name.includes(' ') ? `${name}\t` : name;
 }
 
@@ -22,11 +25,17 @@ export function patchOf(texts: Map<TextFile, string>, chartFolder: string): stri
     .map(([file, text]) => {
       const disk = file.disk ?? '';
       const isNew = !existsSync(disk);
-      const name = relativePath(base, isNew ? path.join(realpathSync(path.dirname(disk)), path.basename(disk)) : realpathSync(disk));
+      const name = relativePath(
+        base,
+        isNew ? path.join(realpathSync(path.dirname(disk)), path.basename(disk)) : realpathSync(disk),
+      );
       const mark = file.encoding === 'utf8-bom' ? '\ufeff' : '';
       const { hunks } = structuredPatch(name, name, mark + textOf(file), mark + text, '', '', { context: 3 });
       const range = (start: number, count: number): string => `${count ? start : start - 1},${count}`;
-      const lines = hunks.flatMap((hunk) => [`@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`, ...hunk.lines]);
+      const lines = hunks.flatMap((hunk) => [
+        `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`,
+        ...hunk.lines,
+      ]);
       return [`--- ${isNew ? '/dev/null' : header(`a/${name}`)}`, `+++ ${header(`b/${name}`)}`, ...lines, ''].join('\n');
     })
     .join('');

@@ -9,12 +9,16 @@ export const ADDED_POLICY = 'ClusterFirstWithHostNet';
 /** Adds the policy below `hostNetwork`, under the same condition. */
 export function repairPolicy({ subject: { facts }, position: { file, offset } }: Observation): Edit[] | Refusal {
   if (facts.role !== 'workload') return 'a new cluster needs this pod before its DNS is up';
-  if (getIn(facts, ['spec', 'dnsPolicy']) !== undefined || facts.policyValue) return 'the chart already sets or offers a policy, and changing that is your call';
+  if (getIn(facts, ['spec', 'dnsPolicy']) !== undefined || facts.policyValue)
+    return 'the chart already sets or offers a policy, and changing that is your call';
   const text = textOf(file);
   const line = lineAround(text, offset);
-  const [, indent, condition] = /^([ \t]*)hostNetwork:[ \t]*(?:true|True|yes|\{\{\s*([^{}]+?)\s*\}\})[ \t]*(?:#.*)?$/.exec(line) ?? [];
+  const [, indent, condition] =
+    /^([ \t]*)hostNetwork:[ \t]*(?:true|True|yes|\{\{\s*([^{}]+?)\s*\}\})[ \t]*(?:#.*)?$/.exec(line) ?? [];
   if (indent === undefined) return 'hostNetwork does not stand on a line of its own';
   const policy = `dnsPolicy: ${ADDED_POLICY}`;
   const added = condition ? [`{{- if ${condition} }}`, policy, '{{- end }}'] : [policy];
-  return [insertion(file, lineStart(text, offset) + line.length, added.map((written) => lineEndOf(text) + indent + written).join(''))];
+  return [
+    insertion(file, lineStart(text, offset) + line.length, added.map((written) => lineEndOf(text) + indent + written).join('')),
+  ];
 }

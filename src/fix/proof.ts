@@ -58,7 +58,10 @@ export class Prover {
 
   private async failureOf(repairs: Repair[]): Promise<string | undefined> {
     const { program } = this.survey;
-    const renderer = new Renderer(this.job.helm, { ...this.survey, program: { ...program, loaded: repairedChart(program.loaded, repairs) } });
+    const renderer = new Renderer(this.job.helm, {
+      ...this.survey,
+      program: { ...program, loaded: repairedChart(program.loaded, repairs) },
+    });
     try {
       return (await Promise.all(this.sets.map((set) => this.failureUnder(set, renderer)))).find(Boolean);
     } finally {
@@ -68,14 +71,25 @@ export class Prover {
 
   private async failureUnder(set: ValuesSet, renderer: Renderer): Promise<string | undefined> {
     const where = set.base ? 'explored values' : set.name;
-    const [before, after] = await Promise.all([remember(this.before, set, () => outputOf(this.original, set)), outputOf(renderer, set)]);
+    const [before, after] = await Promise.all([
+      remember(this.before, set, () => outputOf(this.original, set)),
+      outputOf(renderer, set),
+    ]);
     if (before === undefined) return `the untouched chart does not render under ${where}, so there is nothing to compare with`;
     if (after === undefined) return `with the edit, the chart does not render under ${where}`;
     if (before === after) return undefined;
     // The second render waits, so that a time stamp differs as surely as a password does.
-    const again = await remember(this.repeated, set, () => sleep(/\d:\d\d:\d\d|\d{10}/.test(before) ? CLOCK_TICK_MS : 0).then(() => outputOf(this.original, set)));
-    const [old, repeated, fresh] = [await this.read(set, before), await this.read(set, again ?? before), await this.read(set, after)];
-    return isSameOutput(contentsOf(old), contentsOf(repeated), contentsOf(fresh), addablePolicies(fresh)) ? undefined : `the edit would change the output under ${where}`;
+    const again = await remember(this.repeated, set, () =>
+      sleep(/\d:\d\d:\d\d|\d{10}/.test(before) ? CLOCK_TICK_MS : 0).then(() => outputOf(this.original, set)),
+    );
+    const [old, repeated, fresh] = [
+      await this.read(set, before),
+      await this.read(set, again ?? before),
+      await this.read(set, after),
+    ];
+    return isSameOutput(contentsOf(old), contentsOf(repeated), contentsOf(fresh), addablePolicies(fresh))
+      ? undefined
+      : `the edit would change the output under ${where}`;
   }
 
   private async read(set: ValuesSet, output: string): Promise<Release> {

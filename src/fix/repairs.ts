@@ -28,10 +28,15 @@ export function planRepair(survey: Survey, { observations: [best] }: Case): Edit
   if (chart.origin === 'sibling' || isLibrary(chart)) return 'it is in a dependency that other charts may share';
   if (isLiteral && subject.facts.use !== 'lookup') return 'it is not a name that is resolved';
   // `--fix` explores the notes too, which a plain run does not.
-  if (!set && (survey.settings.exploreNotes || !subject.facts.isInNotes)) return 'no render reached it, so a fix cannot be proved';
+  if (!set && (survey.settings.exploreNotes || !subject.facts.isInNotes))
+    return 'no render reached it, so a fix cannot be proved';
   if (isLiteral && !subject.literal) return 'the domain is put together from pieces, or is also compared';
   const edits = subject.literal ? repairLiteral(survey, subject.literal, position.file, chart) : repairPolicy(best);
-  return typeof edits === 'string' ? edits : (unique(edits.map(({ file }) => file)).map((file) => whyUnwritable(survey, file)).find(Boolean) ?? edits);
+  return typeof edits === 'string'
+    ? edits
+    : (unique(edits.map(({ file }) => file))
+        .map((file) => whyUnwritable(survey, file))
+        .find(Boolean) ?? edits);
 }
 
 function whyUnwritable({ program }: Survey, file: TextFile): Refusal | undefined {

@@ -13,12 +13,14 @@ export function contentsOf({ manifests }: Release): Contents {
   const contents: Contents = new Map();
   for (const [index, manifest] of manifests.entries()) {
     walk(manifest.body, (value, path) => {
-      if (typeof value !== 'object' || value === null || !Object.keys(value).length) contents.set(`${index} ${formatPath(path)}`, JSON.stringify(value));
+      if (typeof value !== 'object' || value === null || !Object.keys(value).length)
+        contents.set(`${index} ${formatPath(path)}`, JSON.stringify(value));
     });
     for (const { path, text, form } of passagesOf(manifest)) {
       const place = `${index} ${formatPath(path)}`;
       if (form === 'certificate') contents.set(`${place} names`, `${contents.get(`${place} names`) ?? ''} ${text}`);
-      else if (form === 'decoded' && text) contents.set(`${place} decoded`, (contents.get(`${place} decoded`) ?? '') + text.replace(PEM, 'PEM'));
+      else if (form === 'decoded' && text)
+        contents.set(`${place} decoded`, (contents.get(`${place} decoded`) ?? '') + text.replace(PEM, 'PEM'));
     }
   }
   return contents;
@@ -26,7 +28,9 @@ export function contentsOf({ manifests }: Release): Contents {
 
 /** The places of the policies that a fix may add. */
 export function addablePolicies(release: Release): string[] {
-  const pods = release.pods.filter((pod) => pod.spec.hostNetwork === true && pod.spec.dnsPolicy === ADDED_POLICY && roleOf(release, pod) === 'workload');
+  const pods = release.pods.filter(
+    (pod) => pod.spec.hostNetwork === true && pod.spec.dnsPolicy === ADDED_POLICY && roleOf(release, pod) === 'workload',
+  );
   return pods.map(({ manifest, path }) => `${release.manifests.indexOf(manifest)} ${formatPath([...path, 'dnsPolicy'])}`);
 }
 

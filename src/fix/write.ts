@@ -36,7 +36,8 @@ export function writeFiles(texts: Map<TextFile, string>): void {
       const disk = file.disk ?? '';
       const real = existsSync(disk) ? realpathSync(disk) : disk;
       const old = existsSync(real) ? readFileSync(real) : undefined;
-      if (!(old ?? Buffer.alloc(0)).equals(encode(textOf(file), file.encoding))) throw new Error('it changed while the fix was being proved');
+      if (!(old ?? Buffer.alloc(0)).equals(encode(textOf(file), file.encoding)))
+        throw new Error('it changed while the fix was being proved');
       const target = { file, real, old, staged: path.join(path.dirname(real), `.lint-dns-${process.pid}-${targets.length}.tmp`) };
       targets.push(target);
       stage(target, encode(text, file.encoding));
@@ -48,7 +49,10 @@ export function writeFiles(texts: Map<TextFile, string>): void {
     }
   } catch (error) {
     for (const target of replaced.reverse()) restore(target);
-    throw new InputError(`Cannot write ${current?.name}: ${reasonOf(error)}. The chart is as it was; run --fix again once that is mended.`, current && { file: current.name });
+    throw new InputError(
+      `Cannot write ${current?.name}: ${reasonOf(error)}. The chart is as it was; run --fix again once that is mended.`,
+      current && { file: current.name },
+    );
   } finally {
     for (const { staged } of targets) if (existsSync(staged)) rmSync(staged);
   }

@@ -50,7 +50,9 @@ function inflate(archive: Buffer, label: string): Buffer {
     return tar;
   } catch (error) {
     if (errorCode(error) === 'ERR_BUFFER_TOO_LARGE') {
-      throw new InputError(`${label} unpacks to more than the limit of ${mebibytes(LIMITS.chartBytes)}. Leave large files out with .helmignore.`);
+      throw new InputError(
+        `${label} unpacks to more than the limit of ${mebibytes(LIMITS.chartBytes)}. Leave large files out with .helmignore.`,
+      );
     }
     throw new InputError(`${label} is not a whole gzipped chart archive. Download it again, or make it with "helm package".`);
   }

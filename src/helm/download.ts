@@ -27,17 +27,24 @@ export function pullChart(helm: Helm, remote: RemoteChart): Promise<Buffer> {
     const [archive] = archivesIn(root).values();
     if (result.ok && archive) return archive;
     const reason = result.ok ? 'Helm saved no archive' : result.error;
-    throw new InputError(`Cannot download ${remote.name}: ${reason}\nCheck the name and --version, and that "helm pull" can reach it.`);
+    throw new InputError(
+      `Cannot download ${remote.name}: ${reason}\nCheck the name and --version, and that "helm pull" can reach it.`,
+    );
   });
 }
 
 /** The archives of these dependencies by file name, fetched for an empty chart that declares them. */
 export function downloadDependencies(helm: Helm, dependencies: JsonMap[], label: string): Promise<Map<string, Buffer>> {
   return inFolder(helm, async ({ root }) => {
-    writeFileSync(path.join(root, 'Chart.yaml'), JSON.stringify({ apiVersion: 'v2', name: 'dependencies', version: '0.1.0', dependencies }));
+    writeFileSync(
+      path.join(root, 'Chart.yaml'),
+      JSON.stringify({ apiVersion: 'v2', name: 'dependencies', version: '0.1.0', dependencies }),
+    );
     const result = await helm.runOnline(['dependency', 'update', root]);
     if (result.ok) return archivesIn(path.join(root, 'charts'));
-    throw new InputError(`Cannot download the dependencies of ${label}: ${result.error.replaceAll(root, label)}\nMend that, or pass --skip-missing-dependencies in place of --dependency-update.`);
+    throw new InputError(
+      `Cannot download the dependencies of ${label}: ${result.error.replaceAll(root, label)}\nMend that, or pass --skip-missing-dependencies in place of --dependency-update.`,
+    );
   });
 }
 

@@ -20,7 +20,8 @@ export interface Document {
 export function splitDocuments(output: string): Document[] {
   const [, ...parts] = output.split(/^---\r?\n# Source: (.*)\r?\n/m);
   const documents: Document[] = [];
-  for (let index = 0; index < parts.length; index += 2) documents.push({ source: parts[index] ?? '', text: parts[index + 1] ?? '' });
+  for (let index = 0; index < parts.length; index += 2)
+    documents.push({ source: parts[index] ?? '', text: parts[index + 1] ?? '' });
   return documents;
 }
 
@@ -42,10 +43,18 @@ export function withoutCrdSchema(document: Document): Document {
 export async function parseManifests(helm: Helm, documents: Document[]): Promise<Manifest[][]> {
   const bodies = documents.map((document) => readYaml(document.text));
   const rejected = [...bodies.keys()].filter((index) => !bodies[index]);
-  const reread = rejected.length ? await readWithHelm(helm, rejected.map((index) => documents[index]?.text ?? '')) : [];
+  const reread = rejected.length
+    ? await readWithHelm(
+        helm,
+        rejected.map((index) => documents[index]?.text ?? ''),
+      )
+    : [];
   for (const [position, index] of rejected.entries()) {
     const body = reread[position];
-    if (!isMap(body)) throw new InputError(`The output of ${documents[index]?.source} is not valid YAML: ${body}. Look at it with "helm template --debug".`);
+    if (!isMap(body))
+      throw new InputError(
+        `The output of ${documents[index]?.source} is not valid YAML: ${body}. Look at it with "helm template --debug".`,
+      );
     bodies[index] = [body];
   }
   return documents.map(({ source }, index) => (bodies[index] ?? []).flatMap((body) => manifestsIn(body, source)));

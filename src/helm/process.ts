@@ -73,7 +73,10 @@ export class Helm {
         child.stderr.destroy();
       };
       const seconds = this.options.timeoutSeconds;
-      const timer = setTimeout(() => stop(`Helm did not finish within ${seconds} s. Raise --timeout if the chart needs longer.`), seconds * 1000);
+      const timer = setTimeout(
+        () => stop(`Helm did not finish within ${seconds} s. Raise --timeout if the chart needs longer.`),
+        seconds * 1000,
+      );
       this.running.add(child);
       child.stdout.on('data', (chunk: Buffer) => {
         size += chunk.length;
@@ -83,14 +86,23 @@ export class Helm {
       child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr = (stderr + chunk).slice(-MAX_STDERR)));
       child.on('error', (error) => {
         clearTimeout(timer);
-        reject(new FatalError(`Cannot run "${this.options.binary}": ${reasonOf(error)}. Install Helm 3.16 or later, and put it on the PATH or in HELM_BIN.`));
+        reject(
+          new FatalError(
+            `Cannot run "${this.options.binary}": ${reasonOf(error)}. Install Helm 3.16 or later, and put it on the PATH or in HELM_BIN.`,
+          ),
+        );
       });
       child.on('close', (code, signal) => {
         clearTimeout(timer);
         this.running.delete(child);
         if (stopReason) resolve({ ok: false, error: stopReason, stopped: true });
         else if (code === 0) resolve({ ok: true, stdout: Buffer.concat(chunks).toString() });
-        else resolve({ ok: false, error: plainError(stderr) || `Helm ended with ${signal ?? `exit code ${code}`}.`, stopped: signal !== null });
+        else
+          resolve({
+            ok: false,
+            error: plainError(stderr) || `Helm ended with ${signal ?? `exit code ${code}`}.`,
+            stopped: signal !== null,
+          });
       });
     });
   }
@@ -99,6 +111,10 @@ export class Helm {
 /** Helm's error, without its log lines and its advice about `--debug`. */
 function plainError(stderr: string): string {
   const start = stderr.search(/^Error: /m);
-  const text = stderr.slice(Math.max(start, 0)).replace(/^Error: /, '').replace(/\n+Use --debug flag to render out invalid YAML\s*$/, '').trim();
+  const text = stderr
+    .slice(Math.max(start, 0))
+    .replace(/^Error: /, '')
+    .replace(/\n+Use --debug flag to render out invalid YAML\s*$/, '')
+    .trim();
   return text.length > 2000 ? `${text.slice(0, 1400)} … ${text.slice(-500)}` : text;
 }

@@ -13,7 +13,9 @@ export class Scratch {
     try {
       return new Scratch(mkdtempSync(path.join(path.resolve(tmpdir()), 'helm-lint-dns-')));
     } catch (error) {
-      throw new FatalError(`Cannot make a temporary folder in ${tmpdir()}: ${reasonOf(error)}. Point TMPDIR at a writable folder.`);
+      throw new FatalError(
+        `Cannot make a temporary folder in ${tmpdir()}: ${reasonOf(error)}. Point TMPDIR at a writable folder.`,
+      );
     }
   }
 

@@ -1,5 +1,14 @@
 import { FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
-import { isAlias, isMap as isYamlMap, isScalar, isSeq, parseAllDocuments, type Document, type ParsedNode, type Scalar } from 'yaml';
+import {
+  isAlias,
+  isMap as isYamlMap,
+  isScalar,
+  isSeq,
+  parseAllDocuments,
+  type Document,
+  type ParsedNode,
+  type Scalar,
+} from 'yaml';
 import { InputError } from '../base/errors.js';
 import { asMaps, isMap, type Json, type JsonMap, type Path } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
@@ -24,13 +33,25 @@ export function readYaml(text: string): Json[] | undefined {
 const NEEDS_CARE = /[\s,[{]\*[\w-]+[ \t\r]*(?:$|[,\]}#])|!!|__proto__/m;
 
 const HELM_SCALARS = FAILSAFE_SCHEMA.extend({
-  implicit: [new Type('!helm', { kind: 'scalar', resolve: (text: string | null) => plainScalar(text ?? '') !== text, construct: (text: string | null) => plainScalar(text ?? '') })],
+  implicit: [
+    new Type('!helm', {
+      kind: 'scalar',
+      resolve: (text: string | null) => plainScalar(text ?? '') !== text,
+      construct: (text: string | null) => plainScalar(text ?? ''),
+    }),
+  ],
 });
 
 /** js-yaml reads ordinary YAML several times as fast as `yaml`, which we need for positions and for the rest. */
 function readQuickly(text: string): Json[] | undefined {
   try {
-    return loadAll(text, null, { schema: HELM_SCALARS, json: true, onWarning: (warning) => { throw warning; } }).map((document) => (document ?? null) as Json);
+    return loadAll(text, null, {
+      schema: HELM_SCALARS,
+      json: true,
+      onWarning: (warning) => {
+        throw warning;
+      },
+    }).map((document) => (document ?? null) as Json);
   } catch {
     return undefined;
   }
@@ -67,12 +88,14 @@ class Converter {
   convert(node: ParsedNode | null, depth: number): Converted {
     if (!node) return { value: null, size: 1 };
     if (isAlias(node)) return this.anchors.get(node.source) ?? { value: null, size: 1 };
-    if (depth > LIMITS.nesting) throw new InputError(`YAML is nested deeper than the limit of ${LIMITS.nesting} levels. Flatten it.`);
+    if (depth > LIMITS.nesting)
+      throw new InputError(`YAML is nested deeper than the limit of ${LIMITS.nesting} levels. Flatten it.`);
     let size = 1;
     const child = (inner: ParsedNode | null): Json => {
       const converted = this.convert(inner, depth + 1);
       size += converted.size;
-      if (size > LIMITS.yamlNodes) throw new InputError(`YAML unfolds to more than the limit of ${LIMITS.yamlNodes} values. Use fewer aliases.`);
+      if (size > LIMITS.yamlNodes)
+        throw new InputError(`YAML unfolds to more than the limit of ${LIMITS.yamlNodes} values. Use fewer aliases.`);
       return converted.value;
     };
     let value: Json;
@@ -108,7 +131,9 @@ export function findKey(documents: Document.Parsed[], path: Path): KeyPlace | un
     let node: unknown = document.contents;
     for (const [index, step] of path.entries()) {
       if (isAlias(node)) node = node.resolve(document);
-      const pair = isYamlMap(node) ? node.items.findLast((item) => isScalar(item.key) && item.key.value === String(step)) : undefined;
+      const pair = isYamlMap(node)
+        ? node.items.findLast((item) => isScalar(item.key) && item.key.value === String(step))
+        : undefined;
       const item = isSeq(node) ? node.items[Number(step)] : undefined;
       const range = ((pair?.key ?? item) as ParsedNode | undefined)?.range;
       if (!range) break;

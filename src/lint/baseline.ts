@@ -42,7 +42,8 @@ export class Baseline {
     const text = textOf(this.file);
     if (!text.trim() && mayBeNew) return;
     const stored = parse(this.file, text);
-    if (Number(asMap(stored).version) > VERSION) throw new FatalError(`${this.file.name} was written by a later release. Update the plugin.`);
+    if (Number(asMap(stored).version) > VERSION)
+      throw new FatalError(`${this.file.name} was written by a later release. Update the plugin.`);
     checkShape(this.file, stored, validators.baseline);
     this.entries = asMap(stored).findings as unknown as Entry[];
   }
@@ -60,7 +61,11 @@ export class Baseline {
     return this.entries
       .filter((entry) => !present.has(identity(entry)) && this.isSettled(entry, reports))
       .map((entry) => ({
-        ...findingAt(STALE_BASELINE_ENTRY, displayPath(path.resolve(this.folder, entry.chart)), { file, offset: Math.max(0, textOf(file).indexOf(entry.fingerprint)), length: 0 }),
+        ...findingAt(STALE_BASELINE_ENTRY, displayPath(path.resolve(this.folder, entry.chart)), {
+          file,
+          offset: Math.max(0, textOf(file).indexOf(entry.fingerprint)),
+          length: 0,
+        }),
         message: `The baseline's ${entry.rule} in ${entry.file} matches no finding.`,
         advice: 'Run with --update-baseline.',
       }));
@@ -68,14 +73,24 @@ export class Baseline {
 
   /** Entries of charts that this run did not check whole are kept. */
   update(reports: ChartReport[]): void {
-    const entries = new Map([...this.entries.filter((entry) => !this.isSettled(entry, reports)), ...this.entriesOf(reports)].map((entry) => [identity(entry), entry]));
+    const entries = new Map(
+      [...this.entries.filter((entry) => !this.isSettled(entry, reports)), ...this.entriesOf(reports)].map((entry) => [
+        identity(entry),
+        entry,
+      ]),
+    );
     const order = ({ chart, file, rule, fingerprint }: Entry): string => [chart, file, rule, fingerprint].join('\0');
     this.entries = [...entries.values()].sort((a, b) => compareText(order(a), order(b)));
     try {
       mkdirSync(this.folder, { recursive: true });
-      writeAtomically(this.file ? realpathSync(this.name) : this.name, `${JSON.stringify({ version: VERSION, findings: this.entries }, null, 2)}\n`);
+      writeAtomically(
+        this.file ? realpathSync(this.name) : this.name,
+        `${JSON.stringify({ version: VERSION, findings: this.entries }, null, 2)}\n`,
+      );
     } catch (error) {
-      throw new FatalError(`Cannot write the baseline ${displayPath(this.name)}: ${reasonOf(error)}. It is unchanged; choose another path.`);
+      throw new FatalError(
+        `Cannot write the baseline ${displayPath(this.name)}: ${reasonOf(error)}. It is unchanged; choose another path.`,
+      );
     }
   }
 
@@ -85,7 +100,9 @@ export class Baseline {
   }
 
   private entriesOf(reports: ChartReport[]): Entry[] {
-    return reports.flatMap(({ findings }) => findings.filter(({ rule }) => rule !== UNUSED_IGNORE.id).map((finding) => this.entryOf(finding)));
+    return reports.flatMap(({ findings }) =>
+      findings.filter(({ rule }) => rule !== UNUSED_IGNORE.id).map((finding) => this.entryOf(finding)),
+    );
   }
 
   private entryOf({ chart, rule, file, fingerprint }: Finding): Entry {
@@ -101,6 +118,8 @@ function parse(file: TextFile, text: string): Json {
   try {
     return JSON.parse(text) as Json;
   } catch (error) {
-    throw new FatalError(`${file.name} is not a baseline: ${reasonOf(error)}. Restore it, or delete it and run with --update-baseline.`);
+    throw new FatalError(
+      `${file.name} is not a baseline: ${reasonOf(error)}. Restore it, or delete it and run with --update-baseline.`,
+    );
   }
 }

@@ -42,15 +42,31 @@ export class Cache {
   }
 }
 
-async function keyOf({ helm, settings, config, rules }: Job, { location, top, ciFiles, missing, needsBuild }: LoadedChart): Promise<string> {
+async function keyOf(
+  { helm, settings, config, rules }: Job,
+  { location, top, ciFiles, missing, needsBuild }: LoadedChart,
+): Promise<string> {
   const ownRules = rules.map((rule) => (BUILT_IN_RULES.includes(rule) ? rule.id : rule.schema));
-  const inputs = { settings, config: { ...config, folder: displayPath(config.folder) }, ownRules, ciFiles, missing, needsBuild, location: { ...location, path: undefined } };
+  const inputs = {
+    settings,
+    config: { ...config, folder: displayPath(config.folder) },
+    ownRules,
+    ciFiles,
+    missing,
+    needsBuild,
+    location: { ...location, path: undefined },
+  };
   // Absolute paths are left out, so that a checkout in another folder still hits.
   const described = JSON.stringify(inputs, function (this: Record<string, unknown>, key, value: unknown) {
     const raw = this[key];
     return Buffer.isBuffer(raw) ? digest(raw) : key === 'disk' ? Boolean(value) : value;
   });
-  return digest(buildId, await helm.version(), described, ...allFiles(top).flatMap(([inside, file]) => [inside, file.name, file.encoding, file.data]));
+  return digest(
+    buildId,
+    await helm.version(),
+    described,
+    ...allFiles(top).flatMap(([inside, file]) => [inside, file.name, file.encoding, file.data]),
+  );
 }
 
 function attempt<T>(work: () => T): T | undefined {

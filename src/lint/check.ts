@@ -28,7 +28,8 @@ export interface Check {
 function missingDependencies({ missing, location }: LoadedChart, { settings }: Job): Problem[] {
   if (!missing.length) return [];
   const names = `${missing.length > 1 ? 'dependencies' : 'dependency'} ${missing.join(', ')}`;
-  if (settings.skipMissingDependencies) return [{ message: `Left out the ${names}, not downloaded.`, valuesSet: null, file: null, line: null }];
+  if (settings.skipMissingDependencies)
+    return [{ message: `Left out the ${names}, not downloaded.`, valuesSet: null, file: null, line: null }];
   throw new InputError(
     `The ${names} ${missing.length > 1 ? 'are' : 'is'} not in charts/. Run "helm dependency build ${location.label}", ` +
       'or pass --dependency-update to download into a scratch copy, or --skip-missing-dependencies to check the rest.',
@@ -36,7 +37,8 @@ function missingDependencies({ missing, location }: LoadedChart, { settings }: J
 }
 
 export async function checkChart(job: Job, loaded: LoadedChart, listener?: SubjectListener): Promise<Check> {
-  if (isLibrary(loaded.top)) return { report: emptyReport(loaded.location.label, loaded.top.name, 'skipped'), cases: [], sets: [] };
+  if (isLibrary(loaded.top))
+    return { report: emptyReport(loaded.location.label, loaded.top.name, 'skipped'), cases: [], sets: [] };
   const leftOut = missingDependencies(loaded, job);
   const program = await buildProgram(job.helm, loaded);
   const { sets, problems } = await readSuppliedSets(job, program);
@@ -57,7 +59,9 @@ export async function checkChart(job: Job, loaded: LoadedChart, listener?: Subje
 async function examine(job: Job, survey: Survey, sets: Sets, experiment: Experiment, ledger: Ledger): Promise<Check> {
   const { settings } = job;
   const { loaded } = survey.program;
-  const explorer = settings.explore ? new Explorer(survey, experiment, ledger, settings.maxRenders ?? sets.length + DEFAULTS.exploredRenders) : undefined;
+  const explorer = settings.explore
+    ? new Explorer(survey, experiment, ledger, settings.maxRenders ?? sets.length + DEFAULTS.exploredRenders)
+    : undefined;
   const problems = await renderSuppliedSets(survey, sets, experiment, ledger, explorer);
   const [first] = ledger.releases;
   const ignores = new Ignores(job.config);

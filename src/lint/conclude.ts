@@ -27,11 +27,22 @@ export function judgeChart(survey: Survey, ledger: Ledger, kept: Observation[]):
   const [release] = ledger.releases;
   if (!release) return [];
   const { owners, loaded } = survey.program;
-  const own = mergeObservations(kept.filter(({ rule, position }) => LITERAL_RULES.includes(rule.id) && owners.get(position.file) === loaded.top)).map(([best]) => best);
+  const own = mergeObservations(
+    kept.filter(({ rule, position }) => LITERAL_RULES.includes(rule.id) && owners.get(position.file) === loaded.top),
+  ).map(([best]) => best);
   const literalLevel = worst(own.map(({ severity }) => severity));
-  const subject = chartSubject(survey, release.set, { shown: new Set(ledger.shown.keys()), cutShort: new Set(ledger.cutShort.keys()), literalLevel });
+  const subject = chartSubject(survey, release.set, {
+    shown: new Set(ledger.shown.keys()),
+    cutShort: new Set(ledger.cutShort.keys()),
+    literalLevel,
+  });
   const witnesses: Record<string, Observation['set']> = {
-    'missing-cluster-domain-value': [...ledger.cutShort.values()][0]?.release.set ?? own.filter(({ severity }) => severity === literalLevel).map(({ set }) => set).sort(byEffort)[0],
+    'missing-cluster-domain-value':
+      [...ledger.cutShort.values()][0]?.release.set ??
+      own
+        .filter(({ severity }) => severity === literalLevel)
+        .map(({ set }) => set)
+        .sort(byEffort)[0],
     'subchart-cluster-domain': subchartShowing(survey, ledger)?.release.set,
   };
   const hasOnlyUnreached = literalLevel === 'warning' && own.every(({ set, severity }) => !set || severity === 'note');
@@ -41,13 +52,23 @@ export function judgeChart(survey: Survey, ledger: Ledger, kept: Observation[]):
   });
 }
 
-const byEffort = (a: Observation['set'], b: Observation['set']): number => (a?.changes.length ?? 1e6) - (b?.changes.length ?? 1e6);
+const byEffort = (a: Observation['set'], b: Observation['set']): number =>
+  (a?.changes.length ?? 1e6) - (b?.changes.length ?? 1e6);
 
 /** A name that an undeclared value cuts short is one fault, and the value is its cause. */
 export function withoutEchoes(ledger: Ledger, observations: Observation[]): Observation[] {
   const cut = [...ledger.cutShort.values()].map(({ spot }) => spot);
-  const isExplained = observations.some(({ rule, severity }) => rule.id === 'missing-cluster-domain-value' && severity !== 'note');
-  return observations.filter(({ rule, spot }) => !(isExplained && rule.id === 'malformed-dns-name' && cut.some(({ manifest, text }) => manifest.source === spot?.manifest.source && text === spot.text)));
+  const isExplained = observations.some(
+    ({ rule, severity }) => rule.id === 'missing-cluster-domain-value' && severity !== 'note',
+  );
+  return observations.filter(
+    ({ rule, spot }) =>
+      !(
+        isExplained &&
+        rule.id === 'malformed-dns-name' &&
+        cut.some(({ manifest, text }) => manifest.source === spot?.manifest.source && text === spot.text)
+      ),
+  );
 }
 
 export function unusedIgnoreFindings({ config, ruleIds }: Job, survey: Survey, ledger: Ledger, ignores: Ignores): Finding[] {
@@ -58,7 +79,11 @@ export function unusedIgnoreFindings({ config, ruleIds }: Job, survey: Survey, l
   const files = [...top.files].flatMap(([inside, file]) => (scanned.has(file) && !inside.endsWith('.md') ? [file] : []));
   return ignores.unused(files, ledger.releases).flatMap(({ rule, position }) => {
     if (config.rules?.[rule] === 'off') return [];
-    const advice = ruleIds.includes(rule) ? 'Remove it.' : rule ? `There is no rule ${rule}. Did you mean ${nearest(rule, ruleIds)}?` : 'Name the rule: lint-dns-ignore RULE: reason.';
+    const advice = ruleIds.includes(rule)
+      ? 'Remove it.'
+      : rule
+        ? `There is no rule ${rule}. Did you mean ${nearest(rule, ruleIds)}?`
+        : 'Name the rule: lint-dns-ignore RULE: reason.';
     return [{ ...findingAt(UNUSED_IGNORE, location.label, position), severity, advice, excerpt: null }];
   });
 }

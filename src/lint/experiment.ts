@@ -48,11 +48,26 @@ export class Experiment {
     if (!result.ok) return result;
     const whole = await this.read(set, result.stdout);
     const unprobed = mentionsIn(whole);
-    const release = new Release(this.survey, set, whole.manifests.filter(({ kind }) => kind !== NOTES_KIND));
+    const release = new Release(
+      this.survey,
+      set,
+      whole.manifests.filter(({ kind }) => kind !== NOTES_KIND),
+    );
     const probed = mayProbe ? await this.probeUnsetValues(set, unprobed) : undefined;
-    const texts = [...splitDocuments(result.stdout).map(({ text }) => text).filter((text) => !text.startsWith(`kind: ${NOTES_KIND}`)), ...release.manifests.flatMap(passagesOf).flatMap(({ form, text }) => (form === 'value' ? [] : [text]))];
+    const texts = [
+      ...splitDocuments(result.stdout)
+        .map(({ text }) => text)
+        .filter((text) => !text.startsWith(`kind: ${NOTES_KIND}`)),
+      ...release.manifests.flatMap(passagesOf).flatMap(({ form, text }) => (form === 'value' ? [] : [text])),
+    ];
     const seen = texts.flatMap((text) => this.survey.program.markers.markersIn(text));
-    return { ok: true, release, unprobed, seen, mentions: probed ? { release: probed, all: mentionsIn(probed) } : { release: whole, all: unprobed } };
+    return {
+      ok: true,
+      release,
+      unprobed,
+      seen,
+      mentions: probed ? { release: probed, all: mentionsIn(probed) } : { release: whole, all: unprobed },
+    };
   }
 
   /** Only the untouched chart can tell whether a failure is the user's or comes from our markers. */
@@ -72,9 +87,11 @@ export class Experiment {
   /** A literal may be a fallback in a way that we could not read from the templates, and a render with the empty keys set tells. */
   private async probeUnsetValues(set: ValuesSet, mentions: Mention[]): Promise<Release | undefined> {
     const isOpen = ({ path }: DomainValue): boolean =>
-      !set.layers.some(({ values }) => getIn(values, path) !== undefined) && !assignmentsIn(set.changes).some((change) => startsWith(path, change.path));
+      !set.layers.some(({ values }) => getIn(values, path) !== undefined) &&
+      !assignmentsIn(set.changes).some((change) => startsWith(path, change.path));
     const unset = this.survey.domains.values.filter((value) => value.isUnset && isOpen(value));
-    const isSuspect = ({ use, literal, spot }: Mention): boolean => use === 'lookup' && spot.manifest.kind !== NOTES_KIND && !(literal && valuesBehind(this.survey, literal).length);
+    const isSuspect = ({ use, literal, spot }: Mention): boolean =>
+      use === 'lookup' && spot.manifest.kind !== NOTES_KIND && !(literal && valuesBehind(this.survey, literal).length);
     if (!unset.length || !mentions.some(isSuspect)) return undefined;
     const probing = exploredSet(set, [...set.changes, ...unset.flatMap((value) => this.probeFor(value) ?? [])]);
     const result = await this.renderer.render(probing, 'lenient');
@@ -95,8 +112,15 @@ export class Experiment {
     const documents = splitDocuments(output).map((document) => ({ document, key: `${document.source}\n${document.text}` }));
     const fresh = documents.filter(({ key }) => !this.parsed.has(key));
     const needsWhole = this.job.rules.some(({ subject }) => subject === 'resource');
-    const manifests = await parseManifests(this.job.helm, fresh.map(({ document }) => (needsWhole ? document : withoutCrdSchema(document))));
+    const manifests = await parseManifests(
+      this.job.helm,
+      fresh.map(({ document }) => (needsWhole ? document : withoutCrdSchema(document))),
+    );
     fresh.forEach(({ key }, index) => this.parsed.set(key, manifests[index] ?? []));
-    return new Release(this.survey, set, documents.flatMap(({ key }) => this.parsed.get(key) ?? []));
+    return new Release(
+      this.survey,
+      set,
+      documents.flatMap(({ key }) => this.parsed.get(key) ?? []),
+    );
   }
 }

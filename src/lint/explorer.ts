@@ -41,12 +41,21 @@ export class Explorer {
     let attempt = planner.complete(planner.start, []);
     if (!attempt?.changes.length) attempt = planner.remedy(planner.start, [], firstError);
     // Switching off the part that fails would leave it unchecked.
-    const switchesOff = (changes: Change[]): boolean => assignmentsIn(changes).some(({ path, value }) => value === false && /^enabled?$/.test(lastKey(path)));
+    const switchesOff = (changes: Change[]): boolean =>
+      assignmentsIn(changes).some(({ path, value }) => value === false && /^enabled?$/.test(lastKey(path)));
     for (let remedies = 0; attempt && !switchesOff(attempt.changes) && remedies <= MAX_REMEDIES; remedies++) {
       const [outcome] = await this.wave([exploredSet(defaults, attempt.changes)]);
       if (!outcome) return false;
       if (outcome.ok) {
-        this.planners.set(defaults, new Planner(this.survey, defaults, false, assignmentsIn(attempt.changes).filter(({ isRemedy }) => isRemedy)));
+        this.planners.set(
+          defaults,
+          new Planner(
+            this.survey,
+            defaults,
+            false,
+            assignmentsIn(attempt.changes).filter(({ isRemedy }) => isRemedy),
+          ),
+        );
         return true;
       }
       attempt = planner.remedy(attempt, [], outcome.error);
@@ -56,15 +65,25 @@ export class Explorer {
 
   /** Tries to render every place that matters. Gives the labels of those that it did not reach. */
   async reachPlaces(): Promise<string[]> {
-    const bases = uniqueBy(this.ledger.releases.map(({ set }) => set.base ?? set), (set) => set).slice(0, MAX_BASES);
+    const bases = uniqueBy(
+      this.ledger.releases.map(({ set }) => set.base ?? set),
+      (set) => set,
+    ).slice(0, MAX_BASES);
     let places = [...literalPlaces(this.survey, this.ledger), ...findPlaces(this.survey)];
     const prune = (): Place[] => (places = places.filter((place) => !this.isReached(place)));
     for (const [index, base] of bases.entries()) {
       const planner = this.plannerFor(base);
       // Another base is worth its renders only for a literal, which would otherwise be reported without proof.
-      const options = new Map(prune().filter(({ literal }) => literal || !index).map((place) => [place, optionsFor(planner, place)]));
+      const options = new Map(
+        prune()
+          .filter(({ literal }) => literal || !index)
+          .map((place) => [place, optionsFor(planner, place)]),
+      );
       for (let round = 0; round < MAX_ROUNDS && !this.boundHit; round++) {
-        await this.tryOptions(planner, prune().flatMap((place) => options.get(place)?.shift() ?? []));
+        await this.tryOptions(
+          planner,
+          prune().flatMap((place) => options.get(place)?.shift() ?? []),
+        );
       }
     }
     return prune().map(({ label }) => label);
@@ -94,7 +113,9 @@ export class Explorer {
     const { boundHit } = this;
     const reduced = new Set<string>();
     for (const isCautious of [false, true]) {
-      const plans = witnesses().flatMap((witness) => (reduced.has(witness.set.name) ? [] : (this.smallerSet(witness, isCautious) ?? [])));
+      const plans = witnesses().flatMap((witness) =>
+        reduced.has(witness.set.name) ? [] : (this.smallerSet(witness, isCautious) ?? []),
+      );
       const rendered = plans.filter(({ witness, isCertain }) => !(witness.isNote && isCertain));
       await this.wave(rendered.map(({ set }) => set));
       for (const { set, witness, isCertain } of plans) {
@@ -106,12 +127,16 @@ export class Explorer {
     this.boundHit = boundHit;
   }
 
-  private smallerSet(witness: Witness, isCautious: boolean): { witness: Witness; set: ValuesSet; isCertain: boolean } | undefined {
+  private smallerSet(
+    witness: Witness,
+    isCautious: boolean,
+  ): { witness: Witness; set: ValuesSet; isCertain: boolean } | undefined {
     const { set: whole, guards, source } = witness;
     if (!whole.base || whole.changes.length < 2 || whole.changes.some(({ kind }) => kind === 'release-name')) return undefined;
     const output = isCautious && source ? this.survey.program.entries.get(source)?.output : undefined;
     const read = new Set(output && keysIn(output).map(({ path }) => formatPath(path)));
-    const isKept = (change: Change): boolean => isCautious && (change.kind !== 'value' || Boolean(change.isRemedy) || read.has(formatPath(change.path)));
+    const isKept = (change: Change): boolean =>
+      isCautious && (change.kind !== 'value' || Boolean(change.isRemedy) || read.has(formatPath(change.path)));
     const planner = this.plannerFor(whole.base);
     const set = exploredSet(whole, planner.reduce(whole.changes, guards(), isKept));
     const isCertain = !assignmentsIn(whole.changes).some(({ isRemedy }) => isRemedy) && planner.isCertain(set.changes, guards());
@@ -123,20 +148,22 @@ export class Explorer {
   }
 
   private isReached({ literal, ways }: Place): boolean {
-    if (literal) return this.ledger.seen.has(literal) || (this.ledger.seenInNotes.has(literal) && ways.every(({ entry }) => entry.isNotes));
+    if (literal)
+      return this.ledger.seen.has(literal) || (this.ledger.seenInNotes.has(literal) && ways.every(({ entry }) => entry.isNotes));
     return this.ledger.releases.some(({ locator }) => ways.some(({ guards }) => locator.predictor.allows(guards) !== false));
   }
 
   /** A batch that fails gets what Helm's error asks for, or else is split. */
   private async tryOptions(planner: Planner, options: Option[]): Promise<void> {
     const pack = (some: Option[]): Trial[] => packOptions(planner, some).map((batch) => ({ ...batch, remedies: 0 }));
-    for (let trials = pack(options); trials.length && !this.boundHit; ) {
+    for (let trials = pack(options); trials.length && !this.boundHit;) {
       const outcomes = await this.wave(trials.map(({ attempt }) => exploredSet(planner.base, attempt.changes)));
       trials = trials.flatMap((trial, index) => {
         const outcome = outcomes[index];
         const open = trial.options.filter(({ place }) => !this.isReached(place));
         if (!outcome || outcome.ok || outcome.stopped || !open.length) return [];
-        const attempt = trial.remedies < MAX_REMEDIES ? planner.remedy(trial.attempt, guardsOf(trial.options), outcome.error) : undefined;
+        const attempt =
+          trial.remedies < MAX_REMEDIES ? planner.remedy(trial.attempt, guardsOf(trial.options), outcome.error) : undefined;
         if (attempt) return [{ ...trial, attempt, remedies: trial.remedies + 1 }];
         const half = Math.ceil(open.length / 2);
         return trial.options.length < 2 ? [] : [...pack(open.slice(0, half)), ...pack(open.slice(half))];
@@ -149,7 +176,9 @@ export class Explorer {
     const fresh = uniqueBy(sets, ({ name }) => name).filter((set) => !this.ledger.hasTried(set));
     const chosen = fresh.slice(0, this.take(fresh.length));
     const mayProbe = this.experiment.renderer.count + 2 * chosen.length <= this.maxRenders;
-    const outcomes = new Map(await Promise.all(chosen.map(async (set) => [set, await this.experiment.run(set, mayProbe)] as const)));
+    const outcomes = new Map(
+      await Promise.all(chosen.map(async (set) => [set, await this.experiment.run(set, mayProbe)] as const)),
+    );
     for (const [set, outcome] of outcomes) this.ledger.record(set, outcome);
     return sets.map((set) => outcomes.get(set));
   }

@@ -21,13 +21,18 @@ export interface Case {
 
 /** The worst level, then the set that is easiest to reproduce. */
 function compareEvidence(a: Observation, b: Observation): number {
-  const effort = ({ set }: Observation): number => (set ? set.changes.length * 2 + Number(set.files.some(({ archive }) => archive)) * 100 + Math.min(set.files.length, 1) : 1e6);
+  const effort = ({ set }: Observation): number =>
+    set ? set.changes.length * 2 + Number(set.files.some(({ archive }) => archive)) * 100 + Math.min(set.files.length, 1) : 1e6;
   return rank(b.severity) - rank(a.severity) || effort(a) - effort(b);
 }
 
 /** A literal is one finding, and so is any other line, however many resources and sets show it. */
 export function mergeObservations(observations: Observation[]): Case['observations'][] {
-  const groups = groupBy(observations, ({ rule, position: { file, offset }, subject }) => `${rule.id} ${file.name} ${subject.kind === 'domain' || subject.kind === 'chart' ? offset : lineStart(textOf(file), offset)}`);
+  const groups = groupBy(
+    observations,
+    ({ rule, position: { file, offset }, subject }) =>
+      `${rule.id} ${file.name} ${subject.kind === 'domain' || subject.kind === 'chart' ? offset : lineStart(textOf(file), offset)}`,
+  );
   return [...groups.values()].map((group) => group.sort(compareEvidence));
 }
 
@@ -52,12 +57,19 @@ export function findingAt(rule: RuleInfo, chart: string, position: Position, isS
     valuesSets: [],
     ...NO_REPRODUCTION,
     fixable: false,
-    fingerprint: digest(rule.id, path.posix.basename(position.file.name), lineAround(textOf(position.file), position.offset).trim()).slice(0, 32),
+    fingerprint: digest(
+      rule.id,
+      path.posix.basename(position.file.name),
+      lineAround(textOf(position.file), position.offset).trim(),
+    ).slice(0, 32),
   };
 }
 
 export function toCases(survey: Survey, observations: Observation[], redact: Redact): Case[] {
-  const cases = mergeObservations(observations).map((group) => ({ observations: group, finding: toFinding(survey, group, redact) }));
+  const cases = mergeObservations(observations).map((group) => ({
+    observations: group,
+    finding: toFinding(survey, group, redact),
+  }));
   cases.sort((a, b) => compareFindings(a.finding, b.finding));
   for (const [identity, alike] of groupBy(cases, ({ observations: [best] }) => identityOf(survey, best))) {
     alike.forEach(({ finding }, ordinal) => (finding.fingerprint = digest(identity, String(ordinal)).slice(0, 32)));
@@ -69,7 +81,13 @@ export function toCases(survey: Survey, observations: Observation[], redact: Red
 function identityOf({ program }: Survey, { rule, position: { file, offset, length } }: Observation): string {
   const owner = program.owners.get(file);
   const inside = [...(owner?.files ?? [])].find(([, candidate]) => candidate === file)?.[0] ?? path.posix.basename(file.name);
-  return [rule.id, program.root.name, owner?.name, inside, length ? lineAround(textOf(file), offset).trim().replace(/\s+/g, ' ') : ''].join('\n');
+  return [
+    rule.id,
+    program.root.name,
+    owner?.name,
+    inside,
+    length ? lineAround(textOf(file), offset).trim().replace(/\s+/g, ' ') : '',
+  ].join('\n');
 }
 
 function toFinding(survey: Survey, observations: Case['observations'], redact: Redact): Finding {
@@ -86,7 +104,14 @@ function toFinding(survey: Survey, observations: Case['observations'], redact: R
     message: clean(best.message),
     advice: clean(best.fix),
     rendered: Boolean(best.set),
-    resources: uniqueBy(spots.map(({ manifest, path: field }) => ({ kind: manifest.kind, name: clean(manifest.name), field: clean(formatPath(field)) })), (resource) => JSON.stringify(resource)),
+    resources: uniqueBy(
+      spots.map(({ manifest, path: field }) => ({
+        kind: manifest.kind,
+        name: clean(manifest.name),
+        field: clean(formatPath(field)),
+      })),
+      (resource) => JSON.stringify(resource),
+    ),
     valuesSets: unique(alike.flatMap(({ set }) => (set ? [set.base ? clean(set.name) : set.name] : []))),
     reproduce: reproduce?.map((word) => (word.includes('=') ? redact(word) : word)) ?? null,
     seenWith: seenWith.map((word) => (word.includes('=') ? redact(word) : word)),

@@ -7,7 +7,13 @@ import { kubeVersionFlag, type ValuesSet } from '../plan/values-set.js';
 export const valuesFlag = (path: string): string[] => ['-f', /[,"]/.test(path) ? `"${path.replaceAll('"', '""')}"` : path];
 
 /** The arguments that our renders and the `reproduce` command have in common, up to the `--set` family. */
-export function templateArgs({ top }: LoadedChart, settings: Settings, set: ValuesSet, chart: string[], pathOf: (file: TextFile) => string): string[] {
+export function templateArgs(
+  { top }: LoadedChart,
+  settings: Settings,
+  set: ValuesSet,
+  chart: string[],
+  pathOf: (file: TextFile) => string,
+): string[] {
   const kubeVersion = set.changes.some(({ kind }) => kind === 'kube-version') ? undefined : kubeVersionFlag(top, settings);
   return [
     ...['template', set.world.releaseName, ...chart, '-n', set.world.namespace],

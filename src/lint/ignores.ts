@@ -29,17 +29,27 @@ function commentsIn(file: TextFile): Comment[] {
   if (!file.data.includes(WORD)) return [];
   const text = textOf(file);
   const found = [...text.matchAll(COMMENT)].map(({ 0: whole, 1: opener = '', 2: rules = '', index }) => {
-    const close = opener.startsWith('#') ? lineEnd(text, index) : text.indexOf('}}', Math.max(text.indexOf('*/', index), index)) + 2;
+    const close = opener.startsWith('#')
+      ? lineEnd(text, index)
+      : text.indexOf('}}', Math.max(text.indexOf('*/', index), index)) + 2;
     const end = lineEnd(text, Math.max(close, index));
     const isAlone = !text.slice(lineStart(text, index), index).trim() && !text.slice(close, end).trim();
-    return { start: lineStart(text, index), next: end + 1, isAlone, rules: rules.split(/[\s,]+/), position: { file, offset: index + opener.length, length: whole.length - opener.length } };
+    return {
+      start: lineStart(text, index),
+      next: end + 1,
+      isAlone,
+      rules: rules.split(/[\s,]+/),
+      position: { file, offset: index + opener.length, length: whole.length - opener.length },
+    };
   });
   // Comments that stand one above the other all apply to the line below the last.
   const targetOf = (comment: (typeof found)[number]): number => {
     const below = found.find(({ start, isAlone }) => isAlone && start === comment.next);
     return !comment.isAlone ? comment.start : below ? targetOf(below) : comment.next;
   };
-  return found.flatMap((comment) => comment.rules.map((rule) => ({ rule, position: comment.position, target: targetOf(comment) })));
+  return found.flatMap((comment) =>
+    comment.rules.map((rule) => ({ rule, position: comment.position, target: targetOf(comment) })),
+  );
 }
 
 /** The annotation on the resource, or on a pod template in it. */
@@ -47,7 +57,11 @@ function annotationsOf(manifest: Manifest): { rule: string; path: Path }[] {
   const holders: Path[] = [[], ...podsIn(manifest).flatMap(({ path }) => (path.length > 1 ? [path.slice(0, -1)] : []))];
   return holders.flatMap((holder) => {
     const path = [...holder, 'metadata', 'annotations', ANNOTATION];
-    return (asText(getIn(manifest.body, path)).replace(/:.*/s, '').match(/[^\s,]+/g) ?? []).map((rule) => ({ rule, path }));
+    return (
+      asText(getIn(manifest.body, path))
+        .replace(/:.*/s, '')
+        .match(/[^\s,]+/g) ?? []
+    ).map((rule) => ({ rule, path }));
   });
 }
 
@@ -64,7 +78,9 @@ export class Ignores {
     const { rule, position, spot, subject } = observation;
     const line = lineStart(textOf(position.file), position.offset);
     // A finding about a whole file has no line of its own to put a comment on.
-    const comments = this.commentsIn(position.file).filter((comment) => comment.rule === rule.id && (comment.target === line || !position.length));
+    const comments = this.commentsIn(position.file).filter(
+      (comment) => comment.rule === rule.id && (comment.target === line || !position.length),
+    );
     const manifests = [spot, isSpot(subject.anchor) ? subject.anchor : undefined].flatMap((place) => place?.manifest ?? []);
     const annotated = manifests.filter((manifest) => annotationsOf(manifest).some((annotation) => annotation.rule === rule.id));
     const entries = [...(this.config.ignore ?? []).entries()].filter(([, entry]) => this.matches(entry, observation, manifests));
@@ -84,7 +100,10 @@ export class Ignores {
       ),
     );
     const comments = files.flatMap((file) => this.commentsIn(file)).filter((comment) => !this.usedComments.has(comment));
-    return uniqueBy([...comments, ...annotations.filter(({ position }) => files.includes(position.file))], ({ rule, position }) => `${rule} ${position.file.name} ${position.offset}`);
+    return uniqueBy(
+      [...comments, ...annotations.filter(({ position }) => files.includes(position.file))],
+      ({ rule, position }) => `${rule} ${position.file.name} ${position.offset}`,
+    );
   }
 
   private commentsIn(file: TextFile): Comment[] {

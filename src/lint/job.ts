@@ -47,5 +47,18 @@ export interface ChartReport {
 }
 
 export function emptyReport(path: string, name: string, status: ChartReport['status']): ChartReport {
-  return { path, name, status, isUnchecked: false, domainValues: [], renders: 0, problems: [], findings: [], boundHit: false, tried: [], unreached: [], usedIgnores: [] };
+  return {
+    path,
+    name,
+    status,
+    isUnchecked: false,
+    domainValues: [],
+    renders: 0,
+    problems: [],
+    findings: [],
+    boundHit: false,
+    tried: [],
+    unreached: [],
+    usedIgnores: [],
+  };
 }

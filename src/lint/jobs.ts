@@ -20,7 +20,8 @@ function checkRuleIds({ file, rules = {}, ignore = [] }: Config, ids: string[]):
     ...ignore.flatMap((entry, index) => listOf(entry.rule).map((id) => ({ id, at: ['ignore', index, 'rule'] }))),
   ];
   const unknown = named.find(({ id }) => !ids.includes(id));
-  if (unknown && file) throw mistakeAt(file, unknown.at, `unknown rule "${unknown.id}". Did you mean "${nearest(unknown.id, ids)}"?`);
+  if (unknown && file)
+    throw mistakeAt(file, unknown.at, `unknown rule "${unknown.id}". Did you mean "${nearest(unknown.id, ids)}"?`);
 }
 
 /** Joins the flags with each chart's config. */
@@ -33,14 +34,22 @@ export class Jobs {
   ) {}
 
   configOf(chart?: ChartLocation): Config {
-    return this.configs.for(!chart || chart.kind === 'remote' ? '.' : chart.kind === 'folder' ? chart.path : path.dirname(chart.path));
+    return this.configs.for(
+      !chart || chart.kind === 'remote' ? '.' : chart.kind === 'folder' ? chart.path : path.dirname(chart.path),
+    );
   }
 
   /** The built-in and own rules, those that are off included. */
   rulesOf(config: Config): Promise<Rule[]> {
     return remember(this.rules, config, async () => {
-      const rules = await loadRules([...listOf(config.rulesDirs).map((folder) => path.resolve(config.folder, folder)), ...this.rulesDirs]);
-      checkRuleIds(config, withHousekeeping(rules).map(({ id }) => id));
+      const rules = await loadRules([
+        ...listOf(config.rulesDirs).map((folder) => path.resolve(config.folder, folder)),
+        ...this.rulesDirs,
+      ]);
+      checkRuleIds(
+        config,
+        withHousekeeping(rules).map(({ id }) => id),
+      );
       return rules;
     });
   }

@@ -53,15 +53,23 @@ export class Ledger {
       if (literal && !this.seen.has(literal)) this.seenInNotes.add(literal);
       else if (literal && use === 'lookup') this.noteShown({ literal, release });
     }
-    for (const [value, spot] of cutShortValues(release)) if (!this.cutShort.has(value)) this.cutShort.set(value, { release, spot });
-    this.judge(mentions.all.map((mention) => mentionSubject(mentions.release, mention)), mentions.release);
-    this.judge(subjectsOf(release, Boolean(this.listener) || this.job.rules.some(({ subject }) => subject === 'resource')), release);
+    for (const [value, spot] of cutShortValues(release))
+      if (!this.cutShort.has(value)) this.cutShort.set(value, { release, spot });
+    this.judge(
+      mentions.all.map((mention) => mentionSubject(mentions.release, mention)),
+      mentions.release,
+    );
+    this.judge(
+      subjectsOf(release, Boolean(this.listener) || this.job.rules.some(({ subject }) => subject === 'resource')),
+      release,
+    );
     if (this.job.settings.clusterDomain) this.judge(foreignDomainSubjects(release), release);
   }
 
   private noteShown(showing: Showing): void {
     for (const value of valuesBehind(this.survey, showing.literal)) {
-      if (showing.release.set.changes.length < (this.shown.get(value)?.release.set.changes.length ?? Infinity)) this.shown.set(value, showing);
+      if (showing.release.set.changes.length < (this.shown.get(value)?.release.set.changes.length ?? Infinity))
+        this.shown.set(value, showing);
     }
   }
 

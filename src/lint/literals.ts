@@ -16,15 +16,27 @@ function unseenLiterals(survey: Survey, { seen }: Ledger): Literal[] {
   const unseen = program.markers.scannedFiles
     .flatMap((file) => (program.owners.has(file) ? program.markers.literalsIn(file) : []))
     .filter((literal) => !seen.has(literal) && !domains.probes.has(literal) && !domains.unrelated.has(literal));
-  return unseen.filter((literal) => (survey.routes().ways.has(literal) || !program.isComplete) && !valuesBehind(survey, literal).length);
+  return unseen.filter(
+    (literal) => (survey.routes().ways.has(literal) || !program.isComplete) && !valuesBehind(survey, literal).length,
+  );
 }
 
 export function literalPlaces(survey: Survey, ledger: Ledger): Place[] {
   return unseenLiterals(survey, ledger).flatMap((literal) => {
     const { file, offset, text } = literal;
-    const ways = survey.routes().ways.get(literal)?.filter(({ entry }) => !entry.isNotes || (survey.settings.exploreNotes && entry.instance === survey.program.root)) ?? [];
+    const ways =
+      survey
+        .routes()
+        .ways.get(literal)
+        ?.filter(({ entry }) => !entry.isNotes || (survey.settings.exploreNotes && entry.instance === survey.program.root)) ?? [];
     if (!file || !ways.length || useInSource(literal, survey.settings.namespace) !== 'lookup') return [];
-    return [{ label: `${text} at ${file.name}:${positionAt(textOf(file), offset).line}`, ways, literal: survey.compared.has(literal) ? undefined : literal }];
+    return [
+      {
+        label: `${text} at ${file.name}:${positionAt(textOf(file), offset).line}`,
+        ways,
+        literal: survey.compared.has(literal) ? undefined : literal,
+      },
+    ];
   });
 }
 

@@ -8,16 +8,24 @@ import { checkChart, type Check } from './check.js';
 import type { ChartReport, Job } from './job.js';
 
 /** The values that move an installation to the cluster's domain, and the report of a render with them. */
-export async function movingValues(job: Job, loaded: LoadedChart, domain: string): Promise<{ values: JsonMap; report: ChartReport }> {
+export async function movingValues(
+  job: Job,
+  loaded: LoadedChart,
+  domain: string,
+): Promise<{ values: JsonMap; report: ChartReport }> {
   const mismatches: Subject[] = [];
   const before = await checkChart(job, loaded, (subject) => {
     const { kind, facts } = subject;
-    if (kind === 'domain' && facts.use === 'lookup' && !facts.isClusterDomain && facts.origin !== 'template') mismatches.push(subject);
+    if (kind === 'domain' && facts.use === 'lookup' && !facts.isClusterDomain && facts.origin !== 'template')
+      mismatches.push(subject);
   });
   if (before.report.status === 'failed') return { values: {}, report: before.report };
   const values = overridesFor(before, mismatches, domain);
   const file = { name: '(the printed values)', data: Buffer.from(JSON.stringify(values)), encoding: 'utf8' as const };
-  const after = await checkChart({ ...job, settings: { ...job.settings, valuesFiles: [...job.settings.valuesFiles, file] } }, loaded);
+  const after = await checkChart(
+    { ...job, settings: { ...job.settings, valuesFiles: [...job.settings.valuesFiles, file] } },
+    loaded,
+  );
   return { values, report: { ...after.report, renders: before.report.renders + after.report.renders } };
 }
 
@@ -40,11 +48,18 @@ function overridesFor({ survey, sets: [set] }: Check, mismatches: Subject[], dom
     if (shown.has(value.key) || (value.isRead && (isDefault || isEmpty))) change(value.path, inForm(value, domain));
   }
   for (const { facts, literal } of mismatches.filter((subject) => subject.facts.origin !== 'domain-value')) {
-    const old = literal ? String.raw`${literal.marker}(\\*)\.local` : String.raw`(?<=\.svc\.)${escapeRegExp(asText(facts.domain))}()(?![\w-])`;
+    const old = literal
+      ? String.raw`${literal.marker}(\\*)\.local`
+      : String.raw`(?<=\.svc\.)${escapeRegExp(asText(facts.domain))}()(?![\w-])`;
     for (const path of [facts.keys].flat().map((key) => parsePath(asText(key)))) {
-      change(path, asText(getIn(moved, path)).replace(new RegExp(old, 'gi'), (_, escape: string) => domain.replaceAll('.', `${escape}.`)));
+      change(
+        path,
+        asText(getIn(moved, path)).replace(new RegExp(old, 'gi'), (_, escape: string) => domain.replaceAll('.', `${escape}.`)),
+      );
     }
   }
-  const overrides = changed.map(outsideLists).reduce<JsonMap>((tree, path) => asMap(setIn(tree, path, getIn(moved, path) ?? null)), {});
+  const overrides = changed
+    .map(outsideLists)
+    .reduce<JsonMap>((tree, path) => asMap(setIn(tree, path, getIn(moved, path) ?? null)), {});
   return asMap(mapStrings(overrides, (text) => markers.restore(text)));
 }

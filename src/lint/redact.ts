@@ -18,13 +18,19 @@ export function redactor({ setFlags, clusterDomain, releaseName, namespace }: Se
     const values = key === undefined ? applySetFlag({}, flag, text) : [text.trim(), ...text.split(/\r?\n/)];
     walk(values, (leaf) => void ((typeof leaf === 'string' || typeof leaf === 'number') && passed.push(String(leaf))));
     // Helm quotes a piece that it cannot parse.
-    if (key === undefined && flag !== '--set-json' && flag !== '--set-literal') passed.push(...text.split(',').filter((piece) => !piece.includes('=')));
+    if (key === undefined && flag !== '--set-json' && flag !== '--set-literal')
+      passed.push(...text.split(',').filter((piece) => !piece.includes('=')));
   }
-  const isPublic = (word: string): boolean => [clusterDomain, releaseName, namespace].includes(word) || allFiles(chart).some(([, file]) => file.data.includes(word));
+  const isPublic = (word: string): boolean =>
+    [clusterDomain, releaseName, namespace].includes(word) || allFiles(chart).some(([, file]) => file.data.includes(word));
   const secrets = unique(passed).filter((word) => word.length >= MIN_LENGTH && !isPublic(word));
   if (!secrets.length) return (text) => text;
-  const forms = secrets.flatMap((word) => [word, JSON.stringify(word).slice(1, -1), Buffer.from(word).toString('base64')]).sort((a, b) => b.length - a.length);
-  const patterns = unique(forms).map((form) => (form.length < MIN_UNBOUNDED_LENGTH ? `(?<![a-z0-9])${escapeRegExp(form)}(?![a-z0-9])` : escapeRegExp(form.slice(0, 2000))));
+  const forms = secrets
+    .flatMap((word) => [word, JSON.stringify(word).slice(1, -1), Buffer.from(word).toString('base64')])
+    .sort((a, b) => b.length - a.length);
+  const patterns = unique(forms).map((form) =>
+    form.length < MIN_UNBOUNDED_LENGTH ? `(?<![a-z0-9])${escapeRegExp(form)}(?![a-z0-9])` : escapeRegExp(form.slice(0, 2000)),
+  );
   const pattern = new RegExp(patterns.join('|'), 'gi');
   return (text) => text.replace(pattern, '***');
 }

@@ -44,13 +44,32 @@ export class Renderer {
 
   async render(set: ValuesSet, copy: Copy): Promise<HelmResult> {
     const { program, settings } = this.survey;
-    const pathOf = (file: TextFile): string => remember(isPlain(copy) ? this.plainFiles : this.markedFiles, file, () => this.write(this.content(file, copy), '.yaml', file.name));
-    const userFlags = settings.setFlags.filter(({ file }) => set.layers.some((layer) => layer.file === file)).flatMap(({ flag, file, key }) => [flag, key === undefined ? this.content(file, copy).toString() : `${key}=${pathOf(file).replace(/[\\,]/g, '\\$&')}`]);
-    const ourFlags = changeFlags(set.changes, set.world).flat().map((word) => (isPlain(copy) ? program.markers.restore(word) : word));
+    const pathOf = (file: TextFile): string =>
+      remember(isPlain(copy) ? this.plainFiles : this.markedFiles, file, () =>
+        this.write(this.content(file, copy), '.yaml', file.name),
+      );
+    const userFlags = settings.setFlags
+      .filter(({ file }) => set.layers.some((layer) => layer.file === file))
+      .flatMap(({ flag, file, key }) => [
+        flag,
+        key === undefined ? this.content(file, copy).toString() : `${key}=${pathOf(file).replace(/[\\,]/g, '\\$&')}`,
+      ]);
+    const ourFlags = changeFlags(set.changes, set.world)
+      .flat()
+      .map((word) => (isPlain(copy) ? program.markers.restore(word) : word));
     this.count++;
-    const result = await this.helm.run([...templateArgs(program.loaded, settings, set, [this.chartPath(copy)], pathOf), ...userFlags, ...ourFlags]);
+    const result = await this.helm.run([
+      ...templateArgs(program.loaded, settings, set, [this.chartPath(copy)], pathOf),
+      ...userFlags,
+      ...ourFlags,
+    ]);
     if (result.ok) return result;
-    return { ...result, error: program.markers.restore([...this.names].reduce((error, [path, name]) => error.replaceAll(path, () => name), result.error)).replace(NOTES_TEMPLATE_PLACE, 'NOTES.txt') };
+    return {
+      ...result,
+      error: program.markers
+        .restore([...this.names].reduce((error, [path, name]) => error.replaceAll(path, () => name), result.error))
+        .replace(NOTES_TEMPLATE_PLACE, 'NOTES.txt'),
+    };
   }
 
   close(): void {
@@ -66,9 +85,16 @@ export class Renderer {
       const { program, settings } = this.survey;
       const scanned = new Set(program.markers.scannedFiles);
       // Docs and CRDs are most of a chart's bytes, and reach the output only if a template reads them.
-      const content = (file: TextFile): Buffer => (scanned.has(file) || !/\.md$|\/crds\/|(?:Chart|requirements)\.(?:yaml|lock)$/.test(`/${file.name}`) ? this.content(file, copy) : file.data);
+      const content = (file: TextFile): Buffer =>
+        scanned.has(file) || !/\.md$|\/crds\/|(?:Chart|requirements)\.(?:yaml|lock)$/.test(`/${file.name}`)
+          ? this.content(file, copy)
+          : file.data;
       const withNotes = copy !== 'plain' && !settings.clusterDomain && program.encounters.length > 0;
-      return this.write(scratchCopy(program.loaded, { content, withNotes, withSchemas: copy !== 'lenient' }), '.tgz', program.loaded.location.label);
+      return this.write(
+        scratchCopy(program.loaded, { content, withNotes, withSchemas: copy !== 'lenient' }),
+        '.tgz',
+        program.loaded.location.label,
+      );
     });
   }
 

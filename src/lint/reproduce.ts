@@ -25,7 +25,9 @@ function probeChanges({ domains, program }: Survey, { subject, guards, set }: Ob
   if (!subject.literal || subject.facts.origin === 'domain-value' || !set) return [];
   const tested = new Set(keysIn(...guards().map(({ test }) => test)).map(({ path }) => formatPath(path)));
   const holdsProbe = (value: unknown): boolean => typeof value === 'string' && program.markers.markersIn(value).length > 0;
-  const needed = domains.values.filter(({ key, path }) => tested.has(key) && program.keys.at(path).comparedWith.size && holdsProbe(getIn(set.world.values, path)));
+  const needed = domains.values.filter(
+    ({ key, path }) => tested.has(key) && program.keys.at(path).comparedWith.size && holdsProbe(getIn(set.world.values, path)),
+  );
   return needed.map((value) => ({ kind: 'value', path: value.path, value: inForm(value, OTHER_DOMAIN) }));
 }
 
@@ -35,7 +37,9 @@ export function reproductionOf(survey: Survey, observation: Observation): Reprod
   if (!observation.set || observation.subject.facts.isInNotes) return NO_REPRODUCTION;
   const set = exploredSet(observation.set, [...observation.set.changes, ...probeChanges(survey, observation)]);
   const { location, needsBuild, missing } = program.loaded;
-  const explored = changeFlags(set.changes, set.world).flat().map((word) => program.markers.restore(word));
+  const explored = changeFlags(set.changes, set.world)
+    .flat()
+    .map((word) => program.markers.restore(word));
   const archived = set.files.filter(({ archive }) => archive);
   return {
     reproduce: ['helm', ...templateArgs(program.loaded, settings, set, chartArgs(location), ({ name }) => name), ...explored],

@@ -31,7 +31,12 @@ async function runTask({ location, job }: Task, inspect: Inspect): Promise<Chart
     return await inspect(job, loaded);
   } catch (error) {
     if (error instanceof FatalError || (process.env.HELM_DEBUG === 'true' && !(error instanceof InputError))) throw error;
-    const known = error instanceof InputError ? error : new InputError(`The check broke off: ${reasonOf(error)}. If the cause is not on this machine, report it with the output of --debug.`);
+    const known =
+      error instanceof InputError
+        ? error
+        : new InputError(
+            `The check broke off: ${reasonOf(error)}. If the cause is not on this machine, report it with the output of --debug.`,
+          );
     return failedReport(location.label, known, name);
   }
 }

@@ -27,7 +27,13 @@ export async function readSuppliedSets({ helm, settings }: Job, program: Program
 }
 
 /** Renders the supplied sets. Defaults that only lack values are no problem, if another set or exploring supplies those. */
-export async function renderSuppliedSets(survey: Survey, sets: Sets, experiment: Experiment, ledger: Ledger, explorer?: Explorer): Promise<Problem[]> {
+export async function renderSuppliedSets(
+  survey: Survey,
+  sets: Sets,
+  experiment: Experiment,
+  ledger: Ledger,
+  explorer?: Explorer,
+): Promise<Problem[]> {
   const outcomes = await Promise.all(sets.map(async (set) => ({ set, outcome: await experiment.run(set) })));
   for (const { set, outcome } of outcomes) ledger.record(set, outcome);
 
@@ -40,8 +46,11 @@ export async function renderSuppliedSets(survey: Survey, sets: Sets, experiment:
 
   const problems: Problem[] = [];
   for (const { set, outcome } of outcomes) {
-    if (!outcome.ok && !(set === sets[0] && (await isExcused(set, outcome)))) problems.push(renderProblem(survey.program, set.name, outcome));
+    if (!outcome.ok && !(set === sets[0] && (await isExcused(set, outcome))))
+      problems.push(renderProblem(survey.program, set.name, outcome));
   }
   // A broken template fails every set in the same way, which is one problem.
-  return problems.filter(({ message }, index) => !index || problems[0]?.valuesSet !== DEFAULTS_SET || message !== problems[0].message);
+  return problems.filter(
+    ({ message }, index) => !index || problems[0]?.valuesSet !== DEFAULTS_SET || message !== problems[0].message,
+  );
 }

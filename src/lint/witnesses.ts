@@ -20,16 +20,23 @@ export interface Witness {
 /** The simplest render in which a subchart keeps its default domain. */
 export function subchartShowing({ program }: Survey, { shown }: Ledger): Showing | undefined {
   const isSubchart = ([value]: [DomainValue, Showing]): boolean => value.owner !== program.root;
-  return [...shown].filter(isSubchart).map(([, showing]) => showing).sort((a, b) => a.release.set.changes.length - b.release.set.changes.length)[0];
+  return [...shown]
+    .filter(isSubchart)
+    .map(([, showing]) => showing)
+    .sort((a, b) => a.release.set.changes.length - b.release.set.changes.length)[0];
 }
 
 export function witnessesOf(survey: Survey, ledger: Ledger, observations: Observation[]): Witness[] {
   const witnesses = mergeObservations(observations).flatMap(([best]): Witness[] => {
     const { set, guards, spot, subject, severity } = best;
     const adopt = (smaller: ValuesSet): void => void ledger.observations.push({ ...best, set: smaller });
-    return set && !subject.facts.isInNotes ? [{ set, guards, source: spot?.manifest.source, isNote: severity === 'note', adopt }] : [];
+    return set && !subject.facts.isInNotes
+      ? [{ set, guards, source: spot?.manifest.source, isNote: severity === 'note', adopt }]
+      : [];
   });
   const showing = subchartShowing(survey, ledger);
   const isReported = showing && survey.domains.values.some(({ owner }) => owner === survey.program.root);
-  return isReported ? [...witnesses, { set: showing.release.set, guards: () => guardsOfLiteral(showing.literal, showing.release) ?? [] }] : witnesses;
+  return isReported
+    ? [...witnesses, { set: showing.release.set, guards: () => guardsOfLiteral(showing.literal, showing.release) ?? [] }]
+    : witnesses;
 }

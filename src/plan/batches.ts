@@ -33,7 +33,9 @@ function costOf(change: Change): number {
 export function optionsFor(planner: Planner, place: Place): Option[] {
   const unmet = (guards: Guard[]): number => guards.filter((guard) => planner.start.predictor.allows([guard]) === false).length;
   const ways = place.ways.toSorted((a, b) => unmet(a.guards) - unmet(b.guards)).slice(0, MAX_WAYS);
-  const isUsable = ({ changes }: Attempt): boolean => changes.length > 0 && !(place.takesOnlySwitches && assignmentsIn(changes).some(({ isMadeUp, isRemedy }) => isMadeUp && !isRemedy));
+  const isUsable = ({ changes }: Attempt): boolean =>
+    changes.length > 0 &&
+    !(place.takesOnlySwitches && assignmentsIn(changes).some(({ isMadeUp, isRemedy }) => isMadeUp && !isRemedy));
   const options: Option[] = [];
   for (const { guards } of ways) {
     const attempts = planner.solve(planner.start, guards, 3);
@@ -43,7 +45,10 @@ export function optionsFor(planner: Planner, place: Place): Option[] {
     if (options.length >= 2 * MAX_OPTIONS) break;
   }
   const cost = ({ attempt }: Option): number => attempt.changes.reduce((sum, change) => sum + costOf(change), 0);
-  return uniqueBy(options.sort((a, b) => cost(a) - cost(b)), ({ attempt }) => JSON.stringify(attempt.changes)).slice(0, MAX_OPTIONS);
+  return uniqueBy(
+    options.sort((a, b) => cost(a) - cost(b)),
+    ({ attempt }) => JSON.stringify(attempt.changes),
+  ).slice(0, MAX_OPTIONS);
 }
 
 /** Packs options into as few renders as we can. One that the chart's own checks forbid is left out. */
@@ -54,7 +59,10 @@ export function packOptions(planner: Planner, options: Option[]): Batch[] {
       const guards = guardsOf([...draft.options, option]);
       const isPredictable = option.attempt.predictor.allows(option.guards);
       const [bare] = planner.solve(draft.bare, guards, 1, isPredictable ? [] : option.guards);
-      const attempt = bare === draft.bare && draft.attempt.predictor.allows(option.guards) !== false ? draft.attempt : bare && planner.complete(bare, guards);
+      const attempt =
+        bare === draft.bare && draft.attempt.predictor.allows(option.guards) !== false
+          ? draft.attempt
+          : bare && planner.complete(bare, guards);
       if (attempt && bare) Object.assign(draft, { bare, attempt, options: [...draft.options, option] });
       return attempt;
     });

@@ -13,7 +13,8 @@ export interface Assignment {
 }
 
 /** One way in which an explored render differs from the set that it lies over. */
-export type Change = Assignment | { kind: 'api-versions' | 'kube-version' | 'release-name'; text: string } | { kind: 'is-upgrade' };
+export type Change =
+  Assignment | { kind: 'api-versions' | 'kube-version' | 'release-name'; text: string } | { kind: 'is-upgrade' };
 
 export const assignmentsIn = (changes: readonly Change[]): Assignment[] => changes.filter((change) => change.kind === 'value');
 
@@ -49,7 +50,9 @@ function setFlag(path: Path, value: Json): [flag: string, argument: string] {
 /** Helm's flags for the changes, given the world that they lead to. The release name is no flag, and is left out. */
 export function changeFlags(changes: readonly Change[], world: World): string[][] {
   const paths = assignmentsIn(changes).map(({ path }) => outsideLists(path));
-  const outermost = uniqueBy(paths, formatPath).filter((path) => !paths.some((other) => other.length < path.length && startsWith(path, other)));
+  const outermost = uniqueBy(paths, formatPath).filter(
+    (path) => !paths.some((other) => other.length < path.length && startsWith(path, other)),
+  );
   return [
     ...outermost.map((path) => setFlag(path, getIn(world.values, path) ?? null)),
     ...changes.flatMap((change) => {
@@ -60,6 +63,10 @@ export function changeFlags(changes: readonly Change[], world: World): string[][
 }
 
 export function describeChanges(changes: readonly Change[], world: World): string {
-  const flags = changeFlags(changes, world).map(([flag = '', ...rest]) => (flag.startsWith('--set') ? rest : [flag, ...rest]).join(' '));
-  return [...flags, ...changes.flatMap((change) => (change.kind === 'release-name' ? [`release name ${change.text}`] : []))].join(', ');
+  const flags = changeFlags(changes, world).map(([flag = '', ...rest]) =>
+    (flag.startsWith('--set') ? rest : [flag, ...rest]).join(' '),
+  );
+  return [...flags, ...changes.flatMap((change) => (change.kind === 'release-name' ? [`release name ${change.text}`] : []))].join(
+    ', ',
+  );
 }

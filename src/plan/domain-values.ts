@@ -33,13 +33,15 @@ export interface Domains {
   unrelated: Set<Literal>;
 }
 
-const DOMAIN_NAME = /(?:^|\.)(?:k8s|kube|kubernetes)?[_-]?cluster[._-]?(?:dns[._-]?)?domain(?:[_-]?(?:name|suffix))?$|(?:^|\.)cluster_?dns_?suffix$/i;
+const DOMAIN_NAME =
+  /(?:^|\.)(?:k8s|kube|kubernetes)?[_-]?cluster[._-]?(?:dns[._-]?)?domain(?:[_-]?(?:name|suffix))?$|(?:^|\.)cluster_?dns_?suffix$/i;
 const UNRELATED_NAME = /trust[._-]?domain|no[_-]?proxy/i;
 
 export const inForm = ({ form }: DomainValue, domain: string): string => form.prefix + domain + form.suffix;
 
 /** The domain that the value holds, without the `svc.` and the dots of its form. */
-export const domainIn = (values: JsonMap, { path }: DomainValue): string => asText(getIn(values, path)).replace(/^\.?(?:svc\.)?|\.$/g, '');
+export const domainIn = (values: JsonMap, { path }: DomainValue): string =>
+  asText(getIn(values, path)).replace(/^\.?(?:svc\.)?|\.$/g, '');
 
 export function findDomains(program: Program, layers: Layer[]): Domains {
   const readings = readKeys(program);
@@ -61,13 +63,21 @@ export function findDomains(program: Program, layers: Layer[]): Domains {
       const [literal] = program.markers.markersIn(leaf);
       if (!literal || domains.probes.get(literal)?.some(({ key }) => key === formatPath(path))) return;
       if (isUnrelated(tree, path)) domains.unrelated.add(literal);
-      else if (defaults.includes(tree) || isKnownKey(program, readings, path)) domains.probes.set(literal, [...(domains.probes.get(literal) ?? []), valueAt([...path], leaf)]);
+      else if (defaults.includes(tree) || isKnownKey(program, readings, path))
+        domains.probes.set(literal, [...(domains.probes.get(literal) ?? []), valueAt([...path], leaf)]);
     });
   }
 
   for (const [{ path }, reading] of readings) {
-    const isCandidate = reading.followsSvc || reading.fallback || (/domain|suffix/i.test(lastKey(path)) && DOMAIN_NAME.test(path.join('.')));
-    if (isCandidate && !path.includes(EACH) && !UNRELATED_NAME.test(path.join('.')) && couldBeDomain(getIn(program.defaults, path), path)) valueAt(path, reading.fallback);
+    const isCandidate =
+      reading.followsSvc || reading.fallback || (/domain|suffix/i.test(lastKey(path)) && DOMAIN_NAME.test(path.join('.')));
+    if (
+      isCandidate &&
+      !path.includes(EACH) &&
+      !UNRELATED_NAME.test(path.join('.')) &&
+      couldBeDomain(getIn(program.defaults, path), path)
+    )
+      valueAt(path, reading.fallback);
   }
   return { ...domains, values: [...byKey.values()] };
 }
@@ -91,7 +101,8 @@ function describe(program: Program, readings: Map<ValueKey, KeyReading>, path: P
   const key = program.keys.at(path);
   const reading = readings.get(key);
   const declared = getIn(program.defaults, path);
-  const [, prefix = '', suffix = ''] = DOMAIN_FORM.exec(written ?? '') ?? /^(\.?(?:svc\.)?).*?(\.?)$/.exec(asText(declared)) ?? [];
+  const [, prefix = '', suffix = ''] =
+    DOMAIN_FORM.exec(written ?? '') ?? /^(\.?(?:svc\.)?).*?(\.?)$/.exec(asText(declared)) ?? [];
   const isHandedOn = [...readings].some(([above, { isHandedOn }]) => isHandedOn && startsWith(path, above.path));
   const isFromList = path.some((step) => typeof step === 'number');
   return {
@@ -111,6 +122,10 @@ function describe(program: Program, readings: Map<ValueKey, KeyReading>, path: P
 /** The top chart's own values, the best to advise first. */
 export function ownDomainValues({ values }: Domains, owner: Instance): DomainValue[] {
   const score = (value: DomainValue): number =>
-    Number(value.isEvident) * 16 + Number(value.isRead) * 8 + Number(value.isDeclared) * 4 + Number(!value.isUnset) * 2 + Math.min(value.sites.length, 50) / 51;
+    Number(value.isEvident) * 16 +
+    Number(value.isRead) * 8 +
+    Number(value.isDeclared) * 4 +
+    Number(!value.isUnset) * 2 +
+    Math.min(value.sites.length, 50) / 51;
   return values.filter((value) => value.owner === owner).sort((a, b) => score(b) - score(a));
 }

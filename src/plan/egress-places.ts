@@ -21,7 +21,8 @@ export function egressPlaces(entry: Entry): Place[] {
   };
   const routes = new RouteFinder(isInEgress, 'emitted').from(entry.output);
   const dnsRoutes = routes.filter(({ target }) => ALLOWS_DNS.test(constantText(target) ?? ''));
-  const implies = (guards: Guard[], others: Guard[]): boolean => others.every((other) => guards.some(({ test, holds }) => test === other.test && holds === other.holds));
+  const implies = (guards: Guard[], others: Guard[]): boolean =>
+    others.every((other) => guards.some(({ test, holds }) => test === other.test && holds === other.holds));
   // Where both arms of a choice allow DNS, so does the choice.
   const bothArms = dnsRoutes.flatMap(({ guards }) => {
     const last = guards.at(-1);
@@ -29,6 +30,10 @@ export function egressPlaces(entry: Entry): Place[] {
     return last && dnsRoutes.some((other) => implies(otherArm, other.guards)) ? [guards.slice(0, -1)] : [];
   });
   const safe = [...dnsRoutes.map(({ guards }) => guards), ...bothArms];
-  const places = toPlaces(entry, routes.filter(({ guards }) => !safe.some((others) => implies(guards, others))), () => 'egress');
+  const places = toPlaces(
+    entry,
+    routes.filter(({ guards }) => !safe.some((others) => implies(guards, others))),
+    () => 'egress',
+  );
   return places.map((place) => ({ ...place, takesOnlySwitches: true }));
 }

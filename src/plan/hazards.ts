@@ -21,12 +21,17 @@ function allOf(guards: Guard[]): Expr {
 
 function clueOf(message: Expr): string {
   const texts: string[] = [];
-  eachExpr([message], (expr) => texts.push(...(constantText(expr) ?? '').split(FORMAT_VERB).flatMap((text) => text.split('\n'))), (expr) => (expr.kind === 'call' ? expr.args : []));
+  eachExpr(
+    [message],
+    (expr) => texts.push(...(constantText(expr) ?? '').split(FORMAT_VERB).flatMap((text) => text.split('\n'))),
+    (expr) => (expr.kind === 'call' ? expr.args : []),
+  );
   const clue = texts.map((text) => text.trim()).reduce((longest, text) => (text.length > longest.length ? text : longest), '');
   return clue.length >= MIN_CLUE ? clue : '';
 }
 
-const holdsExpr = (outer: Expr, inner: Expr, depth = 0): boolean => outer === inner || (depth < 3 && outer.kind === 'call' && outer.args.some((arg) => holdsExpr(arg, inner, depth + 1)));
+const holdsExpr = (outer: Expr, inner: Expr, depth = 0): boolean =>
+  outer === inner || (depth < 3 && outer.kind === 'call' && outer.args.some((arg) => holdsExpr(arg, inner, depth + 1)));
 
 export function findHazards({ entries }: Program): Hazard[] {
   const stops = new RouteFinder((expr) => argsOf(expr, 'fail', 'required') !== undefined, 'evaluated');
@@ -34,7 +39,9 @@ export function findHazards({ entries }: Program): Hazard[] {
   const identities = new Map<Expr, number>();
   const hazards = new Map<string, Hazard>();
   const add = (guards: Guard[], message: Expr): void => {
-    const identity = guards.map(({ test, holds }) => `${holds}${identities.get(test) ?? identities.set(test, identities.size).size - 1}`).join();
+    const identity = guards
+      .map(({ test, holds }) => `${holds}${identities.get(test) ?? identities.set(test, identities.size).size - 1}`)
+      .join();
     if (!hazards.has(identity)) hazards.set(identity, { guard: { test: allOf(guards), holds: false }, clue: clueOf(message) });
   };
 
@@ -45,7 +52,9 @@ export function findHazards({ entries }: Program): Hazard[] {
       const gathered = guards.findLast(({ test, holds }) => holds && test.kind !== 'value' && holdsExpr(message, test));
       if (required) add([...guards, { test: isMissing(required), holds: true }], message);
       else if (!gathered) add(guards, message);
-      else for (const inner of complaints.from(gathered.test)) if (inner.guards.length) add([...guards.filter((guard) => guard !== gathered), ...inner.guards], inner.target);
+      else
+        for (const inner of complaints.from(gathered.test))
+          if (inner.guards.length) add([...guards.filter((guard) => guard !== gathered), ...inner.guards], inner.target);
     }
   }
   return [...hazards.values()];

@@ -23,7 +23,11 @@ export interface LiteralRoutes {
 export const OTHER_DOMAIN = 'k8s.example';
 
 /** The strings of `values` that `isWanted` picks, by each key that leads to them. */
-export function stringsByKey(keys: ValueKey, values: JsonMap, isWanted: (text: string, path: Path) => boolean): Map<ValueKey, { path: Path; text: string }[]> {
+export function stringsByKey(
+  keys: ValueKey,
+  values: JsonMap,
+  isWanted: (text: string, path: Path) => boolean,
+): Map<ValueKey, { path: Path; text: string }[]> {
   const found = new Map<ValueKey, { path: Path; text: string }[]>();
   walk(values, (text, path) => {
     if (typeof text !== 'string' || !isWanted(text, path)) return;
@@ -31,7 +35,8 @@ export function stringsByKey(keys: ValueKey, values: JsonMap, isWanted: (text: s
     for (let depth = 0; level.length; depth++) {
       for (const key of level) remember(found, key, () => []).push({ path: [...path], text });
       const step = path[depth];
-      level = step === undefined ? [] : level.flatMap(({ children }) => [children.get(step) ?? [], children.get(EACH) ?? []].flat());
+      level =
+        step === undefined ? [] : level.flatMap(({ children }) => [children.get(step) ?? [], children.get(EACH) ?? []].flat());
     }
   });
   return found;
@@ -40,14 +45,21 @@ export function stringsByKey(keys: ValueKey, values: JsonMap, isWanted: (text: s
 export function findLiteralRoutes(program: Program, domains: Domains, world: World): LiteralRoutes {
   const { markers, keys } = program;
   const inValues = stringsByKey(keys, program.defaults, mayHoldMarker);
-  const finder = new RouteFinder((expr) => (expr.kind === 'value' ? inValues.has(expr.key) : expr.kind === 'constant' && mayHoldMarker(constantText(expr) ?? '')), 'emitted');
+  const finder = new RouteFinder(
+    (expr) =>
+      expr.kind === 'value' ? inValues.has(expr.key) : expr.kind === 'constant' && mayHoldMarker(constantText(expr) ?? ''),
+    'emitted',
+  );
   const ways = new Map<Literal, Way[]>();
   for (const entry of program.entries.values()) {
     for (const { target, guards } of finder.from(entry.output)) {
-      const carriers = target.kind === 'value' ? (inValues.get(target.key) ?? []) : [{ path: undefined, text: constantText(target) ?? '' }];
+      const carriers =
+        target.kind === 'value' ? (inValues.get(target.key) ?? []) : [{ path: undefined, text: constantText(target) ?? '' }];
       for (const { path, text } of carriers) {
         for (const literal of markers.markersIn(text)) {
-          const kept = path ? [{ test: call('contains', constant(literal.marker), call('lower', valueAt(keys.at(path)))), holds: true }] : [];
+          const kept = path
+            ? [{ test: call('contains', constant(literal.marker), call('lower', valueAt(keys.at(path)))), holds: true }]
+            : [];
           remember(ways, literal, () => []).push({ entry, guards: [...guards, ...kept] });
         }
       }
@@ -58,7 +70,10 @@ export function findLiteralRoutes(program: Program, domains: Domains, world: Wor
 
 function findFallbacks(program: Program, domains: Domains, world: World, ways: Map<Literal, Way[]>): Map<Literal, DomainValue[]> {
   const byKey = new Map(domains.values.map((value) => [program.keys.at(value.path), value]));
-  const moved = new Predictor({ ...world, values: domains.values.reduce((values, { path }) => asMap(setIn(values, path, OTHER_DOMAIN)), world.values) });
+  const moved = new Predictor({
+    ...world,
+    values: domains.values.reduce((values, { path }) => asMap(setIn(values, path, OTHER_DOMAIN)), world.values),
+  });
   const blockers = new Map<Expr, DomainValue[]>();
   const blockedBy = ({ test, holds }: Guard): DomainValue[] => {
     const values = remember(blockers, test, () => {

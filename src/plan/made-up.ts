@@ -29,7 +29,8 @@ function kindOf(value: Known): Kind | undefined {
   return Array.isArray(value) ? 'array' : (typeof value as Kind);
 }
 
-const schemaTypes = (schema: JsonMap): string[] => [schema.type ?? []].flat().map((type) => (type === 'integer' ? 'number' : asText(type)));
+const schemaTypes = (schema: JsonMap): string[] =>
+  [schema.type ?? []].flat().map((type) => (type === 'integer' ? 'number' : asText(type)));
 
 /** A rough check against the keywords that charts use. Helm has the last word. */
 export function fitsSchema(value: Json, schema: JsonMap): boolean {
@@ -37,7 +38,8 @@ export function fitsSchema(value: Json, schema: JsonMap): boolean {
   if (types.length && !types.includes(kindOf(value) ?? 'null')) return false;
   const allowed = schema.const === undefined ? schema.enum : [schema.const];
   if (Array.isArray(allowed) && !allowed.some((other) => JSON.stringify(other) === JSON.stringify(value))) return false;
-  if (typeof value === 'number') return value >= Number(schema.minimum ?? -Infinity) && value <= Number(schema.maximum ?? Infinity);
+  if (typeof value === 'number')
+    return value >= Number(schema.minimum ?? -Infinity) && value <= Number(schema.maximum ?? Infinity);
   if (Array.isArray(value)) return value.length >= Number(schema.minItems ?? 0);
   return typeof value !== 'string' || (value.length >= Number(schema.minLength ?? 0) && matches(asText(schema.pattern), value));
 }
@@ -64,7 +66,10 @@ export class Inventor {
     const isFree = kindOf(current) === undefined;
     const all: Candidate[] = [
       ...named.filter((value) => kindOf(value) === kind).map((value) => ({ value, isMadeUp: false })),
-      ...this.ofKind(kind, key, path, schema, 0).map((value) => ({ value, isMadeUp: kind !== 'boolean' && typeof current !== 'number' })),
+      ...this.ofKind(kind, key, path, schema, 0).map((value) => ({
+        value,
+        isMadeUp: kind !== 'boolean' && typeof current !== 'number',
+      })),
       ...(isFree ? hints.map((value) => ({ value, isMadeUp: false })) : []),
       ...emptyOf(kind, key).map((value) => ({ value, isMadeUp: false })),
     ];
@@ -76,7 +81,9 @@ export class Inventor {
     const schema = schemaAt(this.instances, path);
     if (!schema) return undefined;
     const named = [schema.const ?? [], asList(schema.enum).filter(Boolean), [...key.comparedWith].filter(Boolean)].flat();
-    return [...named, ...this.ofKind(this.guessKind(key, path, schema), key, path, schema, depth)].find((value) => fitsSchema(value, schema));
+    return [...named, ...this.ofKind(this.guessKind(key, path, schema), key, path, schema, depth)].find((value) =>
+      fitsSchema(value, schema),
+    );
   }
 
   private guessKind({ uses, children, comparedWith }: ValueKey, path: Path, schema: JsonMap): Kind {
@@ -113,17 +120,27 @@ export class Inventor {
 
   /** It has the fields that the schema requires and those that templates use without testing them first. */
   private filledMap(key: ValueKey, path: Path, schema: JsonMap, depth: number): JsonMap {
-    const isNeeded = (child: ValueKey): boolean => !child.uses.has('tested') && (child.uses.has('printed') || child.uses.has('number') || [...child.children.values()].some(isNeeded));
-    const used = [...key.children].flatMap(([step, child]) => (typeof step === 'string' && step !== EACH && isNeeded(child) ? [step] : []));
+    const isNeeded = (child: ValueKey): boolean =>
+      !child.uses.has('tested') &&
+      (child.uses.has('printed') || child.uses.has('number') || [...child.children.values()].some(isNeeded));
+    const used = [...key.children].flatMap(([step, child]) =>
+      typeof step === 'string' && step !== EACH && isNeeded(child) ? [step] : [],
+    );
     const names = [...asList(schema.required).map(asText), ...used];
     const fields = names.map((field) => [field, this.invent(key.child(field), [...path, field], depth)]);
     const map = asMap(Object.fromEntries(fields.filter(([, value]) => value !== undefined)));
     if (Object.keys(map).length) return map;
-    const optional = [...key.children].find(([step, child]) => typeof step === 'string' && step !== EACH && !child.children.size)?.[0];
+    const optional = [...key.children].find(
+      ([step, child]) => typeof step === 'string' && step !== EACH && !child.children.size,
+    )?.[0];
     const field = Object.keys(asMap(schema.properties))[0] ?? (depth > 1 ? optional?.toString() : undefined) ?? WORD;
     const inner = key.child(field === WORD ? EACH : field);
     // A loop over each element's elements is how charts flatten whatever they are given.
-    const isFlattened = field === WORD && [...inner.children.keys()].every((step) => step === EACH) && !Object.keys(schema).length && !inner.uses.has('dumped');
+    const isFlattened =
+      field === WORD &&
+      [...inner.children.keys()].every((step) => step === EACH) &&
+      !Object.keys(schema).length &&
+      !inner.uses.has('dumped');
     return { [field]: (isFlattened && depth > 1 ? WORD : this.invent(inner, [...path, field], depth)) ?? WORD };
   }
 }

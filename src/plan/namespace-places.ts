@@ -14,8 +14,11 @@ function mayIgnoreOverride({ loaded }: Program): boolean {
     const text = /^(?:templates\/(?!NOTES)|values\.yaml$|files\/)/.test(inside) ? textOf(file) : '';
     const isService = /^kind:\s*"?Service\b/m.test(text);
     const placesServices = isService || /^kind:\s*"?(?:APIService|\w+WebhookConfiguration)/m.test(text);
-    const matters = (line: string): boolean => inside.endsWith('.tpl') || /\.svc|:=/.test(line) || (placesServices && line.includes('namespace:'));
-    const lines = text.includes('Release.Namespace') ? text.split('\n').filter((line) => line.includes('Release.Namespace') && !/namespaceOverride|forceNamespace/.test(line)) : [];
+    const matters = (line: string): boolean =>
+      inside.endsWith('.tpl') || /\.svc|:=/.test(line) || (placesServices && line.includes('namespace:'));
+    const lines = text.includes('Release.Namespace')
+      ? text.split('\n').filter((line) => line.includes('Release.Namespace') && !/namespaceOverride|forceNamespace/.test(line))
+      : [];
     return (isService && !/^\s+namespace:/m.test(text)) || lines.some(matters);
   });
 }
@@ -23,12 +26,17 @@ function mayIgnoreOverride({ loaded }: Program): boolean {
 /** Under an override, a name that is built on the release's namespace may miss its Service. */
 export function namespacePlaces(program: Program, entries: Entry[]): Place[] {
   const own = entries.filter(({ instance }) => instance === program.root);
-  const overrides = [program.keys, program.keys.child('global')].flatMap(({ children }) => [...children.values()]).filter(({ path, uses }) => isNamespaceOverride(lastKey(path)) && uses.size);
+  const overrides = [program.keys, program.keys.child('global')]
+    .flatMap(({ children }) => [...children.values()])
+    .filter(({ path, uses }) => isNamespaceOverride(lastKey(path)) && uses.size);
   const key = overrides.find(({ path }) => getIn(program.defaults, path) !== undefined);
   if (!key || !mayIgnoreOverride(program)) return [];
   const isSet = { test: call('eq', valueAt(key), constant(OTHER_NAMESPACE)), holds: true };
   const label = `the value ${formatPath(key.path)}`;
-  const finder = new RouteFinder((expr) => /\.svc\b|^\s*service:\s*(?:name|namespace):/m.test(constantText(expr) ?? ''), 'emitted');
+  const finder = new RouteFinder(
+    (expr) => /\.svc\b|^\s*service:\s*(?:name|namespace):/m.test(constantText(expr) ?? ''),
+    'emitted',
+  );
   const ways = own.flatMap((entry) => finder.from(entry.output).map(({ guards }) => ({ entry, guards: [...guards, isSet] })));
   return ways.length ? [{ label, ways }] : [];
 }

@@ -26,5 +26,8 @@ function labelOf(expr: Expr, what: string): string {
 }
 
 export function toPlaces(entry: Entry, routes: Route[], name: (target: Expr) => string): Place[] {
-  return [...groupBy(routes, ({ target }) => target)].map(([target, group]) => ({ label: labelOf(target, name(target)), ways: group.map(({ guards }) => ({ entry, guards })) }));
+  return [...groupBy(routes, ({ target }) => target)].map(([target, group]) => ({
+    label: labelOf(target, name(target)),
+    ways: group.map(({ guards }) => ({ entry, guards })),
+  }));
 }

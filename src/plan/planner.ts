@@ -45,16 +45,22 @@ export class Planner {
   complete(attempt: Attempt, guards: Guard[]): Attempt | undefined {
     const [safe] = this.solver.solve(attempt, [...guards, ...this.safeties()]);
     if (!safe) return undefined;
-    const filled = this.fill(safe, this.gaps(safe).map((path) => this.survey.program.keys.at(path)));
+    const filled = this.fill(
+      safe,
+      this.gaps(safe).map((path) => this.survey.program.keys.at(path)),
+    );
     return filled === safe ? safe : this.solver.solve(filled, [...guards, ...this.safeties()])[0];
   }
 
   /** More changes that may get a render past Helm's `error`. */
   remedy(attempt: Attempt, guards: Guard[], error: string): Attempt | undefined {
-    const named = this.hazards().filter(({ clue, guard }) => clue && error.includes(clue) && attempt.predictor.truth(guard.test) !== false);
+    const named = this.hazards().filter(
+      ({ clue, guard }) => clue && error.includes(clue) && attempt.predictor.truth(guard.test) !== false,
+    );
     const avoided = named.slice(0, 3).map(({ guard }) => guard);
     const [steered] = avoided.length ? this.solver.solve(attempt, [...guards, ...avoided], 1, avoided) : [];
-    const mended = steered && steered !== attempt ? steered : this.fill(attempt, blamedKeys(this.survey.program, error, attempt.predictor));
+    const mended =
+      steered && steered !== attempt ? steered : this.fill(attempt, blamedKeys(this.survey.program, error, attempt.predictor));
     const changes = mended.changes.map((change) => (attempt.changes.includes(change) ? change : { ...change, isRemedy: true }));
     return mended === attempt ? undefined : this.complete({ ...mended, changes }, guards);
   }
@@ -69,14 +75,22 @@ export class Planner {
       const attempt = startAt(this.base.world, kept);
       const { predictor } = attempt;
       if (needed.some(({ test }) => predictor.truth(test) !== full.truth(test))) return false;
-      return this.safeties().every(({ test }) => !predictor.truth(test) || full.truth(test)) && this.gaps(attempt).length <= gapCount;
+      return (
+        this.safeties().every(({ test }) => !predictor.truth(test) || full.truth(test)) && this.gaps(attempt).length <= gapCount
+      );
     };
     // Most changes of a large batch are for other places, and can go at once.
     const read = keysIn(...needed.map(({ test }) => test)).map((key) => full.resolve(key).path);
     const isNeeded = (change: Change): boolean => this.start.changes.includes(change) || isKept(change);
-    const related = changes.filter((change) => isNeeded(change) || change.kind !== 'value' || change.isMadeUp || read.some((path) => startsWith(path, change.path) || startsWith(change.path, path)));
+    const related = changes.filter(
+      (change) =>
+        isNeeded(change) ||
+        change.kind !== 'value' ||
+        change.isMadeUp ||
+        read.some((path) => startsWith(path, change.path) || startsWith(change.path, path)),
+    );
     let kept = isEnough(related) ? related : changes;
-    for (let before = Infinity; kept.length < before; ) {
+    for (let before = Infinity; kept.length < before;) {
       before = kept.length;
       for (const change of kept.toReversed()) {
         const rest = kept.filter((other) => other !== change);
@@ -104,7 +118,9 @@ export class Planner {
     return this.baseRenders ? guards.filter(({ test }) => !this.start.predictor.truth(test)) : guards;
   });
 
-  private readonly toleratedGaps = lazy(() => new Set(this.baseRenders ? this.allGaps(this.start.predictor).map(formatPath) : []));
+  private readonly toleratedGaps = lazy(
+    () => new Set(this.baseRenders ? this.allGaps(this.start.predictor).map(formatPath) : []),
+  );
 
   private gaps({ predictor }: Attempt): Path[] {
     return this.allGaps(predictor).filter((path) => !this.toleratedGaps().has(formatPath(path)));
@@ -129,6 +145,8 @@ export class Planner {
   private isFixed(path: Path): boolean {
     const isSetIn = (tree: Json | undefined, depth: number): boolean =>
       tree !== undefined && (depth === path.length || !isMap(tree) || isSetIn(childOf(tree, path[depth] ?? ''), depth + 1));
-    return this.fixed.has(formatPath(path)) || this.base.layers.slice(this.base.files.length).some(({ values }) => isSetIn(values, 0));
+    return (
+      this.fixed.has(formatPath(path)) || this.base.layers.slice(this.base.files.length).some(({ values }) => isSetIn(values, 0))
+    );
   }
 }

@@ -15,7 +15,10 @@ export function schemaGaps(instances: Instance[], values: JsonMap): Path[] {
       if (!isMap(value)) return isBlank(value) && !parts.every((part) => fitsSchema(value, part)) ? [path] : [];
       if (depth > MAX_DEPTH) return [];
       return [...parts, ...parts.flatMap((part) => schemaParts(root, branchFor(part, value)))].flatMap((part) => [
-        ...asList(part.required).map(asText).filter((name) => (childOf(value, name) ?? undefined) === undefined).map((name) => [...path, name]),
+        ...asList(part.required)
+          .map(asText)
+          .filter((name) => (childOf(value, name) ?? undefined) === undefined)
+          .map((name) => [...path, name]),
         ...Object.entries(asMap(part.properties)).flatMap(([name, below]) => gapsIn(below, [...path, name], depth + 1)),
       ]);
     };

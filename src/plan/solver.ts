@@ -35,7 +35,10 @@ const JOINING = /^(?:print|concat|append|merge)$/;
 const truthGoal = (truth: boolean): Goal => ({ accepts: (value) => isTruthy(value) === truth, truth, hints: [] });
 const BLANK: Goal = { accepts: (value) => printed(value).trim() === '', hints: [] };
 
-export const startAt = (world: World, changes: Change[] = []): Attempt => ({ changes, predictor: new Predictor(changes.reduce(applyChange, world)) });
+export const startAt = (world: World, changes: Change[] = []): Attempt => ({
+  changes,
+  predictor: new Predictor(changes.reduce(applyChange, world)),
+});
 
 export function extend({ changes, predictor }: Attempt, change: Change): Attempt {
   return { changes: [...changes, change], predictor: new Predictor(applyChange(predictor.world, change)) };
@@ -106,15 +109,24 @@ export class Solver {
 
   private *assign({ key }: ExprOf<'value'>, goal: Goal, attempt: Attempt): Generator<Attempt> {
     const { path, value: current } = attempt.predictor.resolve(key);
-    if (!path.length || this.freedom.isFixed(path) || assignmentsIn(attempt.changes).some((change) => startsWith(change.path, path))) return;
+    if (
+      !path.length ||
+      this.freedom.isFixed(path) ||
+      assignmentsIn(attempt.changes).some((change) => startsWith(change.path, path))
+    )
+      return;
     const fitting = this.freedom.inventor.candidates(key, path, current, goal.hints).filter(({ value }) => goal.accepts(value));
-    const distinct = fitting.filter(({ value, isMadeUp }, index) => !fitting.slice(0, index).some((other) => other.value === value || (other.isMadeUp && isMadeUp)));
+    const distinct = fitting.filter(
+      ({ value, isMadeUp }, index) =>
+        !fitting.slice(0, index).some((other) => other.value === value || (other.isMadeUp && isMadeUp)),
+    );
     for (const candidate of distinct.slice(0, 3)) yield extend(attempt, { kind: 'value', path, ...candidate });
   }
 
   private *changeCluster(expr: ExprOf<'builtin'>, goal: Goal, attempt: Attempt): Generator<Attempt> {
     const options: Change[] = /^Release\.Is/.test(expr.path) ? [{ kind: 'is-upgrade' }] : [];
-    if (expr.path.startsWith('Capabilities.KubeVersion.')) options.push(...this.freedom.kubeVersions().map((text): Change => ({ kind: 'kube-version', text })));
+    if (expr.path.startsWith('Capabilities.KubeVersion.'))
+      options.push(...this.freedom.kubeVersions().map((text): Change => ({ kind: 'kube-version', text })));
     if (attempt.changes.some(({ kind }) => kind === options[0]?.kind)) return;
     const found = options.find((change) => {
       const value = extend(attempt, change).predictor.value(expr);
@@ -166,15 +178,19 @@ export class Solver {
 
   /** Changes one argument, with the others as they are. */
   private *invert(name: string, args: Expr[], goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
-    const values = args.map((arg) => attempt.predictor.value(arg)).map((value) => (value === UNKNOWN && JOINING.test(name) ? undefined : value));
+    const values = args
+      .map((arg) => attempt.predictor.value(arg))
+      .map((value) => (value === UNKNOWN && JOINING.test(name) ? undefined : value));
     for (const [index, arg] of args.entries()) {
       if (arg.kind === 'constant') continue;
       const accepts = (value: Known): boolean => {
         const result = attempt.predictor.apply(name, values.with(index, value));
         return result !== UNKNOWN && goal.accepts(result);
       };
-      const others = name === 'print' ? [] : values.flatMap((value, at) => (at === index || value === UNKNOWN ? [] : hintsFrom(value)));
-      for (const next of this.meet(arg, { accepts, hints: [...others, ...goal.hints] }, attempt, depth)) if (next !== attempt) yield next;
+      const others =
+        name === 'print' ? [] : values.flatMap((value, at) => (at === index || value === UNKNOWN ? [] : hintsFrom(value)));
+      for (const next of this.meet(arg, { accepts, hints: [...others, ...goal.hints] }, attempt, depth))
+        if (next !== attempt) yield next;
     }
   }
 }

@@ -22,12 +22,14 @@ const OF_INTEREST = new RegExp(
   'm',
 );
 /** A quick test that most text fails. */
-const MENTIONS = /host[nNA]|ip:|nfs:|[eE]gress|subdomain|FQDN|dnsPolicy|resolver|nameserver|Webhook|APIService|inject-ca|uninitialized|address-types|ExternalIP|\.svc|port|to:/;
+const MENTIONS =
+  /host[nNA]|ip:|nfs:|[eE]gress|subdomain|FQDN|dnsPolicy|resolver|nameserver|Webhook|APIService|inject-ca|uninitialized|address-types|ExternalIP|\.svc|port|to:/;
 
 /** The text, in a template or a default, that some rule is about. */
 export function textPlaces(program: Program, entries: Entry[]): Place[] {
   const isAlias = (text: string, path: Path): boolean => lastKey(path) === 'hostnames' && /\.svc\b|^kubernetes\b/.test(text);
-  const isOfInterest = (text: string, path: Path): boolean => isAlias(text, path) || (MENTIONS.test(text) && OF_INTEREST.test(text));
+  const isOfInterest = (text: string, path: Path): boolean =>
+    isAlias(text, path) || (MENTIONS.test(text) && OF_INTEREST.test(text));
   const inValues = stringsByKey(program.keys, program.defaults, isOfInterest);
   const matched = new Map<Expr, string | undefined>();
   const matchOf = (expr: Expr): string | undefined => {
@@ -39,12 +41,16 @@ export function textPlaces(program: Program, entries: Entry[]): Place[] {
   const finder = new RouteFinder((expr) => matchOf(expr) !== undefined, 'emitted');
   return entries.flatMap((entry) => {
     if (isCrd(entry)) return [];
-    const routes = finder.from(entry.output).map((route) => ({ ...route, guards: [...route.guards, ...hostNetworkSwitch(route)] }));
+    const routes = finder
+      .from(entry.output)
+      .map((route) => ({ ...route, guards: [...route.guards, ...hostNetworkSwitch(route)] }));
     return toPlaces(entry, routes, (target) => matchOf(target)?.trim().split(/\s/)[0] ?? '');
   });
 }
 
-const isCrd = ({ file }: Entry): boolean => /^kind:\s*"?(?:CustomResourceDefinition|PodSecurityPolicy)/m.test(textOf(file)) && !/^kind:\s*"?(?:Deployment|DaemonSet|StatefulSet)/m.test(textOf(file));
+const isCrd = ({ file }: Entry): boolean =>
+  /^kind:\s*"?(?:CustomResourceDefinition|PodSecurityPolicy)/m.test(textOf(file)) &&
+  !/^kind:\s*"?(?:Deployment|DaemonSet|StatefulSet)/m.test(textOf(file));
 
 /** In `hostNetwork: {{ value }}`, the value is one more condition. */
 function hostNetworkSwitch({ target, following: [next] }: Route): Guard[] {

@@ -38,24 +38,35 @@ const ASSUMED_VERSION = '1.34.0';
 /** The versions that the chart allows, the likeliest first. */
 export function allowedKubeVersions({ metadata }: Chart): string[] {
   const range = asText(metadata.kubeVersion);
-  const minors = [...Array.from({ length: 37 }, (_, index) => 36 - index), ...Array.from({ length: 30 }, (_, index) => 37 + index)];
+  const minors = [
+    ...Array.from({ length: 37 }, (_, index) => 36 - index),
+    ...Array.from({ length: 30 }, (_, index) => 37 + index),
+  ];
   const named = range.match(/\d+\.\d+\.\d+/g) ?? [];
-  return [...minors.map((minor) => `1.${minor}.0`), ...named, ...minors.map((minor) => `1.${minor}.99`)].filter((version) => allowsVersion(range, version));
+  return [...minors.map((minor) => `1.${minor}.0`), ...named, ...minors.map((minor) => `1.${minor}.99`)].filter((version) =>
+    allowsVersion(range, version),
+  );
 }
 
 /** What to pass as `--kube-version`: the user's, or one that the chart allows where Helm's default may not do. */
 export function kubeVersionFlag(chart: Chart, settings: Settings): string | undefined {
   const range = asText(chart.metadata.kubeVersion);
-  if (settings.kubeVersion || !range || HELM_DEFAULTS.every((minor) => allowsVersion(range, `1.${minor}.0`))) return settings.kubeVersion;
+  if (settings.kubeVersion || !range || HELM_DEFAULTS.every((minor) => allowsVersion(range, `1.${minor}.0`)))
+    return settings.kubeVersion;
   return allowedKubeVersions(chart)[0];
 }
 
 export async function userLayers(helm: Helm, { markers }: Program, settings: Settings): Promise<Layer[]> {
   const layers: Layer[] = [];
-  for (const file of settings.valuesFiles) layers.push({ file, values: await readYamlMap(helm, file, markers.mark(file).toString()) });
+  for (const file of settings.valuesFiles)
+    layers.push({ file, values: await readYamlMap(helm, file, markers.mark(file).toString()) });
   for (const { flag, file, key } of settings.setFlags) {
     const text = markers.mark(file).toString();
-    layers.push({ file, isFlag: true, values: key === undefined ? applySetFlag({}, flag, text) : applySetFlag({}, '--set-literal', `${key}=${text}`) });
+    layers.push({
+      file,
+      isFlag: true,
+      values: key === undefined ? applySetFlag({}, flag, text) : applySetFlag({}, '--set-literal', `${key}=${text}`),
+    });
   }
   return layers;
 }
@@ -63,12 +74,21 @@ export async function userLayers(helm: Helm, { markers }: Program, settings: Set
 /** The sets besides the defaults: each ci file and each set of the user's. An installer asks about none of them. */
 export function suppliedSetNames({ loaded }: Program, settings: Settings): NamedValues[] {
   if (settings.clusterDomain) return [];
-  const isRepeated = (file: TextFile): boolean => settings.valuesSets.some(({ files }) => files.length === 1 && files[0]?.name === file.name);
-  const ci = loaded.ciFiles.filter((file) => !isRepeated(file)).map((file) => ({ name: file.name.slice(file.name.lastIndexOf('ci/')), files: [file] }));
+  const isRepeated = (file: TextFile): boolean =>
+    settings.valuesSets.some(({ files }) => files.length === 1 && files[0]?.name === file.name);
+  const ci = loaded.ciFiles
+    .filter((file) => !isRepeated(file))
+    .map((file) => ({ name: file.name.slice(file.name.lastIndexOf('ci/')), files: [file] }));
   return [...ci, ...settings.valuesSets];
 }
 
-export async function suppliedSet(helm: Helm, program: Program, settings: Settings, { name, files }: NamedValues, user: Layer[]): Promise<ValuesSet> {
+export async function suppliedSet(
+  helm: Helm,
+  program: Program,
+  settings: Settings,
+  { name, files }: NamedValues,
+  user: Layer[],
+): Promise<ValuesSet> {
   const layers: Layer[] = [];
   for (const file of files) layers.push({ file, values: await readYamlMap(helm, file, program.markers.mark(file).toString()) });
   layers.push(...user);

@@ -61,7 +61,14 @@ function problemEntries(chart: ChartReport): Entry[] {
     const hasFile = problem.file !== null && existsSync(problem.file);
     const file = fromRepositoryRoot((hasFile && problem.file) || (existsSync(metadata) ? metadata : chart.path));
     const severity = chart.isUnchecked && index < chart.problems.length ? 'error' : 'note';
-    return { rule: NOT_CHECKED.id, severity, message: problemText(chart, problem), file, line: (hasFile && problem.line) || 1, fingerprint: digest(chart.path, problem.valuesSet ?? '', String(index)).slice(0, 32) };
+    return {
+      rule: NOT_CHECKED.id,
+      severity,
+      message: problemText(chart, problem),
+      file,
+      line: (hasFile && problem.line) || 1,
+      fingerprint: digest(chart.path, problem.valuesSet ?? '', String(index)).slice(0, 32),
+    };
   });
 }
 
@@ -79,9 +86,12 @@ export function summaryOf({ charts, findings, baselined }: RunResult): string {
   const affected = Math.min(new Set(findings.map(({ chart }) => chart)).size, checked);
   const unchecked = charts.filter(({ isUnchecked }) => isUnchecked).length;
   const libraries = charts.filter(({ status }) => status === 'skipped').length;
-  const found = counts.length ? `${counts.join(', ')} in ${affected < checked ? `${affected} of ` : ''}${plural(checked, 'chart')}` : `No findings in ${plural(checked, 'chart')}`;
+  const found = counts.length
+    ? `${counts.join(', ')} in ${affected < checked ? `${affected} of ` : ''}${plural(checked, 'chart')}`
+    : `No findings in ${plural(checked, 'chart')}`;
   const parts = [
-    unchecked && `${plural(unchecked, 'chart')} could not be checked${charts.some(({ isUnchecked, status }) => isUnchecked && status !== 'failed') ? ' whole' : ''}`,
+    unchecked &&
+      `${plural(unchecked, 'chart')} could not be checked${charts.some(({ isUnchecked, status }) => isUnchecked && status !== 'failed') ? ' whole' : ''}`,
     checked && found,
     libraries && `${plural(libraries, 'library chart')} skipped`,
     baselined && `${baselined} in the baseline`,

@@ -7,7 +7,15 @@ import { markdownReport } from './markdown.js';
 import { sarifReport } from './sarif.js';
 import { textReport, type TextOptions } from './text.js';
 
-const WRITERS = { text: textReport, json: jsonReport, github: githubReport, sarif: sarifReport, junit: junitReport, gitlab: gitlabReport, markdown: markdownReport };
+const WRITERS = {
+  text: textReport,
+  json: jsonReport,
+  github: githubReport,
+  sarif: sarifReport,
+  junit: junitReport,
+  gitlab: gitlabReport,
+  markdown: markdownReport,
+};
 
 export type Format = keyof typeof WRITERS;
 export const FORMATS = Object.keys(WRITERS) as Format[];
@@ -15,6 +23,9 @@ export const FORMATS = Object.keys(WRITERS) as Format[];
 export function formatReport(format: Format, result: RunResult, options: TextOptions): string {
   // `--quiet` is for people; the formats that programs read stay whole.
   const isForPeople = format === 'github' || format === 'markdown';
-  const findings = options.quiet && isForPeople ? result.findings.filter((finding) => finding.severity !== 'note' || result.failing.has(finding)) : result.findings;
+  const findings =
+    options.quiet && isForPeople
+      ? result.findings.filter((finding) => finding.severity !== 'note' || result.failing.has(finding))
+      : result.findings;
   return WRITERS[format]({ ...result, findings }, options);
 }

@@ -5,7 +5,10 @@ import { printableLines } from './escape.js';
 
 const COMMANDS = { error: 'error', warning: 'warning', note: 'notice' } as const;
 
-const data = (text: string): string => printableLines(text).map((line) => line.replaceAll('%', '%25')).join('%0A');
+const data = (text: string): string =>
+  printableLines(text)
+    .map((line) => line.replaceAll('%', '%25'))
+    .join('%0A');
 const property = (text: string): string => data(text).replaceAll(':', '%3A').replaceAll(',', '%2C');
 
 /** Workflow commands. GitHub shows only the first few, so the worst come first. */

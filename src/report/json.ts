@@ -6,10 +6,51 @@ import { toJson } from './escape.js';
 export function jsonReport({ charts, findings, baselined }: RunResult): string {
   return toJson({
     version: 1,
-    charts: charts.map(({ path, name, status, domainValues, renders, boundHit, problems }) => ({ path, name, status, domainValues, renders, boundHit, problems })),
+    charts: charts.map(({ path, name, status, domainValues, renders, boundHit, problems }) => ({
+      path,
+      name,
+      status,
+      domainValues,
+      renders,
+      boundHit,
+      problems,
+    })),
     findings: findings.map((finding) => {
-      const { rule, severity, help, chart, file, line, column, archive, rendered, resources, valuesSets, reproduce, fixable, notFixed, fingerprint } = finding;
-      return { rule, severity, message: fullMessage(finding), help, chart, file, line, column, archive, rendered, resources, valuesSets, reproduce, fixable, notFixed, fingerprint };
+      const {
+        rule,
+        severity,
+        help,
+        chart,
+        file,
+        line,
+        column,
+        archive,
+        rendered,
+        resources,
+        valuesSets,
+        reproduce,
+        fixable,
+        notFixed,
+        fingerprint,
+      } = finding;
+      return {
+        rule,
+        severity,
+        message: fullMessage(finding),
+        help,
+        chart,
+        file,
+        line,
+        column,
+        archive,
+        rendered,
+        resources,
+        valuesSets,
+        reproduce,
+        fixable,
+        notFixed,
+        fingerprint,
+      };
     }),
     baselined,
   });

@@ -14,7 +14,9 @@ interface TestCase {
 }
 
 function attributes(values: Record<string, string | number | undefined>): string {
-  return Object.entries(values).map(([name, value]) => (value === undefined ? '' : ` ${name}="${xml(String(value)).replaceAll('\n', '&#10;')}"`)).join('');
+  return Object.entries(values)
+    .map(([name, value]) => (value === undefined ? '' : ` ${name}="${xml(String(value)).replaceAll('\n', '&#10;')}"`))
+    .join('');
 }
 
 function counts(cases: TestCase[]): Record<string, number> {
@@ -24,13 +26,28 @@ function counts(cases: TestCase[]): Record<string, number> {
 
 function casesOf(chart: ChartReport | undefined, findings: Finding[], failing: Set<Finding>): TestCase[] {
   const cases: TestCase[] = [
-    ...(chart?.problems ?? []).map((problem, index): TestCase => ({ name: `renders with ${problem.valuesSet ?? `its files (${index + 1})`}`, outcome: chart?.isUnchecked ? 'error' : 'skipped', text: chart && problemText(chart, problem) })),
+    ...(chart?.problems ?? []).map((problem, index): TestCase => ({
+      name: `renders with ${problem.valuesSet ?? `its files (${index + 1})`}`,
+      outcome: chart?.isUnchecked ? 'error' : 'skipped',
+      text: chart && problemText(chart, problem),
+    })),
     ...findings.map((finding): TestCase => {
       const place = `${finding.file}:${finding.line}:${finding.column}`;
-      return { name: `${finding.rule} ${place}`, file: finding.file, outcome: failing.has(finding) ? 'failure' : 'system-out', text: `${finding.severity}: ${place}: ${findingText(finding)}` };
+      return {
+        name: `${finding.rule} ${place}`,
+        file: finding.file,
+        outcome: failing.has(finding) ? 'failure' : 'system-out',
+        text: `${finding.severity}: ${place}: ${findingText(finding)}`,
+      };
     }),
   ];
-  return cases.length ? cases : [chart?.status === 'skipped' ? { name: 'DNS', outcome: 'skipped', text: 'A library chart renders nothing.' } : { name: 'DNS' }];
+  return cases.length
+    ? cases
+    : [
+        chart?.status === 'skipped'
+          ? { name: 'DNS', outcome: 'skipped', text: 'A library chart renders nothing.' }
+          : { name: 'DNS' },
+      ];
 }
 
 function caseElement(suite: string, { name, file, outcome, text = '' }: TestCase): string {
@@ -42,11 +59,22 @@ function caseElement(suite: string, { name, file, outcome, text = '' }: TestCase
 /** A suite for each chart. A finding below `--fail-on` is a case that passes. */
 export function junitReport({ charts, findings, failing, seconds }: RunResult): string {
   const byChart = groupBy(findings, ({ chart }) => chart);
-  const suites = unique([...charts.map(({ path }) => path), ...byChart.keys()]).map((name) => ({ name, cases: casesOf(charts.find(({ path }) => path === name), byChart.get(name) ?? [], failing) }));
+  const suites = unique([...charts.map(({ path }) => path), ...byChart.keys()]).map((name) => ({
+    name,
+    cases: casesOf(
+      charts.find(({ path }) => path === name),
+      byChart.get(name) ?? [],
+      failing,
+    ),
+  }));
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites${attributes({ name: 'helm lint-dns', ...counts(suites.flatMap(({ cases }) => cases)), time: seconds.toFixed(3) })}>`,
-    ...suites.flatMap(({ name, cases }) => [`  <testsuite${attributes({ name, ...counts(cases), time: 0 })}>`, ...cases.map((each) => caseElement(name, each)), '  </testsuite>']),
+    ...suites.flatMap(({ name, cases }) => [
+      `  <testsuite${attributes({ name, ...counts(cases), time: 0 })}>`,
+      ...cases.map((each) => caseElement(name, each)),
+      '  </testsuite>',
+    ]),
     '</testsuites>\n',
   ].join('\n');
 }

@@ -6,7 +6,9 @@ export const exampleText = (content: string | string[]): string => [content].fla
 
 export function ruleList(rules: RuleInfo[]): string {
   const width = Math.max(...rules.map(({ id }) => id.length));
-  return rules.map(({ id, severity, title, message }) => `${id.padEnd(width)}  ${severity.padEnd(7)}  ${printable(title ?? message)}\n`).join('');
+  return rules
+    .map(({ id, severity, title, message }) => `${id.padEnd(width)}  ${severity.padEnd(7)}  ${printable(title ?? message)}\n`)
+    .join('');
 }
 
 function exampleBlock(heading: string, example: Example | undefined): string[] {
@@ -17,6 +19,12 @@ function exampleBlock(heading: string, example: Example | undefined): string[] {
 /** One rule in Markdown, for `--explain` and docs/rules.md. */
 export function explainRule({ id, severity, title, message, help, examples }: RuleInfo): string {
   const flags = examples?.args ? `, with \`${shellWords(examples.args)}\`` : '';
-  const paragraphs = [`## ${id}`, `${title ?? message} (${severity}).`, ...(help ? [help] : []), ...exampleBlock(`Bad${flags}:`, examples?.bad), ...exampleBlock('Good:', examples?.good)];
+  const paragraphs = [
+    `## ${id}`,
+    `${title ?? message} (${severity}).`,
+    ...(help ? [help] : []),
+    ...exampleBlock(`Bad${flags}:`, examples?.bad),
+    ...exampleBlock('Good:', examples?.good),
+  ];
   return `${paragraphs.join('\n\n')}\n`;
 }

@@ -31,5 +31,9 @@ export function sarifReport(result: RunResult): string {
     partialFingerprints: { primaryLocationLineHash: `${fingerprint}:1` },
   }));
   const invocations = [{ executionSuccessful: !result.charts.some(({ isUnchecked }) => isUnchecked) }];
-  return toJson({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [{ tool: { driver: { name: 'helm-lint-dns', version, rules } }, invocations, results }] });
+  return toJson({
+    $schema: 'https://json.schemastore.org/sarif-2.1.0.json',
+    version: '2.1.0',
+    runs: [{ tool: { driver: { name: 'helm-lint-dns', version, rules } }, invocations, results }],
+  });
 }

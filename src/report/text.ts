@@ -35,7 +35,8 @@ export function textReport(result: RunResult, options: TextOptions): string {
 function findingLines(finding: Finding, colours: Colours): string[] {
   const { severity, rule, file, line, column, excerpt, reproduce } = finding;
   const tint = colours[TINTS[severity]];
-  const detail = (label: string, text: string | false | undefined): string[] => (text ? [`   ${colours.dim(label.padEnd(10))} ${printable(text)}`] : []);
+  const detail = (label: string, text: string | false | undefined): string[] =>
+    text ? [`   ${colours.dim(label.padEnd(10))} ${printable(text)}`] : [];
   const gutter = (label: string): string => colours.dim(`   ${label.padStart(String(line).length)} |`);
   const frame = excerpt && [
     `${gutter(String(line))} ${printable(excerpt.text)}`,
@@ -57,12 +58,17 @@ function chartBlocks(chart: ChartReport, { quiet, verbose }: TextOptions, colour
   const name = printable(chart.path);
   const indented = (text: string): string[] => printableLines(text).map((line) => `   ${line}`);
   const label = chart.isUnchecked ? colours.bold(colours.red('not checked')) : colours.bold(colours.yellow('incomplete'));
-  const blocks = chart.problems.map(({ message, valuesSet }) => [`${label}  ${name}${valuesSet ? `  with ${printable(valuesSet)}` : ''}`, ...indented(message)]);
+  const blocks = chart.problems.map(({ message, valuesSet }) => [
+    `${label}  ${name}${valuesSet ? `  with ${printable(valuesSet)}` : ''}`,
+    ...indented(message),
+  ]);
   if (chart.boundHit) blocks.push([`${colours.bold(colours.yellow('incomplete'))}  ${name}`, `   ${BOUND_HIT}`]);
   if (verbose && !quiet && chart.tried.length) {
     blocks.push([
       `${colours.bold('tried')}  ${name}${chart.isCached ? '  (from the cache)' : ''}`,
-      ...chart.tried.flatMap(({ name: set, error }) => indented(error ? `failed       ${set}: ${error.replace(/\s+/g, ' ').slice(0, 300)}` : `rendered     ${set}`)),
+      ...chart.tried.flatMap(({ name: set, error }) =>
+        indented(error ? `failed       ${set}: ${error.replace(/\s+/g, ' ').slice(0, 300)}` : `rendered     ${set}`),
+      ),
       ...chart.unreached.flatMap((place) => indented(`not reached  ${place}`)),
     ]);
   }
@@ -73,7 +79,14 @@ function summaryLines(result: RunResult, { isDryRun }: TextOptions, colours: Col
   const total = (count: (chart: ChartReport) => number): number => result.charts.reduce((sum, chart) => sum + count(chart), 0);
   const fixed = total((chart) => chart.fixed?.count ?? 0);
   const cached = total(({ isCached }) => Number(Boolean(isCached)));
-  const cost = [plural(total(({ renders, isCached }) => (isCached ? 0 : renders)), 'render'), ...(cached ? [`${cached} from the cache`] : []), `${result.seconds.toFixed(1)} s`];
+  const cost = [
+    plural(
+      total(({ renders, isCached }) => (isCached ? 0 : renders)),
+      'render',
+    ),
+    ...(cached ? [`${cached} from the cache`] : []),
+    `${result.seconds.toFixed(1)} s`,
+  ];
   const isClean = !result.failing.size && !result.charts.some(({ isUnchecked }) => isUnchecked);
   return [
     ...(fixed ? [`${isDryRun ? 'The patch fixes' : 'Fixed'} ${plural(fixed, 'finding')}, with the same output as before.`] : []),

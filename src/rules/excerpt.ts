@@ -14,7 +14,8 @@ export function excerptAt({ file, offset, length }: Position, isSecret: boolean)
   const line = lineAround(source, offset);
   const start = offset - lineStart(source, offset);
   if (!length || !line.trim()) return null;
-  if (isSecret || URL_WITH_PASSWORD.test(line.slice(Math.max(0, start - 2000), start + 2000))) return hostOnly(line, start, length);
+  if (isSecret || URL_WITH_PASSWORD.test(line.slice(Math.max(0, start - 2000), start + 2000)))
+    return hostOnly(line, start, length);
   const indent = Math.min(line.search(/\S/), start);
   const from = line.length - indent > WIDTH && start - indent > LEAD ? start - LEAD : indent;
   const lead = from > indent ? '…' : '';
@@ -33,5 +34,7 @@ function hostOnly(line: string, start: number, length: number): Excerpt | null {
 export function isInSecret({ file, offset }: Position): boolean {
   const source = textOf(file);
   const end = source.indexOf('\n---', offset);
-  return /^kind:\s*["']?Secret\b/m.test(source.slice(Math.max(0, source.lastIndexOf('\n---', offset)), end < 0 ? undefined : end));
+  return /^kind:\s*["']?Secret\b/m.test(
+    source.slice(Math.max(0, source.lastIndexOf('\n---', offset)), end < 0 ? undefined : end),
+  );
 }

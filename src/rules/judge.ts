@@ -17,13 +17,17 @@ export interface Verdict {
 }
 
 export function judge(rules: Rule[], subjects: Subject[]): Verdict[] {
-  return subjects.flatMap((subject) => rules.flatMap((rule) => (rule.subject !== subject.kind || rule.validate(subject.facts) ? [] : verdictsOf(rule, subject))));
+  return subjects.flatMap((subject) =>
+    rules.flatMap((rule) => (rule.subject !== subject.kind || rule.validate(subject.facts) ? [] : verdictsOf(rule, subject))),
+  );
 }
 
 /** An `if` only repeats its branch's error, and one alternative's failure says nothing alone. */
 function telling(errors: ErrorObject[]): ErrorObject[] {
   const choices = errors.filter(({ keyword }) => /^(?:anyOf|oneOf|contains|propertyNames)$/.test(keyword));
-  return errors.filter(({ keyword, schemaPath }) => keyword !== 'if' && !choices.some((choice) => schemaPath.startsWith(`${choice.schemaPath}/`)));
+  return errors.filter(
+    ({ keyword, schemaPath }) => keyword !== 'if' && !choices.some((choice) => schemaPath.startsWith(`${choice.schemaPath}/`)),
+  );
 }
 
 function verdictsOf(rule: Rule, subject: Subject): Verdict[] {
@@ -32,9 +36,23 @@ function verdictsOf(rule: Rule, subject: Subject): Verdict[] {
     const wording = wordingAt(rule, error.schemaPath);
     const extra: unknown = error.params.additionalProperty;
     const failing = [...pointerPath(error.instancePath), ...(typeof extra === 'string' ? [extra] : [])];
-    const field = wording.field === undefined ? failing : [wording.field].flat().map(parsePath).find((path) => getIn(facts, path) !== undefined);
-    const fill = (text: string): string => interpolate(text, facts, failing, subject.kind === 'resource' && facts.kind === 'Secret');
-    const verdict = { rule, subject, severity: wording.severity, message: fill(wording.message), fix: fill(wording.fix ?? ''), anchor: anchorOf(subject, field) };
+    const field =
+      wording.field === undefined
+        ? failing
+        : [wording.field]
+            .flat()
+            .map(parsePath)
+            .find((path) => getIn(facts, path) !== undefined);
+    const fill = (text: string): string =>
+      interpolate(text, facts, failing, subject.kind === 'resource' && facts.kind === 'Secret');
+    const verdict = {
+      rule,
+      subject,
+      severity: wording.severity,
+      message: fill(wording.message),
+      fix: fill(wording.fix ?? ''),
+      anchor: anchorOf(subject, field),
+    };
     return { verdict, identity: `${verdict.message} ${formatPath(field ?? [])}` };
   });
   return uniqueBy(verdicts, ({ identity }) => identity).map(({ verdict }) => verdict);
@@ -63,7 +81,10 @@ function anchorOf({ anchor, fields = {} }: Subject, field: Path | undefined): An
 function interpolate(text: string, facts: JsonMap, failing: Path, isSecret: boolean): string {
   return text.replace(/\{([\w.]+)(?:\|([^{}]*))?\}/g, (_, name: string, fallback = '') => {
     const steps = name.split('.').map((step) => (/^\d+$/.test(step) ? Number(step) : step));
-    const candidates = name === 'value' ? [failing] : [...failing, ''].map((_step, index) => [...failing.slice(0, failing.length - index), ...steps]);
+    const candidates =
+      name === 'value'
+        ? [failing]
+        : [...failing, ''].map((_step, index) => [...failing.slice(0, failing.length - index), ...steps]);
     const path = candidates.find((candidate) => getIn(facts, candidate) !== undefined);
     if (path && isSecret && !/^(?:metadata|kind|type|apiVersion)$/.test(String(path[0]))) return '(hidden)';
     return (path && describe(getIn(facts, path))) || String(fallback);
@@ -71,6 +92,7 @@ function interpolate(text: string, facts: JsonMap, failing: Path, isSecret: bool
 }
 
 function describe(value: Json | undefined): string {
-  if (!Array.isArray(value)) return typeof value === 'string' ? value : value === null || value === undefined ? '' : JSON.stringify(value);
+  if (!Array.isArray(value))
+    return typeof value === 'string' ? value : value === null || value === undefined ? '' : JSON.stringify(value);
   return value.map(describe).join(', ');
 }

@@ -29,8 +29,13 @@ export function observe(verdict: Verdict, release?: Release): Observation {
   }
   const trace = lazy(() => spot && release.locator.trace(spot));
   const position = isSpot(anchor) ? release.locator.trace(anchor).position : anchor;
-  const guards = lazy(() => guardsOfLiteral(subject.literal, release) ?? [trace(), ...(subject.evidence ?? []).map((other) => release.locator.trace(other))].flatMap((each) => each?.guards ?? []));
-  const isHalfMade = release.set.base && subject.kind !== 'domain' && restsOnMadeUpValues(release.set, trace(), subject.kind === 'host');
+  const guards = lazy(
+    () =>
+      guardsOfLiteral(subject.literal, release) ??
+      [trace(), ...(subject.evidence ?? []).map((other) => release.locator.trace(other))].flatMap((each) => each?.guards ?? []),
+  );
+  const isHalfMade =
+    release.set.base && subject.kind !== 'domain' && restsOnMadeUpValues(release.set, trace(), subject.kind === 'host');
   const severity: Severity = isHalfMade ? 'note' : verdict.severity;
   return { ...verdict, severity, position, set: release.set, spot, guards };
 }
@@ -38,15 +43,24 @@ export function observe(verdict: Verdict, release?: Release): Observation {
 /** The conditions on the easiest way by which the literal can have got into this render. */
 export function guardsOfLiteral(literal: Literal | undefined, { survey, set }: Release): Guard[] | undefined {
   const predictor = new Predictor(set.world);
-  const ways = (literal && survey.routes().ways.get(literal)?.filter(({ entry }) => !entry.isNotes)) ?? [];
+  const ways =
+    (literal &&
+      survey
+        .routes()
+        .ways.get(literal)
+        ?.filter(({ entry }) => !entry.isNotes)) ??
+    [];
   const open = ways.filter(({ guards }) => predictor.allows(guards) !== false);
   const base = new Predictor((set.base ?? set).world);
-  const cost = (guards: Guard[]): number => guards.filter((guard) => base.allows([guard]) === false).length + Number(!predictor.allows(guards));
+  const cost = (guards: Guard[]): number =>
+    guards.filter((guard) => base.allows([guard]) === false).length + Number(!predictor.allows(guards));
   return open.map(({ guards }) => guards).sort((a, b) => cost(a) - cost(b))[0];
 }
 
 /** Whoever turns a feature on would give real values where we made one up or left one empty. */
 function restsOnMadeUpValues(set: ValuesSet, trace: Trace | undefined, countsEmpty: boolean): boolean {
   const madeUp = assignmentsIn(set.changes).filter(({ isMadeUp }) => isMadeUp);
-  return (trace?.strokes ?? []).some(({ key }) => key && (madeUp.some(({ path }) => startsWith(key, path)) || (countsEmpty && !getIn(set.world.values, key))));
+  return (trace?.strokes ?? []).some(
+    ({ key }) => key && (madeUp.some(({ path }) => startsWith(key, path)) || (countsEmpty && !getIn(set.world.values, key))),
+  );
 }

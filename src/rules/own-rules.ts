@@ -26,7 +26,8 @@ export async function loadRules(folders: string[]): Promise<Rule[]> {
   for (const name of unique(folders.map((folder) => path.resolve(folder))).flatMap(ruleFilesIn)) {
     const file = readTextFile(name, 'rule');
     const rule = await compileRule(file);
-    if (withHousekeeping(rules).some(({ id }) => id === rule.id)) throw mistakeAt(file, ['x-lint', 'id'], `another rule is already called ${rule.id}. Choose another id.`);
+    if (withHousekeeping(rules).some(({ id }) => id === rule.id))
+      throw mistakeAt(file, ['x-lint', 'id'], `another rule is already called ${rule.id}. Choose another id.`);
     rules.push(rule);
   }
   return rules;
@@ -36,15 +37,29 @@ async function compileRule(file: TextFile): Promise<Rule> {
   const written = readOwnYaml(file);
   checkShape(file, written, validators.rule);
   const schema = asMap(written);
-  walk(schema, (value, at) => void (at.length > 1 && at.at(-1) === 'x-lint' && checkShape(file, value, validators['rule-branch'], at)));
+  walk(
+    schema,
+    (value, at) => void (at.length > 1 && at.at(-1) === 'x-lint' && checkShape(file, value, validators['rule-branch'], at)),
+  );
 
   // Loading ajv's compiler takes longer than checking a small chart, so only own rules pay for it.
   const { Ajv2020 } = await import('ajv/dist/2020.js');
-  const ajv = new Ajv2020({ allErrors: true, strict: false, strictSchema: true, validateFormats: false, logger: false, keywords: ['x-lint'] });
+  const ajv = new Ajv2020({
+    allErrors: true,
+    strict: false,
+    strictSchema: true,
+    validateFormats: false,
+    logger: false,
+    keywords: ['x-lint'],
+  });
   const body: JsonMap = { ...schema, $schema: undefined };
   if (!ajv.validateSchema(body)) {
     const [error] = ajv.errors ?? [];
-    throw mistakeAt(file, pointerPath(error?.instancePath ?? ''), `not a valid JSON Schema: ${error?.instancePath} ${error?.message}. Correct the rule.`);
+    throw mistakeAt(
+      file,
+      pointerPath(error?.instancePath ?? ''),
+      `not a valid JSON Schema: ${error?.instancePath} ${error?.message}. Correct the rule.`,
+    );
   }
   try {
     if (schema.$async) throw new Error('$async is not supported');
@@ -53,7 +68,9 @@ async function compileRule(file: TextFile): Promise<Rule> {
     const keyword = /unknown keyword: "(.*)"/.exec(reasonOf(error))?.[1];
     let at: readonly (string | number)[] = [];
     walk(schema, (_, inner) => void (keyword && inner.at(-1) === keyword && (at = [...inner])));
-    const reason = keyword ? `unknown keyword "${keyword}". Did you mean "${nearest(keyword, Object.keys(ajv.RULES.keywords))}"?` : `${reasonOf(error)}. Correct the rule.`;
+    const reason = keyword
+      ? `unknown keyword "${keyword}". Did you mean "${nearest(keyword, Object.keys(ajv.RULES.keywords))}"?`
+      : `${reasonOf(error)}. Correct the rule.`;
     throw mistakeAt(file, at, `not a valid JSON Schema: ${reason}`);
   }
 }

@@ -31,7 +31,9 @@ export function toRule(schema: JsonMap, validate: ValidateFunction): Rule {
   return { ...(schema['x-lint'] as unknown as Omit<Rule, 'schema' | 'validate'>), schema, validate };
 }
 
-export const BUILT_IN_RULES: Rule[] = Object.entries(validators).flatMap(([name, validate]) => (name.startsWith('rules/') ? [toRule(schemas[name] as JsonMap, validate)] : []));
+export const BUILT_IN_RULES: Rule[] = Object.entries(validators).flatMap(([name, validate]) =>
+  name.startsWith('rules/') ? [toRule(schemas[name] as JsonMap, validate)] : [],
+);
 
 /** These two are about the user's ignores and baseline, not about a chart, so they have no schema. */
 export const UNUSED_IGNORE: RuleInfo = {

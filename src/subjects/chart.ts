@@ -39,8 +39,11 @@ export function chartSubject(survey: Survey, set: ValuesSet, { shown, cutShort, 
   const own = ownDomainValues(domains, program.root).filter(({ path }) => !dependencyNames.includes(path[0]));
   const locator = new Locator(program, set);
   const readAt = ({ sites }: DomainValue): Position | undefined =>
-    sites.map((site) => locator.positionOf(site, site.start, site.end - site.start)).find((position) => position && program.owners.get(position.file) === top);
-  const positionOf = (value: DomainValue): Position | undefined => (value.isDeclared ? originOfValue(program, { ...set, layers: [], changes: [] }, value.path)?.position : readAt(value));
+    sites
+      .map((site) => locator.positionOf(site, site.start, site.end - site.start))
+      .find((position) => position && program.owners.get(position.file) === top);
+  const positionOf = (value: DomainValue): Position | undefined =>
+    value.isDeclared ? originOfValue(program, { ...set, layers: [], changes: [] }, value.path)?.position : readAt(value);
   // A key that only a dependency reads or declares is not this chart's to answer for.
   const judged = own.filter((value) => (value.isDeclared ? getIn(program.root.values, value.path) !== undefined : readAt(value)));
   const fields = (): Record<string, Anchor> => {
@@ -64,7 +67,10 @@ export function chartSubject(survey: Survey, set: ValuesSet, { shown, cutShort, 
         hasFallback: value.hasFallback,
         isCutShort: cutShort.has(value),
       })),
-      subchartKeys: domains.values.filter((value) => value.owner !== program.root && shown.has(value)).map(({ key }) => key).sort(),
+      subchartKeys: domains.values
+        .filter((value) => value.owner !== program.root && shown.has(value))
+        .map(({ key }) => key)
+        .sort(),
       literalLevel,
     },
   };

@@ -26,20 +26,28 @@ export function isInComment(text: string, index: number): boolean {
 /** The name of the setting that the text at `index` is a value of, if the text itself has one. */
 export function settingAt(text: string, index: number): string | undefined {
   const before = lineBefore(text, index).replace(/[a-z][\w+.-]{0,20}:\/\/\S*/gi, ' ');
-  const inline = [...before.matchAll(/(?:^|[\s"'{,;(])(-{0,2}[A-Za-z][\w.-]*)["']?[ \t]*(?:=|:(?=[\s"'[]))|(?:^|\s)(--[\w.-]+)[ \t]+(?!-)/g)].at(-1);
+  const inline = [
+    ...before.matchAll(/(?:^|[\s"'{,;(])(-{0,2}[A-Za-z][\w.-]*)["']?[ \t]*(?:=|:(?=[\s"'[]))|(?:^|\s)(--[\w.-]+)[ \t]+(?!-)/g),
+  ].at(-1);
   const name = inline?.[1] ?? inline?.[2];
   const isItem = /^\s*(?:-\s|["']|$)/.test(before);
   if (name !== 'value' && (name || !isItem)) return name;
   // A list item belongs to the key that opens the list, and an env value to the name above it.
   const above = text.slice(Math.max(0, index - before.length - 5 * MAX_LOOK_BACK), Math.max(0, index - before.length));
-  const opener = name ? /\bname["']?:[ \t]*["']?([\w.-]+)["']?,?[ \t\r]*$/gm : /(?<![\w.-])([A-Za-z][\w.-]*)["']?[ \t]*[:=][ \t]*\[?[ \t\r]*$/gm;
+  const opener = name
+    ? /\bname["']?:[ \t]*["']?([\w.-]+)["']?,?[ \t\r]*$/gm
+    : /(?<![\w.-])([A-Za-z][\w.-]*)["']?[ \t]*[:=][ \t]*\[?[ \t\r]*$/gm;
   return [...above.matchAll(opener)].at(-1)?.[1];
 }
 
-export const isProxyException = (setting: string): boolean => /no[_.-]?proxy|non[_.-]?proxy|proxy[_.-]?(?:bypass|exclu)/i.test(setting);
+export const isProxyException = (setting: string): boolean =>
+  /no[_.-]?proxy|non[_.-]?proxy|proxy[_.-]?(?:bypass|exclu)/i.test(setting);
 
-export const isProse = (setting: string): boolean => /^(?:description|summary|help|documentation|comment)$/i.test(setting.replace(/^.*\//, ''));
+export const isProse = (setting: string): boolean =>
+  /^(?:description|summary|help|documentation|comment)$/i.test(setting.replace(/^.*\//, ''));
 
 export function isCertificateName(setting: string): boolean {
-  return /(?:^|[\W_])sans?(?:$|[\W_])|alt[_.-]?names?|dns[_.-]?names?|^DNS(?:\.\d+)?$|common[_.-]?name|^CN$|(?:cert|csr|tls|ssl).*(?:host|domain|name)|^-*(?:subj|addext|ext)$/i.test(setting);
+  return /(?:^|[\W_])sans?(?:$|[\W_])|alt[_.-]?names?|dns[_.-]?names?|^DNS(?:\.\d+)?$|common[_.-]?name|^CN$|(?:cert|csr|tls|ssl).*(?:host|domain|name)|^-*(?:subj|addext|ext)$/i.test(
+    setting,
+  );
 }

@@ -3,7 +3,17 @@ import { escapeRegExp, lineAround } from '../base/text.js';
 import { isCertificateName, isInComment, isProse, isProxyException, lineBefore, settingAt } from './context.js';
 
 /** What a default domain is there for. Only `lookup` must resolve on every cluster. */
-export type DomainUse = 'lookup' | 'comment' | 'description' | 'identity' | 'proxy-exception' | 'object-name' | 'other-name' | 'spare' | 'issuer' | 'run-time-fallback';
+export type DomainUse =
+  | 'lookup'
+  | 'comment'
+  | 'description'
+  | 'identity'
+  | 'proxy-exception'
+  | 'object-name'
+  | 'other-name'
+  | 'spare'
+  | 'issuer'
+  | 'run-time-fallback';
 
 export interface Surroundings {
   text: string;
@@ -30,7 +40,11 @@ export function classifyDomain(place: Surroundings): DomainUse {
   const before = lineBefore(text, index);
   const after = text.slice(index + length, index + length + 40);
   const written = labelsBefore(text, index);
-  const labels = written.replace(/\\[nt]/g, ' ').replace(/^.* /, '').replace(/\\|\[(\.)\]/g, '$1').toLowerCase();
+  const labels = written
+    .replace(/\\[nt]/g, ' ')
+    .replace(/^.* /, '')
+    .replace(/\\|\[(\.)\]/g, '$1')
+    .toLowerCase();
   const settings = [settingAt(text, index - written.length) ?? '', place.label];
   const isBare = !/[\w*})]/.test(labels);
 
@@ -39,7 +53,12 @@ export function classifyDomain(place: Surroundings): DomainUse {
   if (/\$\{\w+:?[-=]\.?(?:svc\.)?$/.test(before)) return 'run-time-fallback';
   if (isObjectName(place)) return 'object-name';
   if (settings.some(isProxyException) || /no_proxy=\S*$/i.test(before)) return 'proxy-exception';
-  if (/spiffe:\/\/$/.test(before) || [...settings, lastKey(path)].some((setting) => /trust[._-]?domain/i.test(setting)) || /^\/ns\//.test(after)) return 'identity';
+  if (
+    /spiffe:\/\/$/.test(before) ||
+    [...settings, lastKey(path)].some((setting) => /trust[._-]?domain/i.test(setting)) ||
+    /^\/ns\//.test(after)
+  )
+    return 'identity';
   if (isBare && /^\/[\w{*$]/.test(after) && !before.endsWith('//')) return 'object-name';
   if (/^(?:\w|-\w|\\?\.[a-z])/i.test(after) && !/^\\?\.[a-z]{1,4}\b(?<!com|org|net|io)/i.test(after)) return 'other-name';
   if (/^\.(?:crt|key|pem|conf|json|ya?ml|db|zone)\b/.test(after)) return 'object-name';
@@ -57,18 +76,33 @@ function isObjectName({ path, isKey, label }: Surroundings): boolean {
   const holder = path.at(-2);
   if (holder === 'labels' || holder === 'matchLabels' || holder === 'nodeSelector') return true;
   if (isKey) return /^(?:annotations|selector|data|stringData|binaryData)$/.test(label);
-  return /^(?:secretName|configMapName|claimName|serviceAccountName|provisioner)$/.test(label) || (path.at(-1) === 'name' && /^(?:metadata|configMap|\w+Ref)$/.test(String(holder)));
+  return (
+    /^(?:secretName|configMapName|claimName|serviceAccountName|provisioner)$/.test(label) ||
+    (path.at(-1) === 'name' && /^(?:metadata|configMap|\w+Ref)$/.test(String(holder)))
+  );
 }
 
 function isSpare(place: Surroundings, labels: string, isBare: boolean, settings: string[]): boolean {
   const { text, index, length } = place;
   if (isBare) {
     const namesZones = (line: string): boolean => /^\s*kubernetes\s|^[^=(]*\{\s*$/.test(line);
-    return namesZones(lineAround(text, index)) && text.split('\n').filter(namesZones).some((line) => line.split(/\s+/).some((word) => place.isConfigured(word)));
+    return (
+      namesZones(lineAround(text, index)) &&
+      text
+        .split('\n')
+        .filter(namesZones)
+        .some((line) => line.split(/\s+/).some((word) => place.isConfigured(word)))
+    );
   }
-  const isCertificate = place.isCertificate || settings.some((setting) => isCertificateName(setting) || (setting === 'hosts' && /"(?:CN|algo)"/.test(text)));
+  const isCertificate =
+    place.isCertificate ||
+    settings.some((setting) => isCertificateName(setting) || (setting === 'hosts' && /"(?:CN|algo)"/.test(text)));
   if (!isCertificate && !/\bDNS:$/.test(text.slice(0, index - labels.length).slice(-5))) return false;
   const twin = new RegExp(`(?<![\\w.-])${escapeRegExp(labels)}([^\\s,"']+)`, 'g');
   const own = text.slice(index, index + length);
-  return place.neighbours().some((neighbour) => [...neighbour.matchAll(twin)].some(([, domain = '']) => !domain.startsWith(own) && place.isConfigured(domain)));
+  return place
+    .neighbours()
+    .some((neighbour) =>
+      [...neighbour.matchAll(twin)].some(([, domain = '']) => !domain.startsWith(own) && place.isConfigured(domain)),
+    );
 }

@@ -37,7 +37,11 @@ function sourceOfMention(release: Release, { literal, spot }: Mention): Source {
   if (known?.position) return { ...known, position: known.position };
   const { position, origin, key } = release.locator.trace(spot);
   if (known) return { ...known, position };
-  return { position, keys: key ? [formatPath(key)] : [], origin: origin === 'template' ? origin : origin.startsWith('values') ? 'values' : 'user' };
+  return {
+    position,
+    keys: key ? [formatPath(key)] : [],
+    origin: origin === 'template' ? origin : origin.startsWith('values') ? 'values' : 'user',
+  };
 }
 
 export function domainSubject(survey: Survey, source: Source, facts: JsonMap): Subject {
@@ -66,13 +70,28 @@ export function mentionSubject(release: Release, mention: Mention): Subject {
   const { literal, use, host, spot } = mention;
   const isInNotes = spot.manifest.kind === NOTES_KIND;
   const isUnrelated = literal && release.survey.domains.unrelated.has(literal);
-  const facts = { use: isUnrelated ? 'identity' : use, host, isRendered: true, isInNotes, resource: isInNotes ? 'NOTES.txt' : resourceName(spot.manifest) };
-  return { ...domainSubject(release.survey, sourceOfMention(release, mention), facts), literal, shownIn: isInNotes ? undefined : spot };
+  const facts = {
+    use: isUnrelated ? 'identity' : use,
+    host,
+    isRendered: true,
+    isInNotes,
+    resource: isInNotes ? 'NOTES.txt' : resourceName(spot.manifest),
+  };
+  return {
+    ...domainSubject(release.survey, sourceOfMention(release, mention), facts),
+    literal,
+    shownIn: isInNotes ? undefined : spot,
+  };
 }
 
 /** For a literal that no render showed. */
 export function unreachedSubject(survey: Survey, set: ValuesSet, literal: Literal, isInNotes: boolean): Subject | undefined {
   const { position, ...source } = sourceOfLiteral(survey, set, literal);
   const use = survey.domains.unrelated.has(literal) ? 'identity' : useInSource(literal, set.world.namespace);
-  return position && { ...domainSubject(survey, { ...source, position }, { use, host: literal.text, isRendered: false, isInNotes }), literal };
+  return (
+    position && {
+      ...domainSubject(survey, { ...source, position }, { use, host: literal.text, isRendered: false, isInNotes }),
+      literal,
+    }
+  );
 }

@@ -15,7 +15,8 @@ function limitsEgress(policy: Manifest): boolean {
 
 function allowsDns(rule: JsonMap, protocol: string): boolean {
   const ports = asMaps(rule.ports);
-  const covers = ({ port, endPort }: JsonMap): boolean => !port || DNS_PORTS.some((dns) => dns >= Number(port) && dns <= Number(endPort ?? port));
+  const covers = ({ port, endPort }: JsonMap): boolean =>
+    !port || DNS_PORTS.some((dns) => dns >= Number(port) && dns <= Number(endPort ?? port));
   return !ports.length || ports.some((entry) => (entry.protocol || 'TCP') === protocol && covers(entry));
 }
 
@@ -24,13 +25,23 @@ export function egressOf(release: Release, pod: Pod): { facts: JsonMap; spot: Sp
   const policies = release
     .ofKind('NetworkPolicy')
     .filter((policy) => /^(?:networking\.k8s\.io|extensions)\//.test(asText(policy.body.apiVersion)) && limitsEgress(policy))
-    .filter((policy) => release.namespaceOf(policy) === release.namespaceOf(pod.manifest) && matchesSelector(asMap(getIn(policy.body, ['spec', 'podSelector'])), pod.labels));
+    .filter(
+      (policy) =>
+        release.namespaceOf(policy) === release.namespaceOf(pod.manifest) &&
+        matchesSelector(asMap(getIn(policy.body, ['spec', 'podSelector'])), pod.labels),
+    );
   const shown = policies.find((policy) => rulesOf(policy).length) ?? policies[0];
   if (!shown) return undefined;
   const rules = policies.flatMap(rulesOf);
-  const isNamedDns = ({ port, protocol }: JsonMap): boolean => typeof port === 'string' && Number.isNaN(Number(port)) && (protocol === 'UDP' || port.includes('dns'));
+  const isNamedDns = ({ port, protocol }: JsonMap): boolean =>
+    typeof port === 'string' && Number.isNaN(Number(port)) && (protocol === 'UDP' || port.includes('dns'));
   // A network plugin's own policies add to these, in a language that we do not read.
-  const hasOtherPolicy = release.manifests.some(({ kind, body }) => kind.endsWith('NetworkPolicy') && /cilium|calico|antrea/.test(asText(body.apiVersion)) && /\b53\b/.test(JSON.stringify(body.spec)));
+  const hasOtherPolicy = release.manifests.some(
+    ({ kind, body }) =>
+      kind.endsWith('NetworkPolicy') &&
+      /cilium|calico|antrea/.test(asText(body.apiVersion)) &&
+      /\b53\b/.test(JSON.stringify(body.spec)),
+  );
   return {
     spot: { manifest: shown, path: ['spec', rulesOf(shown).length ? 'egress' : 'policyTypes'] },
     facts: {

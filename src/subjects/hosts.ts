@@ -17,11 +17,19 @@ export function hostSubjects(release: Release, underOtherRelease?: OtherRelease)
   const written = release.hostNames().filter(({ form, name }) => form !== 'pod' || release.isServiceName(name));
   return [
     ...written.map((host) => {
-      const subject = hostSubject(release, host.isCertificateName ? 'certificate' : 'program', host.text, host.name, lazy(() => release.spotOf(host)));
+      const subject = hostSubject(
+        release,
+        host.isCertificateName ? 'certificate' : 'program',
+        host.text,
+        host.name,
+        lazy(() => release.spotOf(host)),
+      );
       Object.assign(subject.facts, { isInUrl: host.form === 'url', otherRelease: underOtherRelease?.(host) });
       return subject;
     }),
-    ...specialLookups(release).map(({ use, name, spot }) => hostSubject(release, use, name, mask(name).toLowerCase(), () => spot)),
+    ...specialLookups(release).map(({ use, name, spot }) =>
+      hostSubject(release, use, name, mask(name).toLowerCase(), () => spot),
+    ),
   ];
 }
 

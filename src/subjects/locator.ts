@@ -46,7 +46,9 @@ export class Locator {
 
   outline(manifest: Manifest, showsUntaken?: (arm: Expr) => boolean): Outline {
     const entry = this.entryOf(manifest);
-    return new Outline(entry ? sketch(entry.output, this.predictor, showsUntaken) : [], (text) => this.program.markers.restore(text));
+    return new Outline(entry ? sketch(entry.output, this.predictor, showsUntaken) : [], (text) =>
+      this.program.markers.restore(text),
+    );
   }
 
   trace(spot: Spot): Trace {
@@ -58,8 +60,12 @@ export class Locator {
     const fromValue = (found.match !== 'text' && this.searchValues(spot)) || this.traceValue(spot, outline, found);
     if (fromValue?.position) return { ...fromValue, position: fromValue.position, strokes, guards };
     // One character more on each side leads out of a helper that only supplies the name.
-    const assembled = found.match === 'text' ? outline.strokesIn({ start: found.start - 1, end: found.end + 1 }) : covering.slice(0, 1);
-    const written = this.traceTemplate(covering, assembled, found) ?? { position: this.fileStart(spot.manifest), origin: 'template' };
+    const assembled =
+      found.match === 'text' ? outline.strokesIn({ start: found.start - 1, end: found.end + 1 }) : covering.slice(0, 1);
+    const written = this.traceTemplate(covering, assembled, found) ?? {
+      position: this.fileStart(spot.manifest),
+      origin: 'template',
+    };
     return { ...written, ...fromValue, position: written.position, strokes, guards };
   }
 
@@ -76,7 +82,9 @@ export class Locator {
     if (result) return [...guards, { test: call('eq', call('print', result), constant(text)), holds: true }];
     const value = key && getIn(this.set.world.values, key);
     const isScalar = key && value !== undefined && typeof value !== 'object';
-    return isScalar ? [...guards, { test: call('eq', valueAt(this.program.keys.at(key)), constant(value)), holds: true }] : [...guards];
+    return isScalar
+      ? [...guards, { test: call('eq', valueAt(this.program.keys.at(key)), constant(value)), holds: true }]
+      : [...guards];
   }
 
   /** For a name that went through functions that we cannot follow: the value that holds it word for word. */
@@ -94,7 +102,8 @@ export class Locator {
 
   private fromValue(key: Path, value: string, index: number, length: number): FromValue | undefined {
     const origin = originOfValue(this.program, this.set, key);
-    const position = origin?.position && value && index >= 0 ? positionInValue(origin.position, value, index, length) : origin?.position;
+    const position =
+      origin?.position && value && index >= 0 ? positionInValue(origin.position, value, index, length) : origin?.position;
     return origin && { position, key, origin: origin.setBy === 'chart' ? 'values' : origin.setBy };
   }
 
@@ -103,29 +112,47 @@ export class Locator {
     const start = found.match === 'text' ? found.start : found.valueAt;
     if (start === undefined || found.match === 'nearby') return undefined;
     const content = getIn(spot.manifest.body, spot.path);
-    const keyStroke = outline.strokesIn({ start: found.start, end: found.start + 1 }).find(({ stroke }) => stroke.key && stroke.text);
-    const placed = keyStroke ?? (found.match === 'field' && typeof content === 'string' ? outline.strokesIn({ start, end: start + 1 }).find(({ stroke }) => stroke.text) : undefined);
+    const keyStroke = outline
+      .strokesIn({ start: found.start, end: found.start + 1 })
+      .find(({ stroke }) => stroke.key && stroke.text);
+    const placed =
+      keyStroke ??
+      (found.match === 'field' && typeof content === 'string'
+        ? outline.strokesIn({ start, end: start + 1 }).find(({ stroke }) => stroke.text)
+        : undefined);
     const key = placed?.stroke.key;
     if (!placed || !key) return undefined;
     const value = this.program.markers.restore(asText(getIn(this.set.world.values, key)));
-    const isWhole = found.match === 'text' ? placed.start + placed.stroke.text.length >= found.end : keyStroke || value === this.program.markers.restore(asText(content));
+    const isWhole =
+      found.match === 'text'
+        ? placed.start + placed.stroke.text.length >= found.end
+        : keyStroke || value === this.program.markers.restore(asText(content));
     const index = found.start - placed.start - (placed.stroke.text.length - value.length);
     return isWhole ? this.fromValue(key, value, index, found.end - found.start) : undefined;
   }
 
   /** The deepest site that the strokes around the text do not all share: the line on which it is put together. */
-  private traceTemplate(covering: Placed[], around: Placed[], found: Found): Pick<Trace, 'position' | 'origin' | 'key'> | undefined {
+  private traceTemplate(
+    covering: Placed[],
+    around: Placed[],
+    found: Found,
+  ): Pick<Trace, 'position' | 'origin' | 'key'> | undefined {
     const lead = covering.find(({ stroke }) => stroke.text) ?? covering[0];
     if (!lead) return undefined;
     const { trail, verbatim } = lead.stroke;
     const isSelfContained = covering.length === 1 && verbatim;
-    const parting = isSelfContained ? -1 : trail.findIndex((site, depth) => around.some(({ stroke }) => stroke.trail[depth] !== site));
+    const parting = isSelfContained
+      ? -1
+      : trail.findIndex((site, depth) => around.some(({ stroke }) => stroke.trail[depth] !== site));
     for (let depth = parting < 0 ? trail.length - 1 : parting; depth >= 0; depth--) {
       const site = trail[depth];
       if (!site) continue;
       const isText = verbatim && depth === trail.length - 1;
       const offset = site.start + (isText ? Math.max(0, found.start - lead.start) : 0);
-      const length = isSelfContained && found.match === 'text' ? found.end - found.start : site.source.text.slice(offset, lineEnd(site.source.text, offset)).trimEnd().length;
+      const length =
+        isSelfContained && found.match === 'text'
+          ? found.end - found.start
+          : site.source.text.slice(offset, lineEnd(site.source.text, offset)).trimEnd().length;
       const position = this.positionOf(site, offset, length);
       if (position) return { position, origin: site.source.key ? 'values-template' : 'template', key: site.source.key };
     }

@@ -26,14 +26,21 @@ export function mentionsIn(release: Release): Mention[] {
         const identity = `${manifest.source} ${manifest.name} ${keysOf(passage.path)} ${host}`;
         const repeat = repeats.get(identity) ?? 0;
         repeats.set(identity, repeat + 1);
-        const use = manifest.kind === 'CustomResourceDefinition' && !passage.path.includes('clientConfig') ? 'description' : useIn(release, passage, occurrence);
+        const use =
+          manifest.kind === 'CustomResourceDefinition' && !passage.path.includes('clientConfig')
+            ? 'description'
+            : useIn(release, passage, occurrence);
         return { literal, use, host, spot: { manifest, path: passage.path, text: host, repeat } };
       }),
     ),
   );
 }
 
-function useIn({ survey, set }: Release, { manifest, text, label, path, form }: Passage, { index, length }: Occurrence): DomainUse {
+function useIn(
+  { survey, set }: Release,
+  { manifest, text, label, path, form }: Passage,
+  { index, length }: Occurrence,
+): DomainUse {
   const { domains, program } = survey;
   const isConfigured = (word: string): boolean =>
     program.markers.markersIn(word).some((literal) => domains.probes.has(literal) || survey.routes().fallbacks.has(literal)) ||
@@ -43,7 +50,18 @@ function useIn({ survey, set }: Release, { manifest, text, label, path, form }: 
     });
   const neighbours = (): string[] => passagesOf(manifest).map((other) => other.text);
   const isCertificate = form === 'certificate' || manifest.kind === 'Certificate';
-  return classifyDomain({ text, index, length, label, path, isKey: form === 'key', isCertificate, namespace: set.world.namespace, neighbours, isConfigured });
+  return classifyDomain({
+    text,
+    index,
+    length,
+    label,
+    path,
+    isKey: form === 'key',
+    isCertificate,
+    namespace: set.world.namespace,
+    neighbours,
+    isConfigured,
+  });
 }
 
 /** What a literal is for, judged from the text around it in its file. */
@@ -54,11 +72,26 @@ export function useInSource({ file, offset, text: written }: Literal, namespace:
   const window = source.slice(start, offset + 2000);
   const index = offset - start;
   // An action stands for a label, unless it is the one that holds the literal. In there, a verb of printf does.
-  const text = window.replace(/\{\{(?:(?!\}\}).)*\}\}/g, (action, at: number) => (at < index && index < at + action.length ? action.replace(/%[sdv]/g, '$v') : `\${${'v'.repeat(action.length - 3)}}`));
+  const text = window.replace(/\{\{(?:(?!\}\}).)*\}\}/g, (action, at: number) =>
+    at < index && index < at + action.length ? action.replace(/%[sdv]/g, '$v') : `\${${'v'.repeat(action.length - 3)}}`,
+  );
   const isCrd = /^kind:\s*"?CustomResourceDefinition/m.test(source);
   const isConfigured = (word: string): boolean => word.startsWith('$');
   const neighbours = (): string[] => [text];
-  return isCrd ? 'description' : classifyDomain({ text, index, length: written.length, label: '', path: [], isKey: false, isCertificate: false, namespace, neighbours, isConfigured });
+  return isCrd
+    ? 'description'
+    : classifyDomain({
+        text,
+        index,
+        length: written.length,
+        label: '',
+        path: [],
+        isKey: false,
+        isCertificate: false,
+        namespace,
+        neighbours,
+        isConfigured,
+      });
 }
 
 /** The domain values that a literal is the probe or the fallback of. */

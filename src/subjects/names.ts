@@ -19,11 +19,21 @@ export function nameSubjects(release: Release): Subject[] {
       return name ? [subject(use, name, manifest, () => ({ manifest, path }))] : [];
     });
   const labels = release.hostNames().flatMap((host) => {
-    const longest = host.name.split('.').filter((label) => !label.includes(VARIABLE)).reduce((a, b) => (b.length > a.length ? b : a), '');
+    const longest = host.name
+      .split('.')
+      .filter((label) => !label.includes(VARIABLE))
+      .reduce((a, b) => (b.length > a.length ? b : a), '');
     // A Service's own name is judged once, at the Service.
     const isJudgedElsewhere = release.services(longest).length > 0;
     const isHost = hasSvc(host.name) || host.form === 'url';
-    return isHost && longest && !isJudgedElsewhere && !host.isCertificateName ? [subject('host-label', longest, host.passage.manifest, () => release.spotOf(host))] : [];
+    return isHost && longest && !isJudgedElsewhere && !host.isCertificateName
+      ? [subject('host-label', longest, host.passage.manifest, () => release.spotOf(host))]
+      : [];
   });
-  return [...ofKind('Service', 'service', ['metadata', 'name']), ...ofKind('StatefulSet', 'statefulset', ['metadata', 'name']), ...ofKind('Certificate', 'common-name', ['spec', 'commonName']), ...labels];
+  return [
+    ...ofKind('Service', 'service', ['metadata', 'name']),
+    ...ofKind('StatefulSet', 'statefulset', ['metadata', 'name']),
+    ...ofKind('Certificate', 'common-name', ['spec', 'commonName']),
+    ...labels,
+  ];
 }

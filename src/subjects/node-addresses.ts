@@ -9,7 +9,13 @@ const FLAG = '--kubelet-preferred-address-types';
 
 const privateRanges = lazy(() => {
   const ranges = new BlockList();
-  for (const [network, bits] of [['10.0.0.0', 8], ['172.16.0.0', 12], ['192.168.0.0', 16], ['100.64.0.0', 10]] as const) ranges.addSubnet(network, bits);
+  for (const [network, bits] of [
+    ['10.0.0.0', 8],
+    ['172.16.0.0', 12],
+    ['192.168.0.0', 16],
+    ['100.64.0.0', 10],
+  ] as const)
+    ranges.addSubnet(network, bits);
   ranges.addSubnet('fc00::', 7, 'ipv6');
   return ranges;
 });
@@ -21,7 +27,12 @@ export function addressSubjects(manifest: Manifest): Subject[] {
     const address = asText(entry.address);
     const version = isIP(address);
     if (!version) return;
-    const facts = { resource: resourceName(manifest), type: entry.type, address, isPrivate: privateRanges().check(address, version === 4 ? 'ipv4' : 'ipv6') };
+    const facts = {
+      resource: resourceName(manifest),
+      type: entry.type,
+      address,
+      isPrivate: privateRanges().check(address, version === 4 ? 'ipv4' : 'ipv6'),
+    };
     subjects.push({ kind: 'node-address', facts, anchor: { manifest, path: [...path, 'address'] } });
   });
   return subjects;
@@ -33,7 +44,11 @@ export function kubeletClientSubjects({ manifest, containers }: Pod): Subject[] 
     const listed = new RegExp(`${FLAG}[= ]+["']?([\\w,$(){}]+)`).exec(commandLine(container).join(' '))?.[1];
     const isMetricsServer = /(?:^|\/)metrics-server(?:-(?:amd64|arm64|arm))?(?:[:@]|$)/.test(asText(container.image));
     if (!listed && !isMetricsServer) return [];
-    const facts = { resource: resourceName(manifest), preferredTypes: (listed ?? 'Hostname,InternalDNS,InternalIP,ExternalDNS,ExternalIP').split(','), isProgramDefault: !listed };
+    const facts = {
+      resource: resourceName(manifest),
+      preferredTypes: (listed ?? 'Hostname,InternalDNS,InternalIP,ExternalDNS,ExternalIP').split(','),
+      isProgramDefault: !listed,
+    };
     const field = ['args', 'command', 'image'].find((name) => container[name]) ?? 'name';
     return [{ kind: 'node-address', facts, anchor: { manifest, path: [...path, field], text: listed && FLAG } }];
   });

@@ -25,19 +25,27 @@ export function otherReleaseName(release: Release): string | undefined {
   const own = new Set(release.serviceNames);
   if (current === chart) return named.some((name) => own.has(name)) ? other : undefined;
   // The usual fullname helper drops the chart's name when the release's holds it.
-  const renamed = (name: string): string[] => [name.replace(`${current}-${chart}`, chart).replace(current, chart), name.replace(current, chart)];
+  const renamed = (name: string): string[] => [
+    name.replace(`${current}-${chart}`, chart).replace(current, chart),
+    name.replace(current, chart),
+  ];
   const renamedOwn = new Set([...own].flatMap(renamed));
   if (named.some((name) => !own.has(name) && renamed(name).some((candidate) => renamedOwn.has(candidate)))) return other;
   // Outside that helper, a name that is joined by hand keeps both parts.
-  const spelledOut = new RegExp(String.raw`(?:Release\.Name\s*-?\}\}-(?:${escapeRegExp(chart)}\b|\{\{-?\s*\$?\.Chart\.Name)|"[^"\n]*%s-${escapeRegExp(chart)}\b[^"\n]*"\s+\$?\.Release\.Name)(?<!contains[^]{0,250})`);
-  const isSpelledOut = [...program.root.chart.files].some(([inside, file]) => /^(?:templates\/(?!NOTES)|values\.yaml)/.test(inside) && spelledOut.test(textOf(file)));
+  const spelledOut = new RegExp(
+    String.raw`(?:Release\.Name\s*-?\}\}-(?:${escapeRegExp(chart)}\b|\{\{-?\s*\$?\.Chart\.Name)|"[^"\n]*%s-${escapeRegExp(chart)}\b[^"\n]*"\s+\$?\.Release\.Name)(?<!contains[^]{0,250})`,
+  );
+  const isSpelledOut = [...program.root.chart.files].some(
+    ([inside, file]) => /^(?:templates\/(?!NOTES)|values\.yaml)/.test(inside) && spelledOut.test(textOf(file)),
+  );
   return isSpelledOut && named.some((name) => own.has(name) && name.startsWith(`${current}-${chart}`)) ? other : undefined;
 }
 
 /** Pairs each host of `release` with the one at the same place in `other`. */
 export function compareReleases(release: Release, other: Release): OtherRelease {
   const names = [release, other].map(({ set }) => set.world.releaseName).sort((a, b) => b.length - a.length);
-  const placeOf = ({ passage: { manifest, path } }: HostName): string => `${manifest.source} ${manifest.kind} ${names.reduce((field, name) => field.replaceAll(name, ''), formatPath(path))}`;
+  const placeOf = ({ passage: { manifest, path } }: HostName): string =>
+    `${manifest.source} ${manifest.kind} ${names.reduce((field, name) => field.replaceAll(name, ''), formatPath(path))}`;
   const theirs = groupBy(lookups(other), placeOf);
   const twins = new Map<HostName, HostName | undefined>();
   for (const [place, hosts] of groupBy(lookups(release), placeOf)) {
@@ -46,6 +54,8 @@ export function compareReleases(release: Release, other: Release): OtherRelease 
   }
   return (host) => {
     const twin = twins.get(host);
-    return twin && { releaseName: other.set.world.releaseName, name: other.restore(twin.text), service: matchedService(other, twin) };
+    return (
+      twin && { releaseName: other.set.world.releaseName, name: other.restore(twin.text), service: matchedService(other, twin) }
+    );
   };
 }

@@ -21,7 +21,8 @@ export interface Placed {
   start: number;
 }
 
-const keyPattern = (key: string): RegExp => new RegExp(`(?<![^\\s{,"'])${escapeRegExp(key)}["']?[ \\t]*:(?![^\\s"'[{])[ \\t]*["']?`, 'g');
+const keyPattern = (key: string): RegExp =>
+  new RegExp(`(?<![^\\s{,"'])${escapeRegExp(key)}["']?[ \\t]*:(?![^\\s"'[{])[ \\t]*["']?`, 'g');
 
 /** The sketch of one template as a text in which the fields of its manifests can be found. */
 export class Outline {
@@ -40,15 +41,24 @@ export class Outline {
 
   /** The strokes that write into the range, and those that print an empty value there. */
   strokesIn({ start, end }: Range): Placed[] {
-    return this.placed.filter(({ stroke, start: at }) => stroke.active && (stroke.text ? at < end && at + stroke.text.length > start : at >= start && at <= end));
+    return this.placed.filter(
+      ({ stroke, start: at }) =>
+        stroke.active && (stroke.text ? at < end && at + stroke.text.length > start : at >= start && at <= end),
+    );
   }
 
   /** Every stroke of the manifest's document, in the branches that were not taken too. */
   strokesOf(manifest: Manifest): Stroke[] {
     const { start, end } = this.documentOf({ manifest, path: [] });
-    const all = this.placed.filter(({ stroke, start: at }) => at <= end && at + (stroke.active ? stroke.text.length : 0) >= start).map(({ stroke }) => stroke);
+    const all = this.placed
+      .filter(({ stroke, start: at }) => at <= end && at + (stroke.active ? stroke.text.length : 0) >= start)
+      .map(({ stroke }) => stroke);
     // An untaken branch that starts a document of its own is another resource.
-    const foreign = new Set(all.filter(({ active, text }) => !active && /^(?:kind|apiVersion):[^]*^metadata:|^---/m.test(text)).map(({ guards }) => guards.at(-1)));
+    const foreign = new Set(
+      all
+        .filter(({ active, text }) => !active && /^(?:kind|apiVersion):[^]*^metadata:|^---/m.test(text))
+        .map(({ guards }) => guards.at(-1)),
+    );
     return all.filter(({ active, guards }) => active || !guards.some((guard) => foreign.has(guard)));
   }
 
@@ -68,22 +78,38 @@ export class Outline {
   private documentOf({ manifest, path, text }: Spot): Range {
     const cuts = [0, ...[...this.text.matchAll(/^---/gm)].map(({ index }) => index), this.text.length];
     const kind = new RegExp(`kind"?:\\s*["']?${escapeRegExp(manifest.kind)}\\b`);
-    const name = new RegExp(`metadata"?:(?:(?!(?<![\\w/.-])name"?:)[^]){0,2000}name"?:\\s*["']?${escapeRegExp(manifest.name)}(?![\\w.-])`);
+    const name = new RegExp(
+      `metadata"?:(?:(?!(?<![\\w/.-])name"?:)[^]){0,2000}name"?:\\s*["']?${escapeRegExp(manifest.name)}(?![\\w.-])`,
+    );
     const scored = cuts.slice(1).map((end, index) => {
       const start = cuts[index] ?? 0;
       const body = this.text.slice(start, end);
-      return { start, end, score: Number(kind.test(body)) * 8 + Number(name.test(body)) * 4 + Number(body.includes(text ?? lastKey(path))) * 2 + Number(body.includes(':')) };
+      return {
+        start,
+        end,
+        score:
+          Number(kind.test(body)) * 8 +
+          Number(name.test(body)) * 4 +
+          Number(body.includes(text ?? lastKey(path))) * 2 +
+          Number(body.includes(':')),
+      };
     });
     return scored.reduce((best, next) => (next.score > best.score ? next : best));
   }
 
   private matches(pattern: RegExp, { start, end }: Range): Range[] {
-    return [...this.text.slice(start, end).matchAll(pattern)].map(({ 0: found, index }) => ({ start: start + index, end: start + index + found.length }));
+    return [...this.text.slice(start, end).matchAll(pattern)].map(({ 0: found, index }) => ({
+      start: start + index,
+      end: start + index + found.length,
+    }));
   }
 
   /** Where the first labels could not be predicted, the rest of the name may still be found. */
   private findText(document: Range, text: string, { repeat = 0, lead }: Pick<Spot, 'repeat' | 'lead'>): Found | undefined {
-    const found = this.matches(new RegExp(`${/^\w/.test(text) ? '(?<![\\w.-])' : ''}${escapeRegExp(text)}(?![\\w-]|\\.\\w|(?::[^\\s/@"]*)?@)`, 'g'), document);
+    const found = this.matches(
+      new RegExp(`${/^\w/.test(text) ? '(?<![\\w.-])' : ''}${escapeRegExp(text)}(?![\\w-]|\\.\\w|(?::[^\\s/@"]*)?@)`, 'g'),
+      document,
+    );
     const led = found.filter(({ start }) => !lead || this.text[start - 1] === lead);
     const range = led[repeat] ?? led[0] ?? found[0];
     if (range) return { ...range, match: 'text' };
@@ -98,9 +124,18 @@ export class Outline {
     for (const [depth, step] of path.entries()) {
       if (typeof step === 'number') continue;
       const here: Path = path.slice(0, depth + 1);
-      const range = this.pick(this.matches(keyPattern(step), { start: from, end: document.end }), getIn(manifest.body, here), depth === path.length - 1);
+      const range = this.pick(
+        this.matches(keyPattern(step), { start: from, end: document.end }),
+        getIn(manifest.body, here),
+        depth === path.length - 1,
+      );
       if (!range) continue;
-      found = { start: range.start, end: lineEnd(this.text, range.start), valueAt: range.end, match: path.slice(depth + 1).every((rest) => typeof rest === 'number') ? 'field' : 'nearby' };
+      found = {
+        start: range.start,
+        end: lineEnd(this.text, range.start),
+        valueAt: range.end,
+        match: path.slice(depth + 1).every((rest) => typeof rest === 'number') ? 'field' : 'nearby',
+      };
       from = range.end;
     }
     return found;

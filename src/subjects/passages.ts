@@ -29,7 +29,8 @@ export function certificatesIn(text: string): X509Certificate[] {
   });
 }
 
-export const dnsNamesOf = ({ subjectAltName }: X509Certificate): string[] => [...(subjectAltName ?? '').matchAll(/DNS:"?([^,"]+)/g)].map(([, name = '']) => name);
+export const dnsNamesOf = ({ subjectAltName }: X509Certificate): string[] =>
+  [...(subjectAltName ?? '').matchAll(/DNS:"?([^,"]+)/g)].map(([, name = '']) => name);
 
 export function decodeBase64(encoded: string): string | undefined {
   const bytes = Buffer.from(encoded, 'base64');
@@ -53,7 +54,9 @@ export function passagesOf(manifest: Manifest): Passage[] {
       const { text } = passage;
       if (text.length < 20 || depth >= MAX_ENCODINGS) return;
       if (text.includes('-----BEGIN ')) {
-        const names = certificatesIn(text).map((certificate) => [certificate.subject ?? '', ...dnsNamesOf(certificate)].join('\n'));
+        const names = certificatesIn(text).map((certificate) =>
+          [certificate.subject ?? '', ...dnsNamesOf(certificate)].join('\n'),
+        );
         passages.push(...names.map((listed): Passage => ({ ...passage, text: listed, form: 'certificate' })));
         if (text.startsWith('-----BEGIN ')) return;
       }
@@ -64,7 +67,8 @@ export function passagesOf(manifest: Manifest): Passage[] {
     };
     walk(manifest.body, (value, path) => {
       const key = path.at(-1);
-      if (typeof key === 'string' && key.includes('.')) passages.push({ manifest, path: [...path], text: key, label: lastKey(path.slice(0, -1)), form: 'key' });
+      if (typeof key === 'string' && key.includes('.'))
+        passages.push({ manifest, path: [...path], text: key, label: lastKey(path.slice(0, -1)), form: 'key' });
       if (typeof value !== 'string') return;
       const passage: Passage = { manifest, path: [...path], text: value, label: labelAt(manifest, path), form: 'value' };
       const isEncoded = path.length === 2 && path[0] === (manifest.kind === 'Secret' ? 'data' : 'binaryData');

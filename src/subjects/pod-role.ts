@@ -9,12 +9,17 @@ export type PodRole = 'cloud-controller' | 'cluster-dns' | 'cni' | 'workload';
 const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
 
 export function roleOf(release: Release, pod: Pod): PodRole {
-  const programs = pod.containers.map(({ container }) => [asText(container.image), ...commandLine(container)].join(' ')).join('\n');
+  const programs = pod.containers
+    .map(({ container }) => [asText(container.image), ...commandLine(container)].join(' '))
+    .join('\n');
   if (/--csi-address|csi-node-driver-registrar|csi-provisioner|csi\.sock/.test(programs)) return 'workload';
   if (isCloudController(pod, programs)) return 'cloud-controller';
   const passages = release.readBy(pod, passagesOf, ({ path }) => path);
-  if (passages.some(({ path, text }) => /corefile/i.test(String(path.at(-1))) && /^\s*kubernetes\b/m.test(text))) return 'cluster-dns';
-  const mountsCni = asMaps(pod.spec.volumes).some((volume) => /\/cni\/(?:net\.d|bin)\/?$/.test(asText(getIn(volume, ['hostPath', 'path']))));
+  if (passages.some(({ path, text }) => /corefile/i.test(String(path.at(-1))) && /^\s*kubernetes\b/m.test(text)))
+    return 'cluster-dns';
+  const mountsCni = asMaps(pod.spec.volumes).some((volume) =>
+    /\/cni\/(?:net\.d|bin)\/?$/.test(asText(getIn(volume, ['hostPath', 'path']))),
+  );
   return pod.manifest.kind === 'DaemonSet' && mountsCni ? 'cni' : 'workload';
 }
 

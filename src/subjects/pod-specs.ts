@@ -10,7 +10,8 @@ export interface Pod {
 }
 
 const NO_PODS = /^(?:CustomResourceDefinition|PodSecurityPolicy|ConfigMap|Secret|ClusterRole|Role|ClusterPolicy|Policy|Assign)$/;
-const POD_FIELD = /^(?:containers|initContainers|volumes|host[A-Z]\w+|hostname|subdomain|dns\w+|restartPolicy|serviceAccount\w*|securityContext|nodeSelector|nodeName|affinity|tolerations|imagePullSecrets|priority\w*|termination\w+|automount\w+)$/;
+const POD_FIELD =
+  /^(?:containers|initContainers|volumes|host[A-Z]\w+|hostname|subdomain|dns\w+|restartPolicy|serviceAccount\w*|securityContext|nodeSelector|nodeName|affinity|tolerations|imagePullSecrets|priority\w*|termination\w+|automount\w+)$/;
 
 /** Every pod spec, in whatever kind of resource. */
 export function podsIn(manifest: Manifest): Pod[] {
@@ -19,8 +20,16 @@ export function podsIn(manifest: Manifest): Pod[] {
   walk(manifest.body, (spec, at) => {
     if (!isMap(spec) || !asMaps(spec.containers).length || !isPodSpec(manifest, spec, at)) return true;
     const path = [...at];
-    const containers = ['initContainers', 'containers'].flatMap((list) => asList(spec[list]).map((container, index) => ({ path: [...path, list, index], container: asMap(container) })));
-    pods.push({ manifest, path, spec, containers, labels: asMap(getIn(manifest.body, [...path.slice(0, -1), 'metadata', 'labels'])) });
+    const containers = ['initContainers', 'containers'].flatMap((list) =>
+      asList(spec[list]).map((container, index) => ({ path: [...path, list, index], container: asMap(container) })),
+    );
+    pods.push({
+      manifest,
+      path,
+      spec,
+      containers,
+      labels: asMap(getIn(manifest.body, [...path.slice(0, -1), 'metadata', 'labels'])),
+    });
     return false;
   });
   return pods;
@@ -43,5 +52,8 @@ export function matchesSelector(selector: JsonMap, labels: JsonMap): boolean {
     const isListed = value !== undefined && asList(values).map(String).includes(value);
     return operator === 'In' ? isListed : operator === 'NotIn' ? !isListed : (value !== undefined) === (operator === 'Exists');
   };
-  return Object.entries(asMap(selector.matchLabels)).every(([key, value]) => label(key) === String(value)) && asMaps(selector.matchExpressions).every(meets);
+  return (
+    Object.entries(asMap(selector.matchLabels)).every(([key, value]) => label(key) === String(value)) &&
+    asMaps(selector.matchExpressions).every(meets)
+  );
 }

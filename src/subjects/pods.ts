@@ -12,13 +12,18 @@ import { isHostNetworkOurs, policyValueOf } from './policy-source.js';
 import type { Release } from './release.js';
 import { resourceName, withLazyFacts, type Spot, type Subject } from './subject.js';
 
-const SETS_HOSTNAME = /(?:^|[;&|(]|\b(?:then|do|sudo|exec)\s)[ \t]*(?:(?:\/usr)?\/s?bin\/)?(hostname[ \t]+(?![-|;&)<>#`=:\\]|\d?>)[^\s;&|)]+)/m;
+const SETS_HOSTNAME =
+  /(?:^|[;&|(]|\b(?:then|do|sudo|exec)\s)[ \t]*(?:(?:\/usr)?\/s?bin\/)?(hostname[ \t]+(?![-|;&)<>#`=:\\]|\d?>)[^\s;&|)]+)/m;
 
 /** The API server takes a null or an empty string for an absent field. */
 function withoutBlanks(value: Json): Json {
   if (Array.isArray(value)) return value.map(withoutBlanks);
   if (!isMap(value)) return value;
-  return Object.fromEntries(Object.entries(value).flatMap(([key, item]) => (item === undefined || item === null || item === '' ? [] : [[key, withoutBlanks(item)]])));
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, item]) =>
+      item === undefined || item === null || item === '' ? [] : [[key, withoutBlanks(item)]],
+    ),
+  );
 }
 
 function resolverOf({ dnsPolicy, hostNetwork }: JsonMap): string {
@@ -33,7 +38,9 @@ export function podSubject(release: Release, pod: Pod): Subject {
   const spec = asMap(withoutBlanks(mapStrings(pod.spec, (text) => release.restore(text))));
   const aliases = new Set(asMaps(spec.hostAliases).flatMap(({ hostnames }) => asList(hostnames)));
   const lookups = lazy(() =>
-    release.readBy(pod, hostNamesOf, ({ passage }) => passage.path).filter(({ name, isCertificateName }) => !isCertificateName && !aliases.has(release.restore(name))),
+    release
+      .readBy(pod, hostNamesOf, ({ passage }) => passage.path)
+      .filter(({ name, isCertificateName }) => !isCertificateName && !aliases.has(release.restore(name))),
   );
   const services = lazy(() => lookups().filter(({ name }) => release.isServiceName(name)));
   const names = (hosts: HostName[]): string[] => unique(hosts.map(({ text }) => release.restore(text)));
@@ -49,7 +56,10 @@ export function podSubject(release: Release, pod: Pod): Subject {
     spec,
     resolver: resolverOf(spec),
     searchCharacters: searches.join(' ').length,
-    nameservers: asList(getIn(spec, ['dnsConfig', 'nameservers'])).map((address) => ({ address, isIp: isIP(asText(address)) > 0 })),
+    nameservers: asList(getIn(spec, ['dnsConfig', 'nameservers'])).map((address) => ({
+      address,
+      isIp: isIP(asText(address)) > 0,
+    })),
     fqdn: fqdnOf(release, pod, spec),
     kubeMinor: kubeMinorOf(release),
     hostnameCommand: command?.text,
@@ -58,12 +68,25 @@ export function podSubject(release: Release, pod: Pod): Subject {
   return {
     kind: 'pod',
     anchor: at('containers'),
-    fields: { spec: { manifest, path }, nameservers: { manifest, path: [...path, 'dnsConfig', 'nameservers'] }, ...(egress && { egress: egress.spot }), ...(command && { hostnameCommand: command }) },
+    fields: {
+      spec: { manifest, path },
+      nameservers: { manifest, path: [...path, 'dnsConfig', 'nameservers'] },
+      ...(egress && { egress: egress.spot }),
+      ...(command && { hostnameCommand: command }),
+    },
     get evidence() {
-      const hosts = facts.resolver === 'node' ? services().slice(0, 8).map((host) => release.spotOf(host)) : [];
+      const hosts =
+        facts.resolver === 'node'
+          ? services()
+              .slice(0, 8)
+              .map((host) => release.spotOf(host))
+          : [];
       const conditions = (spot: Spot): number => release.locator.trace(spot).strokes[0]?.guards.length ?? Infinity;
       const needsService = hosts.sort((a, b) => conditions(a) - conditions(b)).slice(0, 1);
-      return [...['containers', 'hostNetwork', 'dnsPolicy'].filter((field) => spec[field] !== undefined).map(at), ...needsService];
+      return [
+        ...['containers', 'hostNetwork', 'dnsPolicy'].filter((field) => spec[field] !== undefined).map(at),
+        ...needsService,
+      ];
     },
     facts: withLazyFacts(facts, {
       role: () => roleOf(release, pod),
@@ -75,7 +98,11 @@ export function podSubject(release: Release, pod: Pod): Subject {
   };
 }
 
-const isOutside = ({ name, form }: HostName): boolean => form !== 'pod' && /^[^.]+(?:\.[^.]+)*\.[a-z]{2,}$/.test(name) && !name.includes(VARIABLE) && !/(?:^|\.)localhost$|\.(?:sock|conf|json|ya?ml)$/.test(name);
+const isOutside = ({ name, form }: HostName): boolean =>
+  form !== 'pod' &&
+  /^[^.]+(?:\.[^.]+)*\.[a-z]{2,}$/.test(name) &&
+  !name.includes(VARIABLE) &&
+  !/(?:^|\.)localhost$|\.(?:sock|conf|json|ya?ml)$/.test(name);
 
 /** Known only where the user names the version. */
 function kubeMinorOf({ survey }: Release): number | undefined {
@@ -90,8 +117,12 @@ function fqdnOf(release: Release, { manifest }: Pod, spec: JsonMap): string | un
   const lastOrdinal = Number(getIn(workload, ['ordinals', 'start']) ?? 0) + Math.max(Number(workload.replicas ?? 1), 1) - 1;
   // Controllers add at least this much to the name: a Deployment's hash is rarely under nine characters.
   const generated = { Pod: '', Deployment: '-xxxxxxxxx-xxxxx', CronJob: '-00000000-xxxxx' }[manifest.kind] ?? '-xxxxx';
-  const hostname = isStatefulSet ? `${manifest.name}-${lastOrdinal}` : asText(spec.hostname) || (manifest.name + generated).slice(0, 63);
-  return subdomain ? `${hostname}.${subdomain}.${release.namespaceOf(manifest)}.svc.${release.survey.settings.clusterDomain ?? DEFAULT_DOMAIN}` : undefined;
+  const hostname = isStatefulSet
+    ? `${manifest.name}-${lastOrdinal}`
+    : asText(spec.hostname) || (manifest.name + generated).slice(0, 63);
+  return subdomain
+    ? `${hostname}.${subdomain}.${release.namespaceOf(manifest)}.svc.${release.survey.settings.clusterDomain ?? DEFAULT_DOMAIN}`
+    : undefined;
 }
 
 function hostnameCommand(release: Release, pod: Pod): Spot | undefined {
@@ -99,7 +130,8 @@ function hostnameCommand(release: Release, pod: Pod): Spot | undefined {
     const words = commandLine(container);
     const isDirect = /(?:^|\/)hostname$/.test(words[0] ?? '');
     const text = SETS_HOSTNAME.exec(words.join(isDirect ? ' ' : '\n'))?.[1];
-    if (text) return { manifest: pod.manifest, path: [...path, container.command ? 'command' : 'args'], text: release.restore(text) };
+    if (text)
+      return { manifest: pod.manifest, path: [...path, container.command ? 'command' : 'args'], text: release.restore(text) };
   }
   for (const { manifest, path, text: script } of release.readBy(pod, passagesOf, (passage) => passage.path)) {
     const text = script.startsWith('#!') && SETS_HOSTNAME.exec(script.replace(/^\s*#.*/gm, ''))?.[1];

@@ -11,7 +11,8 @@ const FREE_FORM = /^(?:(?:extra|additional|custom)(?:Pod)?Spec\w*|pod(?:Spec|Tem
 
 const namesPolicy = (path: Path): boolean => /dns_?policy/i.test(lastKey(path));
 
-const isWrittenOut = (hostNetwork: Stroke[]): boolean => hostNetwork.some(({ verbatim, text }) => verbatim && text.includes('hostNetwork'));
+const isWrittenOut = (hostNetwork: Stroke[]): boolean =>
+  hostNetwork.some(({ verbatim, text }) => verbatim && text.includes('hostNetwork'));
 
 function bearsOnPolicy(expr: Expr): boolean {
   if (expr.kind === 'value') return namesPolicy(expr.key.path) || FREE_FORM.test(lastKey(expr.key.path));
@@ -27,7 +28,10 @@ export function policyValueOf(release: Release, pod: Pod): string | undefined {
   const switches = new Set(hostNetwork.guards.flatMap(({ test }) => keysIn(test)));
 
   // An empty path is a guard that only the host network's own switch could meet.
-  const unmet = ({ guards }: Stroke): Path[] => guards.filter((guard) => locator.predictor.allows([guard]) === false).map(({ test }) => keysIn(test).find((key) => !switches.has(key))?.path ?? []);
+  const unmet = ({ guards }: Stroke): Path[] =>
+    guards
+      .filter((guard) => locator.predictor.allows([guard]) === false)
+      .map(({ test }) => keysIn(test).find((key) => !switches.has(key))?.path ?? []);
 
   const decidedBy = (stroke: Stroke, index: number): Path | undefined => {
     const written = POLICY_KEY.exec(stroke.text);
@@ -55,10 +59,13 @@ function policyBesideSwitch({ locator }: Release, pod: Pod, hostNetwork: Stroke[
 /** Whether exploring turned the pod's `hostNetwork` on, as opposed to turning on a pod that always has it. */
 export function isHostNetworkOurs({ set, locator }: Release, pod: Pod): boolean {
   if (!set.base || pod.spec.hostNetwork !== true) return false;
-  const testsOf = (field: string): Set<unknown> => new Set(locator.trace({ manifest: pod.manifest, path: [...pod.path, field] }).guards.map(({ test }) => test));
+  const testsOf = (field: string): Set<unknown> =>
+    new Set(locator.trace({ manifest: pod.manifest, path: [...pod.path, field] }).guards.map(({ test }) => test));
   const shared = testsOf('containers');
   const { guards, strokes } = locator.trace({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] });
   const own = guards.filter(({ test }) => !shared.has(test));
   const read = new Set(keysIn(...own.map(({ test }) => test)).map((key) => formatPath(locator.predictor.resolve(key).path)));
-  return assignmentsIn(set.changes).some(({ path }) => read.has(formatPath(path)) || (!isWrittenOut(strokes) && /host_?network/i.test(lastKey(path))));
+  return assignmentsIn(set.changes).some(
+    ({ path }) => read.has(formatPath(path)) || (!isWrittenOut(strokes) && /host_?network/i.test(lastKey(path))),
+  );
 }

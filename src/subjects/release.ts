@@ -40,9 +40,22 @@ export class Release {
 
   readonly hostNames = lazy((): HostName[] => this.manifests.flatMap(hostNamesOf));
 
-  private readonly servicesByName = lazy(() => groupBy(this.ofKind('Service').filter(({ body }) => body.apiVersion === 'v1'), ({ name }) => name));
+  private readonly servicesByName = lazy(() =>
+    groupBy(
+      this.ofKind('Service').filter(({ body }) => body.apiVersion === 'v1'),
+      ({ name }) => name,
+    ),
+  );
 
-  private readonly namespaces = lazy(() => new Set([this.set.world.namespace, 'default', 'kube-system', ...this.manifests.map((manifest) => this.namespaceOf(manifest))]));
+  private readonly namespaces = lazy(
+    () =>
+      new Set([
+        this.set.world.namespace,
+        'default',
+        'kube-system',
+        ...this.manifests.map((manifest) => this.namespaceOf(manifest)),
+      ]),
+  );
 
   restore(text: string): string {
     return this.survey.program.markers.restore(text);
@@ -70,7 +83,8 @@ export class Release {
     const [, short = name, domain] = /^(.*?)\.svc(?:\.(.*))?$/.exec(name) ?? [];
     const labels = short.split('.').filter((label, index) => !label.startsWith('_') && (label || index));
     const [last = '', second, third] = labels.toReversed();
-    if (hasSvc(name)) return second === undefined || labels.length > 3 ? undefined : { pod: third, service: second, namespace: last, domain };
+    if (hasSvc(name))
+      return second === undefined || labels.length > 3 ? undefined : { pod: third, service: second, namespace: last, domain };
     if (second === undefined) return { service: last };
     if (labels.length <= 3 && this.namespaces().has(last)) return { pod: third, service: second, namespace: last };
     return labels.length === 2 && /(?:-\d+|§)$/.test(second) ? { pod: second, service: last } : undefined;
@@ -80,7 +94,9 @@ export class Release {
   isServiceName(name: string): boolean {
     if (hasSvc(name)) return !name.startsWith('.');
     const parsed = this.parse(name);
-    return Boolean(parsed && (this.services(parsed.service).length || (parsed.service === 'kubernetes' && parsed.namespace === 'default')));
+    return Boolean(
+      parsed && (this.services(parsed.service).length || (parsed.service === 'kubernetes' && parsed.namespace === 'default')),
+    );
   }
 
   spotOf(host: HostName): Spot {
@@ -89,7 +105,8 @@ export class Release {
     const text = this.restore(host.text);
     const leadOf = ({ passage, index }: HostName): string | undefined => /[/@=]/.exec(passage.text.charAt(index - 1))?.[0];
     const lead = leadOf(host);
-    const isAlike = (other: HostName): boolean => other.text === host.text && (!lead || leadOf(other) === lead) && keysOf(other.passage.path) === keysOf(path);
+    const isAlike = (other: HostName): boolean =>
+      other.text === host.text && (!lead || leadOf(other) === lead) && keysOf(other.passage.path) === keysOf(path);
     return { manifest, path, text, lead, repeat: all.slice(0, all.indexOf(host)).filter(isAlike).length };
   }
 
@@ -97,21 +114,35 @@ export class Release {
   inputsOf({ manifest, spec, containers }: Pod): Input[] {
     const inputs: Input[] = [];
     const refer = (kind: string, name: string, keys: string[]): void => {
-      for (const config of this.ofKind(kind).filter((other) => other.name === name && this.namespaceOf(other) === this.namespaceOf(manifest))) {
+      for (const config of this.ofKind(kind).filter(
+        (other) => other.name === name && this.namespaceOf(other) === this.namespaceOf(manifest),
+      )) {
         const sections = ['data', 'stringData', 'binaryData'];
-        inputs.push(...sections.flatMap((section) => (keys.length ? keys.map((key) => [section, key]) : [[section]])).map((path) => ({ manifest: config, path })));
+        inputs.push(
+          ...sections
+            .flatMap((section) => (keys.length ? keys.map((key) => [section, key]) : [[section]]))
+            .map((path) => ({ manifest: config, path })),
+        );
       }
     };
     const referFrom = (source: JsonMap): void =>
       walk(source, (value, path) => {
         const kind = /^(configMap|secret)(?:Ref|KeyRef)?$/.exec(String(path.at(-1)))?.[1];
         const { name, secretName, key, items } = asMap(value);
-        if (kind) refer(kind === 'secret' ? 'Secret' : 'ConfigMap', asText(name ?? secretName), key ? [asText(key)] : asMaps(items).map((item) => asText(item.key)));
+        if (kind)
+          refer(
+            kind === 'secret' ? 'Secret' : 'ConfigMap',
+            asText(name ?? secretName),
+            key ? [asText(key)] : asMaps(items).map((item) => asText(item.key)),
+          );
       });
     for (const { path, container } of containers) {
       inputs.push(...['env', 'command', 'args'].map((field) => ({ manifest, path: [...path, field] })));
       referFrom({ env: container.env, envFrom: container.envFrom });
-      for (const mount of asMaps(container.volumeMounts)) asMaps(spec.volumes).filter(({ name }) => name === mount.name).forEach(referFrom);
+      for (const mount of asMaps(container.volumeMounts))
+        asMaps(spec.volumes)
+          .filter(({ name }) => name === mount.name)
+          .forEach(referFrom);
     }
     return inputs;
   }
@@ -119,6 +150,8 @@ export class Release {
   /** The items of `of`, such as passages or host names, that lie in a pod's inputs. */
   readBy<T>(pod: Pod, of: (manifest: Manifest) => T[], pathOf: (item: T) => Path): T[] {
     const byManifest = groupBy(this.inputsOf(pod), ({ manifest }) => manifest);
-    return [...byManifest].flatMap(([manifest, inputs]) => of(manifest).filter((item) => inputs.some(({ path }) => startsWith(pathOf(item), path))));
+    return [...byManifest].flatMap(([manifest, inputs]) =>
+      of(manifest).filter((item) => inputs.some(({ path }) => startsWith(pathOf(item), path))),
+    );
   }
 }

@@ -6,7 +6,8 @@ import type { Release } from './release.js';
 import type { Spot } from './subject.js';
 
 /** Who uses a name. `program` stands for any that asks the pod's resolver. */
-export type HostUse = 'program' | 'certificate' | 'dns-server' | 'nginx' | 'haproxy' | 'istio' | 'image-registry' | 'nfs-server' | 'reference';
+export type HostUse =
+  'program' | 'certificate' | 'dns-server' | 'nginx' | 'haproxy' | 'istio' | 'image-registry' | 'nfs-server' | 'reference';
 
 export interface SpecialLookup {
   use: HostUse;
@@ -20,8 +21,12 @@ const NAME = String.raw`[\w.-]+`;
 export function specialLookups(release: Release): SpecialLookup[] {
   const passages = release.manifests.flatMap(passagesOf).filter(({ form, text }) => form !== 'key' && text.length > 12);
   const inText = (passage: Passage, use: HostUse, names: string[]): SpecialLookup[] =>
-    names.map((written) => release.restore(written)).map((name) => ({ use, name, spot: { manifest: passage.manifest, path: passage.path, text: name } }));
-  const hasResolver = new Set(passages.filter(({ text }) => directives(text, /\bresolver\s+[^\s;]+[^;\n]*;/g).length).map(({ manifest }) => manifest));
+    names
+      .map((written) => release.restore(written))
+      .map((name) => ({ use, name, spot: { manifest: passage.manifest, path: passage.path, text: name } }));
+  const hasResolver = new Set(
+    passages.filter(({ text }) => directives(text, /\bresolver\s+[^\s;]+[^;\n]*;/g).length).map(({ manifest }) => manifest),
+  );
   return [
     ...passages.flatMap((passage) => [
       ...inText(passage, 'dns-server', dnsServers(passage.text)),
@@ -56,7 +61,9 @@ function nginxUpstreams(text: string): string[] {
       const value = assigned.findLast((set) => set[1] === name && set.index < before)?.[2];
       return value === undefined || depth > 3 ? variable : expand(value, before, depth + 1);
     });
-  const passes = directives(text, /\b(?:proxy|grpc|fastcgi|uwsgi)_pass\s+["']?([^\s;"']*\$[^\s;"']*)/g).map(({ 1: target = '', index }) => expand(target, index, 0));
+  const passes = directives(text, /\b(?:proxy|grpc|fastcgi|uwsgi)_pass\s+["']?([^\s;"']*\$[^\s;"']*)/g).map(
+    ({ 1: target = '', index }) => expand(target, index, 0),
+  );
   const servers = directives(text, /\bserver\s+([^\s;]+)[^;\n]*\sresolve\b/g).map(([, target = '']) => target);
   const hostOf = new RegExp(`^(?:\\w+://)?(${NAME})(?:$|[:/]|\\$(?:request_uri|uri|is_args|\\d))`);
   return [...passes, ...servers].flatMap((target) => hostOf.exec(target)?.[1] ?? []).filter((name) => !groups.has(name));
@@ -68,8 +75,8 @@ function haproxyServers(text: string): string[] {
   const resolvesAll = (section: string): boolean => /^\s*default-server\b.*\sresolvers\s/m.test(section);
   const byDefault = sections.some((section) => /^\s*defaults/.test(section) && resolvesAll(section));
   return sections.flatMap((section) =>
-    directives(section, new RegExp(String.raw`^[ \t]*server(?:-template\s+\S+)?\s+\S+\s+(${NAME})(?=[:\s]|$)(.*)`, 'gm')).flatMap(([, name = '', options = '']) =>
-      byDefault || resolvesAll(section) || /\sresolvers\s/.test(options) ? [name] : [],
+    directives(section, new RegExp(String.raw`^[ \t]*server(?:-template\s+\S+)?\s+\S+\s+(${NAME})(?=[:\s]|$)(.*)`, 'gm')).flatMap(
+      ([, name = '', options = '']) => (byDefault || resolvesAll(section) || /\sresolvers\s/.test(options) ? [name] : []),
     ),
   );
 }
@@ -78,8 +85,11 @@ function istioDestinations(release: Release, manifest: Manifest): SpecialLookup[
   if (!asText(manifest.body.apiVersion).startsWith('networking.istio.io/')) return [];
   const found: SpecialLookup[] = [];
   walk(manifest.body, (value, path) => {
-    const isDestination = path.at(-1) === 'host' && (manifest.kind === 'DestinationRule' ? path.length === 2 : /^(?:destination|mirror)$/.test(String(path.at(-2))));
-    if (isDestination && typeof value === 'string') found.push({ use: 'istio', name: release.restore(value), spot: { manifest, path: [...path] } });
+    const isDestination =
+      path.at(-1) === 'host' &&
+      (manifest.kind === 'DestinationRule' ? path.length === 2 : /^(?:destination|mirror)$/.test(String(path.at(-2))));
+    if (isDestination && typeof value === 'string')
+      found.push({ use: 'istio', name: release.restore(value), spot: { manifest, path: [...path] } });
   });
   return found;
 }
@@ -88,7 +98,9 @@ function istioDestinations(release: Release, manifest: Manifest): SpecialLookup[
 export function webhookServicePaths({ kind, body }: Manifest): Path[] {
   if (kind === 'APIService') return [['spec', 'service']];
   if (kind === 'CustomResourceDefinition') return [['spec', 'conversion', 'webhook', 'clientConfig', 'service']];
-  return kind.endsWith('WebhookConfiguration') ? asMaps(body.webhooks).map((_, index) => ['webhooks', index, 'clientConfig', 'service']) : [];
+  return kind.endsWith('WebhookConfiguration')
+    ? asMaps(body.webhooks).map((_, index) => ['webhooks', index, 'clientConfig', 'service'])
+    : [];
 }
 
 export function referredName({ body }: Manifest, path: Path): string | undefined {
@@ -114,7 +126,9 @@ function nodeLookups(release: Release): SpecialLookup[] {
     ...release.ofKind('PersistentVolume').flatMap((manifest) => at('nfs-server', manifest, ['spec', 'nfs', 'server'], /^(.+)$/)),
     ...release.pods.flatMap(({ manifest, path, spec, containers }) => [
       ...containers.flatMap((container) => at('image-registry', manifest, [...container.path, 'image'], registry)),
-      ...asMaps(spec.volumes).flatMap((_, index) => at('nfs-server', manifest, [...path, 'volumes', index, 'nfs', 'server'], /^(.+)$/)),
+      ...asMaps(spec.volumes).flatMap((_, index) =>
+        at('nfs-server', manifest, [...path, 'volumes', index, 'nfs', 'server'], /^(.+)$/),
+      ),
     ]),
   ];
 }

@@ -13,7 +13,9 @@ export function statefulSetSubject(release: Release, { manifest, labels }: Pod):
   const ordinal = new RegExp(`^${escapeRegExp(manifest.name)}-(?:\\d+|${VARIABLE}+)$`);
   const perPod = release.hostNames().filter(({ name, isCertificateName }) => {
     const { pod = '', service: below } = (!isCertificateName && release.parse(name)) || {};
-    return ordinal.test(pod) ? below === serviceName || release.isServiceName(name) : /^§+(?:-(?:\d+|§+))?$/.test(pod) && below === serviceName;
+    return ordinal.test(pod)
+      ? below === serviceName || release.isServiceName(name)
+      : /^§+(?:-(?:\d+|§+))?$/.test(pod) && below === serviceName;
   });
   return {
     kind: 'statefulset',
@@ -26,7 +28,8 @@ export function statefulSetSubject(release: Release, { manifest, labels }: Pod):
       perPodNames: unique(perPod.map(({ text }) => release.restore(text))),
       service: {
         isRendered: Boolean(service),
-        isHeadless: getIn(service?.body, ['spec', 'clusterIP']) === 'None' || getIn(service?.body, ['spec', 'clusterIPs', 0]) === 'None',
+        isHeadless:
+          getIn(service?.body, ['spec', 'clusterIP']) === 'None' || getIn(service?.body, ['spec', 'clusterIPs', 0]) === 'None',
         selectsPods: Object.keys(selector).length > 0 && matchesSelector({ matchLabels: selector }, labels),
       },
     },

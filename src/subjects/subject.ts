@@ -3,7 +3,8 @@ import type { TextFile } from '../base/text-file.js';
 import type { Literal } from '../chart/markers.js';
 import type { Manifest } from '../helm/manifests.js';
 
-export type SubjectKind = 'chart' | 'domain' | 'pod' | 'host' | 'host-alias' | 'name' | 'node-address' | 'statefulset' | 'webhook' | 'resource';
+export type SubjectKind =
+  'chart' | 'domain' | 'pod' | 'host' | 'host-alias' | 'name' | 'node-address' | 'statefulset' | 'webhook' | 'resource';
 
 /** A place in the output. */
 export interface Spot {

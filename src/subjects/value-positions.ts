@@ -14,9 +14,15 @@ const documents = new WeakMap<TextFile, Document.Parsed[]>();
 /** The key's line, from the key to the line's end. */
 export function keyPosition(file: TextFile, path: Path): Position {
   const text = textOf(file);
-  const found = findKey(remember(documents, file, () => parseDocuments(text)), path);
+  const found = findKey(
+    remember(documents, file, () => parseDocuments(text)),
+    path,
+  );
   // The tree is partial where only Helm accepts the YAML.
-  const guessed = found?.depth === path.length ? undefined : new RegExp(`(?<=^[ \\t]{${path.length - 1},})${escapeRegExp(lastKey(path))}:`, 'm').exec(text.slice(found?.start ?? 0));
+  const guessed =
+    found?.depth === path.length
+      ? undefined
+      : new RegExp(`(?<=^[ \\t]{${path.length - 1},})${escapeRegExp(lastKey(path))}:`, 'm').exec(text.slice(found?.start ?? 0));
   const offset = (found?.start ?? 0) + (guessed?.index ?? 0);
   return { file, offset, length: text.slice(offset, lineEnd(text, offset)).replace(/\s+#.*|\s+$/s, '').length };
 }
@@ -48,5 +54,7 @@ export function positionInValue(key: Position, value: string, index: number, len
   const earlier = value.slice(0, lineStart(value, index)).split(wanted).length - 1;
   let at = wanted ? text.indexOf(wanted, key.offset) : -1;
   for (let skipped = 0; skipped < earlier && at >= 0; skipped++) at = text.indexOf(wanted, at + wanted.length);
-  return at < 0 ? key : { file: key.file, offset: at + Math.max(0, index - lineStart(value, index) - line.indexOf(wanted)), length };
+  return at < 0
+    ? key
+    : { file: key.file, offset: at + Math.max(0, index - lineStart(value, index) - line.indexOf(wanted)), length };
 }

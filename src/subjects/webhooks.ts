@@ -11,7 +11,8 @@ interface Serving {
   spot: Spot;
 }
 
-const covers = (listed: string, name: string): boolean => listed.toLowerCase() === name || listed.toLowerCase() === name.replace(/^[^.]+/, '*');
+const covers = (listed: string, name: string): boolean =>
+  listed.toLowerCase() === name || listed.toLowerCase() === name.replace(/^[^.]+/, '*');
 
 export function webhookSubjects(release: Release, manifest: Manifest): Subject[] {
   return webhookServicePaths(manifest).flatMap((path) => {
@@ -26,9 +27,17 @@ export function webhookSubjects(release: Release, manifest: Manifest): Subject[]
       resource: resourceName(manifest),
       host: name,
       isVerified: getIn(manifest.body, [...config, 'insecureSkipTLSVerify']) !== true,
-      certificate: shown && { heldBy: resourceName(shown.spot.manifest), names: shown.names.map((listed) => release.restore(listed)), coversHost: shown.names.some((listed) => covers(listed, name)) },
+      certificate: shown && {
+        heldBy: resourceName(shown.spot.manifest),
+        names: shown.names.map((listed) => release.restore(listed)),
+        coversHost: shown.names.some((listed) => covers(listed, name)),
+      },
     };
-    const evidence = [reference, { manifest, path: [...path, 'namespace'] }, { manifest, path: injected ? ['metadata', 'annotations', INJECT] : [...config, 'caBundle'] }];
+    const evidence = [
+      reference,
+      { manifest, path: [...path, 'namespace'] },
+      { manifest, path: injected ? ['metadata', 'annotations', INJECT] : [...config, 'caBundle'] },
+    ];
     return [{ kind: 'webhook', facts, anchor: shown?.spot ?? reference, evidence }];
   });
 }
@@ -44,19 +53,35 @@ function fromCertManager(release: Release, manifest: Manifest): Serving[] | unde
   const named = certificates.find((certificate) => `${release.namespaceOf(certificate)}/${certificate.name}` === from);
   if (!named) return [];
   const isCa = (certificate: Manifest): boolean => getIn(certificate.body, ['spec', 'isCA']) === true;
-  const issuers = [...release.ofKind('Issuer'), ...release.ofKind('ClusterIssuer')].filter((issuer) => text(issuer, 'ca', 'secretName') === text(named, 'secretName')).map(({ name }) => name);
-  const isVouchedFor = (other: Manifest): boolean => issuers.includes(text(other, 'issuerRef', 'name')) || (!isCa(named) && text(other, 'issuerRef', 'name') === text(named, 'issuerRef', 'name'));
+  const issuers = [...release.ofKind('Issuer'), ...release.ofKind('ClusterIssuer')]
+    .filter((issuer) => text(issuer, 'ca', 'secretName') === text(named, 'secretName'))
+    .map(({ name }) => name);
+  const isVouchedFor = (other: Manifest): boolean =>
+    issuers.includes(text(other, 'issuerRef', 'name')) ||
+    (!isCa(named) && text(other, 'issuerRef', 'name') === text(named, 'issuerRef', 'name'));
   const namesOf = (certificate: Manifest): string[] => asList(getIn(certificate.body, ['spec', 'dnsNames'])).map(asText);
-  const serving = [...(isCa(named) && !namesOf(named).length ? [] : [named]), ...certificates.filter((other) => other !== named && isVouchedFor(other))];
-  return serving.map((certificate) => ({ names: namesOf(certificate), spot: { manifest: certificate, path: ['spec', 'dnsNames'] } }));
+  const serving = [
+    ...(isCa(named) && !namesOf(named).length ? [] : [named]),
+    ...certificates.filter((other) => other !== named && isVouchedFor(other)),
+  ];
+  return serving.map((certificate) => ({
+    names: namesOf(certificate),
+    spot: { manifest: certificate, path: ['spec', 'dnsNames'] },
+  }));
 }
 
 /** The certificates in the release's Secrets that the bundle vouches for. */
 function signedBy(release: Release, bundle: string): Serving[] {
   const authorities = certificatesIn(decodeBase64(bundle) ?? '');
   if (!authorities.length) return [];
-  const isVouchedFor = (leaf: X509Certificate): boolean => authorities.some((ca) => ca.fingerprint === leaf.fingerprint || (leaf.checkIssued(ca) && leaf.verify(ca.publicKey)));
-  return release.ofKind('Secret').flatMap(passagesOf).flatMap(({ manifest, path, text }) =>
-    certificatesIn(text).filter((leaf) => (!leaf.ca || dnsNamesOf(leaf).length) && isVouchedFor(leaf)).map((leaf) => ({ names: dnsNamesOf(leaf), spot: { manifest, path } })),
-  );
+  const isVouchedFor = (leaf: X509Certificate): boolean =>
+    authorities.some((ca) => ca.fingerprint === leaf.fingerprint || (leaf.checkIssued(ca) && leaf.verify(ca.publicKey)));
+  return release
+    .ofKind('Secret')
+    .flatMap(passagesOf)
+    .flatMap(({ manifest, path, text }) =>
+      certificatesIn(text)
+        .filter((leaf) => (!leaf.ca || dnsNamesOf(leaf).length) && isVouchedFor(leaf))
+        .map((leaf) => ({ names: dnsNamesOf(leaf), spot: { manifest, path } })),
+    );
 }

@@ -82,7 +82,8 @@ function builtinField({ scope, path }: ExprOf<'builtin'>, step: string): Expr {
 /** What the dot is inside a `range` that could not be unrolled. */
 export function elementOf(collection: Expr, depth = 0): Expr {
   if (collection.kind === 'value') return valueAt(collection.key.child(EACH));
-  if (collection.kind === 'choice' && depth < 4) return choice(collection.test, elementOf(collection.yes, depth + 1), elementOf(collection.no, depth + 1));
+  if (collection.kind === 'choice' && depth < 4)
+    return choice(collection.test, elementOf(collection.yes, depth + 1), elementOf(collection.no, depth + 1));
   const required = argsOf(collection, 'required')?.[1];
   return required ? elementOf(required, depth) : call('element', collection);
 }

@@ -28,7 +28,8 @@ export function readFiles(scope: Scope, method: string, name: Expr): Expr {
   // A name that is wholly unknown usually comes from the user's values, and says nothing about the files that are there.
   if (exact === undefined && /^[*/]+$/.test(pattern)) return OPAQUE;
   if (method === 'Glob') {
-    const matches = (file: string): boolean => (exact === undefined || pattern.includes('**') ? matchesPattern(pattern, file) : minimatch(file, pattern, { dot: true }));
+    const matches = (file: string): boolean =>
+      exact === undefined || pattern.includes('**') ? matchesPattern(pattern, file) : minimatch(file, pattern, { dot: true });
     return call('dict', ...[...files].flatMap(([file, read]) => (matches(file) ? [constant(file), contentOf(read())] : [])));
   }
   if (exact !== undefined) {

@@ -4,8 +4,26 @@ import { FUNCTIONS, SYNONYMS, UNKNOWN } from './functions.js';
 import type { Use } from './value-key.js';
 
 const USES = new Map<string, Use>([
-  ...['quote', 'squote', 'printf', 'print', 'b64enc', 'lower', 'upper', 'trim', 'trunc', 'replace', 'contains', 'hasPrefix', 'hasSuffix', 'required'].map((name): [string, Use] => [name, 'printed']),
-  ...['int', 'float64', 'add', 'add1', 'sub', 'mul', 'until', 'lt', 'le', 'gt', 'ge'].map((name): [string, Use] => [name, 'number']),
+  ...[
+    'quote',
+    'squote',
+    'printf',
+    'print',
+    'b64enc',
+    'lower',
+    'upper',
+    'trim',
+    'trunc',
+    'replace',
+    'contains',
+    'hasPrefix',
+    'hasSuffix',
+    'required',
+  ].map((name): [string, Use] => [name, 'printed']),
+  ...['int', 'float64', 'add', 'add1', 'sub', 'mul', 'until', 'lt', 'le', 'gt', 'ge'].map((name): [string, Use] => [
+    name,
+    'number',
+  ]),
   ...['join', 'has', 'first', 'last', 'concat'].map((name): [string, Use] => [name, 'list']),
   ...['keys', 'merge', 'omit', 'pick'].map((name): [string, Use] => [name, 'map']),
   ...['toYaml', 'toJson'].map((name): [string, Use] => [name, 'dumped']),
@@ -13,7 +31,23 @@ const USES = new Map<string, Use>([
 ]);
 
 /** Folded when all their arguments are constants, so that names of helpers, files and keys can be read. */
-const FOLDED = new Set(['print', 'printf', 'eq', 'ne', 'not', 'present', 'lower', 'upper', 'replace', 'toString', 'splitList', 'kindIs', 'typeIs', 'trimPrefix', 'trimSuffix']);
+const FOLDED = new Set([
+  'print',
+  'printf',
+  'eq',
+  'ne',
+  'not',
+  'present',
+  'lower',
+  'upper',
+  'replace',
+  'toString',
+  'splitList',
+  'kindIs',
+  'typeIs',
+  'trimPrefix',
+  'trimSuffix',
+]);
 
 /** Whether a string is one that must keep its site, as it may be reported. */
 export type IsTracked = (text: string) => boolean;
@@ -23,7 +57,9 @@ export function noteUse(expr: Expr, use: Use): void {
 }
 
 function noteComparison(args: Expr[]): void {
-  const constants = args.flatMap((arg) => argsOf(arg, 'list') ?? [arg]).flatMap((arg) => (arg.kind === 'constant' && arg.value !== undefined ? [arg.value] : []));
+  const constants = args
+    .flatMap((arg) => argsOf(arg, 'list') ?? [arg])
+    .flatMap((arg) => (arg.kind === 'constant' && arg.value !== undefined ? [arg.value] : []));
   for (const arg of args) if (arg.kind === 'value') for (const value of constants) arg.key.comparedWith.add(value);
 }
 
@@ -84,7 +120,9 @@ export function applyFunction(written: string, args: Expr[], isTracked: IsTracke
 
 function fold(name: string, args: Expr[], isTracked: IsTracked): Expr | undefined {
   if (!FOLDED.has(name) || args.some((arg) => arg.kind !== 'constant')) return undefined;
-  const values = args.flatMap((arg) => (arg.kind === 'constant' && !(typeof arg.value === 'string' && isTracked(arg.value)) ? [arg.value] : []));
+  const values = args.flatMap((arg) =>
+    arg.kind === 'constant' && !(typeof arg.value === 'string' && isTracked(arg.value)) ? [arg.value] : [],
+  );
   const folded = values.length === args.length ? FUNCTIONS.get(name)?.(...values) : UNKNOWN;
   return folded === UNKNOWN ? undefined : constant(folded);
 }

@@ -3,7 +3,21 @@ import { getIn, isMap, type Json } from '../base/json.js';
 import { elementOf, fieldOf } from './access.js';
 import { matchesPattern, namePattern, readFiles } from './bundled-files.js';
 import { applyFunction, noteUse, type IsTracked } from './calls.js';
-import { argsOf, call, choice, concat, constant, constantText, EMPTY, isTruthy, NIL, OPAQUE, type Expr, type Site, type Source } from './expression.js';
+import {
+  argsOf,
+  call,
+  choice,
+  concat,
+  constant,
+  constantText,
+  EMPTY,
+  isTruthy,
+  NIL,
+  OPAQUE,
+  type Expr,
+  type Site,
+  type Source,
+} from './expression.js';
 import { parseLeniently, type Definition } from './library.js';
 import { throughTpl } from './tpl.js';
 import type { Branch, Command, Node, Operand, Pipeline } from './tree.js';
@@ -67,7 +81,9 @@ export class Expander {
   private identify(expr: Expr): string {
     const parts = argsOf(expr, 'dict', 'list');
     if (parts) return `${expr.kind === 'call' && expr.name}(${parts.map((part) => this.identify(part)).join()})`;
-    return expr.kind === 'constant' ? JSON.stringify([expr.value]) : `#${remember(this.identities, expr, () => this.identities.size)}`;
+    return expr.kind === 'constant'
+      ? JSON.stringify([expr.value])
+      : `#${remember(this.identities, expr, () => this.identities.size)}`;
   }
 
   private list(nodes: Node[], frame: Frame): Expr {
@@ -123,7 +139,8 @@ export class Expander {
         return this.list(node.body, { ...frame, dot });
       });
     const known = this.isComplete ? this.knownElements(over) : undefined;
-    const body = (): Expr => (known ? concat(known.map(pass)) : { kind: 'loop', over, body: pass([call('key', over), elementOf(over)]) });
+    const body = (): Expr =>
+      known ? concat(known.map(pass)) : { kind: 'loop', over, body: pass([call('key', over), elementOf(over)]) };
     return frame.variables.fork(over, body, () => this.list(node.otherwise, frame));
   }
 
@@ -131,7 +148,9 @@ export class Expander {
   private knownElements(over: Expr): [Expr, Expr][] | undefined {
     const pairs = argsOf(over, 'dict');
     if (pairs) return pairs.flatMap((key, index): [Expr, Expr][] => (index % 2 ? [] : [[key, pairs[index + 1] ?? NIL]]));
-    const items = argsOf(over, 'list') ?? (over.kind === 'constant' && Array.isArray(over.value) ? over.value.map((item) => constant(item)) : undefined);
+    const items =
+      argsOf(over, 'list') ??
+      (over.kind === 'constant' && Array.isArray(over.value) ? over.value.map((item) => constant(item)) : undefined);
     if (items) return items.length > MAX_UNROLLED ? undefined : items.map((item, index) => [constant(index), item]);
     const value = over.kind === 'value' ? getIn(this.defaults, over.key.path) : undefined;
     const names = isMap(value) && Object.values(value).some(isMap) ? Object.keys(value).sort() : [];
@@ -159,7 +178,8 @@ export class Expander {
     }
     const result = this.callFunction(head.name, args);
     const target = rest[0];
-    if (target?.type === 'variable' && !target.fields.length && MUTATORS.test(head.name)) frame.variables.assign(target.name, result);
+    if (target?.type === 'variable' && !target.fields.length && MUTATORS.test(head.name))
+      frame.variables.assign(target.name, result);
     return result;
   }
 
@@ -167,7 +187,9 @@ export class Expander {
     const [first = NIL, second = NIL] = args;
     if (name === 'include') return this.includeComputed(first, second);
     if (name === 'tpl') {
-      return throughTpl(first, this.defaults, this.isTracked, (source) => this.enter(source.text, { source, body: parseLeniently(source.text).body }, second));
+      return throughTpl(first, this.defaults, this.isTracked, (source) =>
+        this.enter(source.text, { source, body: parseLeniently(source.text).body }, second),
+      );
     }
     return applyFunction(name, args, this.isTracked);
   }
@@ -176,14 +198,22 @@ export class Expander {
     const exact = constantText(name);
     if (exact !== undefined) return this.include(exact, dot);
     const pattern = namePattern(name);
-    const candidates = /^[*/.]+$/.test(pattern) ? [] : [...this.library.keys()].filter((helper) => matchesPattern(pattern, helper));
-    return candidates.slice(0, MAX_CANDIDATE_HELPERS).reduce((rest, helper) => choice(call('eq', name, constant(helper)), this.include(helper, dot), rest), OPAQUE);
+    const candidates = /^[*/.]+$/.test(pattern)
+      ? []
+      : [...this.library.keys()].filter((helper) => matchesPattern(pattern, helper));
+    return candidates
+      .slice(0, MAX_CANDIDATE_HELPERS)
+      .reduce((rest, helper) => choice(call('eq', name, constant(helper)), this.include(helper, dot), rest), OPAQUE);
   }
 
   private operand(operand: Operand, command: Command, frame: Frame): Expr {
     switch (operand.type) {
       case 'string':
-        return this.text(operand.value, { source: frame.source, start: operand.start, end: operand.end, operand, command }, frame);
+        return this.text(
+          operand.value,
+          { source: frame.source, start: operand.start, end: operand.end, operand, command },
+          frame,
+        );
       case 'literal':
         return constant(operand.value);
       case 'field':

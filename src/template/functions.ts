@@ -15,7 +15,11 @@ const MAX_COUNT = 100;
 export function printed(value: Known): string {
   if (value === undefined || value === null) return '';
   if (Array.isArray(value)) return `[${value.map(printed).join(' ')}]`;
-  return isMap(value) ? `map[${Object.entries(value).map(([key, item]) => `${key}:${printed(item)}`).join(' ')}]` : String(value);
+  return isMap(value)
+    ? `map[${Object.entries(value)
+        .map(([key, item]) => `${key}:${printed(item)}`)
+        .join(' ')}]`
+    : String(value);
 }
 
 export function allowsVersion(range: string, version: string): boolean {
@@ -23,7 +27,9 @@ export function allowsVersion(range: string, version: string): boolean {
   if (!parsed) return false;
   // Helm's ranges also allow commas and `!=`.
   return range.split('||').some((alternative) => {
-    const excluded = [...alternative.matchAll(/!=\s*([^\s,]+)/g)].some(([, other = '']) => satisfies(parsed, other, { loose: true }));
+    const excluded = [...alternative.matchAll(/!=\s*([^\s,]+)/g)].some(([, other = '']) =>
+      satisfies(parsed, other, { loose: true }),
+    );
     const rest = alternative.replace(/!=\s*[^\s,]+|,/g, ' ').replace(/(?<![\d.])(\d+\.\d+)-(?=\w)/g, '$1.0-');
     return !excluded && satisfies(parsed, rest, { loose: true });
   });
@@ -32,9 +38,11 @@ export function allowsVersion(range: string, version: string): boolean {
 const number = (value: Known): number => Number(value) || 0;
 const whole = (value: Known): number => Math.trunc(number(value));
 const same = (a: Known, b: Known): boolean => (a ?? null) === (b ?? null);
-const indented = (width: Known, text: Known): string => printed(text).replace(/^/gm, ' '.repeat(Math.min(Math.max(whole(width), 0), MAX_COUNT)));
+const indented = (width: Known, text: Known): string =>
+  printed(text).replace(/^/gm, ' '.repeat(Math.min(Math.max(whole(width), 0), MAX_COUNT)));
 const json = (value: Known): string => JSON.stringify(value ?? null);
-const entries = (map: Known, keep: (key: string) => boolean): JsonMap => Object.fromEntries(Object.entries(asMap(map)).filter(([key]) => keep(key)));
+const entries = (map: Known, keep: (key: string) => boolean): JsonMap =>
+  Object.fromEntries(Object.entries(asMap(map)).filter(([key]) => keep(key)));
 
 function kindOf(value: Known): string {
   if (value === undefined || value === null) return 'invalid';
@@ -88,7 +96,8 @@ const IMPLEMENTATIONS: Record<string, (...args: Known[]) => Value> = {
   min: (...terms) => Math.min(...terms.map(whole)),
   max: (...terms) => Math.max(...terms.map(whole)),
   until: (count) => [...Array(Math.min(Math.max(whole(count), 0), MAX_COUNT)).keys()],
-  untilStep: (from, to) => [...Array(Math.min(Math.max(whole(to) - whole(from), 0), MAX_COUNT)).keys()].map((step) => step + whole(from)),
+  untilStep: (from, to) =>
+    [...Array(Math.min(Math.max(whole(to) - whole(from), 0), MAX_COUNT)).keys()].map((step) => step + whole(from)),
   toString: (value: Known) => (value === undefined || value === null ? '<nil>' : printed(value)),
   print: (...parts) => parts.map(printed).join(''),
   printf,
@@ -96,8 +105,10 @@ const IMPLEMENTATIONS: Record<string, (...args: Known[]) => Value> = {
   lower: (text) => printed(text).toLowerCase(),
   upper: (text) => printed(text).toUpperCase(),
   trim: (text) => printed(text).trim(),
-  trimSuffix: (suffix, text) => (suffix && printed(text).endsWith(printed(suffix)) ? printed(text).slice(0, -printed(suffix).length) : printed(text)),
-  trimPrefix: (prefix, text) => (printed(text).startsWith(printed(prefix)) ? printed(text).slice(printed(prefix).length) : printed(text)),
+  trimSuffix: (suffix, text) =>
+    suffix && printed(text).endsWith(printed(suffix)) ? printed(text).slice(0, -printed(suffix).length) : printed(text),
+  trimPrefix: (prefix, text) =>
+    printed(text).startsWith(printed(prefix)) ? printed(text).slice(printed(prefix).length) : printed(text),
   trunc: (length, text) => (whole(length) < 0 ? printed(text).slice(whole(length)) : printed(text).slice(0, whole(length))),
   replace: (old, replacement, text) => printed(text).split(printed(old)).join(printed(replacement)),
   quote: (value) => (value === undefined || value === null ? '' : JSON.stringify(printed(value))),
@@ -148,7 +159,18 @@ export const FUNCTIONS = new Map(Object.entries(IMPLEMENTATIONS));
 /** Other names for the functions above. */
 export const SYNONYMS = new Map(
   Object.entries({
-    int64: 'int', atoi: 'int', empty: 'not', tuple: 'list', push: 'append', println: 'print', typeIsLike: 'typeIs',
-    toPrettyJson: 'toJson', toRawJson: 'toJson', toYamlPretty: 'toYaml', fromJson: 'fromYaml', fromYamlArray: 'fromYaml', fromJsonArray: 'fromYaml',
+    int64: 'int',
+    atoi: 'int',
+    empty: 'not',
+    tuple: 'list',
+    push: 'append',
+    println: 'print',
+    typeIsLike: 'typeIs',
+    toPrettyJson: 'toJson',
+    toRawJson: 'toJson',
+    toYamlPretty: 'toYaml',
+    fromJson: 'fromYaml',
+    fromYamlArray: 'fromYaml',
+    fromJsonArray: 'fromYaml',
   }),
 );

@@ -31,7 +31,7 @@ function isSpace(text: string, at: number): boolean {
 /** Cuts a template into text, comments and actions. Trim markers are applied to the text's span. */
 export function lex(text: string): Piece[] {
   const pieces: Piece[] = [];
-  for (let at = 0; at < text.length; ) {
+  for (let at = 0; at < text.length;) {
     const open = text.indexOf('{{', at);
     const trims = open >= 0 && text[open + 2] === '-' && isSpace(text, open + 3);
     let end = open < 0 ? text.length : open;
@@ -62,7 +62,7 @@ function lexComment(text: string, start: number, inside: number): Piece {
 
 function lexAction(text: string, start: number, inside: number): Piece {
   const tokens: Token[] = [];
-  for (let at = inside; at < text.length; ) {
+  for (let at = inside; at < text.length;) {
     const length = closerLength(text, at);
     if (length) return { type: 'action', tokens, start, end: at + length };
     if (isSpace(text, at)) {
@@ -85,8 +85,11 @@ const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', 
 export function unquote(token: Token): string {
   const body = token.text.slice(1, -1);
   if (token.type === 'raw') return body.replaceAll('\r', '');
-  return body.replace(/\\(?:(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U000[\da-fA-F]{5})|([0-7]{3})|(.))/g, (_, hex?: string, octal?: string, plain: string = '') => {
-    if (hex) return String.fromCodePoint(parseInt(hex.slice(1), 16));
-    return octal ? String.fromCodePoint(parseInt(octal, 8)) : (ESCAPES[plain] ?? plain);
-  });
+  return body.replace(
+    /\\(?:(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U000[\da-fA-F]{5})|([0-7]{3})|(.))/g,
+    (_, hex?: string, octal?: string, plain: string = '') => {
+      if (hex) return String.fromCodePoint(parseInt(hex.slice(1), 16));
+      return octal ? String.fromCodePoint(parseInt(octal, 8)) : (ESCAPES[plain] ?? plain);
+    },
+  );
 }

@@ -34,7 +34,11 @@ class Parser {
       const { start, end } = piece;
       if (depth > LIMITS.nesting) throw new TemplateSyntaxError('blocks are nested too deeply', start);
       if (piece.type !== 'action') {
-        nodes.push(piece.type === 'text' ? { type: 'text', text: this.text.slice(start, end), start, end } : { type: 'comment', start, end });
+        nodes.push(
+          piece.type === 'text'
+            ? { type: 'text', text: this.text.slice(start, end), start, end }
+            : { type: 'comment', start, end },
+        );
         continue;
       }
       const keyword = keywordOf(piece.tokens);
@@ -49,8 +53,15 @@ class Parser {
     const { start, end, tokens } = piece;
     if (keyword === 'if' || keyword === 'with' || keyword === 'range') return this.branch(keyword, piece, tokens.slice(1), depth);
     if (keyword === 'break' || keyword === 'continue') return { type: keyword, start, end };
-    if (keyword !== 'template' && keyword !== 'block') return { type: 'action', pipeline: parsePipeline(tokens, end), start, end };
-    return { type: 'template', name: nameOf(piece), pipeline: tokens.length > 2 ? parsePipeline(tokens.slice(2), end) : undefined, start, end };
+    if (keyword !== 'template' && keyword !== 'block')
+      return { type: 'action', pipeline: parsePipeline(tokens, end), start, end };
+    return {
+      type: 'template',
+      name: nameOf(piece),
+      pipeline: tokens.length > 2 ? parsePipeline(tokens.slice(2), end) : undefined,
+      start,
+      end,
+    };
   }
 
   private branch(type: Branch['type'], opener: Action, tokens: Token[], depth: number): Branch {
@@ -87,6 +98,7 @@ function expectEnd(closer: Action | undefined, opener: Action): void {
 
 function nameOf(piece: Action): string {
   const token = piece.tokens[1];
-  if (token?.type !== 'string' && token?.type !== 'raw') throw new TemplateSyntaxError('a quoted template name is missing', piece.start);
+  if (token?.type !== 'string' && token?.type !== 'raw')
+    throw new TemplateSyntaxError('a quoted template name is missing', piece.start);
   return unquote(token);
 }

@@ -2,7 +2,11 @@ import { LIMITS } from '../base/limits.js';
 import { unquote, type Token } from './lexer.js';
 import { TemplateSyntaxError, type Command, type Operand, type Pipeline } from './tree.js';
 
-const WORD_VALUES = new Map([['true', true], ['false', false], ['nil', null]]);
+const WORD_VALUES = new Map([
+  ['true', true],
+  ['false', false],
+  ['nil', null],
+]);
 
 /** Parses all of `tokens`. `end` is where their action ends, for errors. */
 export function parsePipeline(tokens: Token[], end: number): Pipeline {
@@ -40,7 +44,9 @@ class PipelineParser {
     const length = ahead(1)?.text === ',' && ahead(2)?.type === 'variable' ? 3 : 1;
     const operator = ahead(length)?.text;
     if (ahead(0)?.type !== 'variable' || (operator !== ':=' && operator !== '=')) return { variables: [], declares: false };
-    const variables = this.tokens.slice(this.at, this.at + length).flatMap((token) => (token.type === 'variable' ? [token.text] : []));
+    const variables = this.tokens
+      .slice(this.at, this.at + length)
+      .flatMap((token) => (token.type === 'variable' ? [token.text] : []));
     this.at += length + 1;
     return { variables, declares: operator === ':=' };
   }
@@ -87,7 +93,9 @@ class PipelineParser {
         return { type: 'variable', name: text, fields: [], start, end };
       case 'word': {
         const value = WORD_VALUES.get(text);
-        return value === undefined ? { type: 'function', name: text, fields: [], start, end } : { type: 'literal', value, start, end };
+        return value === undefined
+          ? { type: 'function', name: text, fields: [], start, end }
+          : { type: 'literal', value, start, end };
       }
       case 'symbol': {
         const pipeline = this.pipeline(depth + 1);

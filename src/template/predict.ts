@@ -21,7 +21,8 @@ export interface Guard {
 
 const MAX_DEPTH = 700;
 const MAX_TEXT = 1_000_000;
-const BUILT_IN_API = /^(?:v1|(?:apps|batch|policy|autoscaling|extensions|(?!gateway|snapshot|autoscaling|metrics)[a-z.]+\.k8s\.io)\/v\w+)$/;
+const BUILT_IN_API =
+  /^(?:v1|(?:apps|batch|policy|autoscaling|extensions|(?!gateway|snapshot|autoscaling|metrics)[a-z.]+\.k8s\.io)\/v\w+)$/;
 
 /** Predicts what expressions come to in one world. Whatever it cannot follow is UNKNOWN. */
 export class Predictor {
@@ -128,7 +129,10 @@ export class Predictor {
     if (name === 'key' && first?.kind === 'value') return this.elementStep(first.key, this.resolve(first.key).value);
     if (name === 'key') return first && Array.isArray(this.value(first)) ? 0 : UNKNOWN;
     if (name !== 'hasApi' && !FUNCTIONS.has(name)) return UNKNOWN;
-    return this.apply(name, args.map((arg) => this.value(arg)));
+    return this.apply(
+      name,
+      args.map((arg) => this.value(arg)),
+    );
   }
 
   apply(name: string, args: Value[]): Value {

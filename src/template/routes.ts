@@ -14,8 +14,38 @@ const MAX_DEPTH = 900;
 
 /** Their result tells nothing of their arguments' text. */
 const OPAQUE_RESULT = new Set([
-  'eq', 'ne', 'lt', 'le', 'gt', 'ge', 'not', 'len', 'has', 'hasApi', 'hasPrefix', 'hasSuffix', 'contains', 'present', 'kindIs', 'typeIs', 'kindOf', 'typeOf',
-  'regexMatch', 'semverCompare', 'deepEqual', 'sha1sum', 'sha256sum', 'sha512sum', 'adler32sum', 'lookup', 'fail', 'discard', 'overridden', 'key', 'keys', 'int',
+  'eq',
+  'ne',
+  'lt',
+  'le',
+  'gt',
+  'ge',
+  'not',
+  'len',
+  'has',
+  'hasApi',
+  'hasPrefix',
+  'hasSuffix',
+  'contains',
+  'present',
+  'kindIs',
+  'typeIs',
+  'kindOf',
+  'typeOf',
+  'regexMatch',
+  'semverCompare',
+  'deepEqual',
+  'sha1sum',
+  'sha256sum',
+  'sha512sum',
+  'adler32sum',
+  'lookup',
+  'fail',
+  'discard',
+  'overridden',
+  'key',
+  'keys',
+  'int',
 ]);
 
 /** Their first argument is a pattern or a message, which does not come out. */
@@ -67,7 +97,9 @@ export class RouteFinder {
         guarded(expr.test, true, expr.yes, depth + 1);
         if (expr.no !== expr.test) guarded(expr.test, false, expr.no, depth + 1);
       } else if (expr.kind === 'concat') {
-        expr.parts.forEach((part, index) => visit(part, part.kind === 'constant' ? expr.parts.slice(index + 1, index + 2) : [], depth + 1));
+        expr.parts.forEach((part, index) =>
+          visit(part, part.kind === 'constant' ? expr.parts.slice(index + 1, index + 2) : [], depth + 1),
+        );
       } else {
         for (const child of this.children(expr)) visit(child, [], depth + 1);
       }

@@ -33,7 +33,19 @@ const MAX_DEPTH = 300;
 const MAX_ELEMENTS = 30;
 
 /** For our purpose, these hand their last argument on unchanged. */
-const TRANSPARENT = new Set(['quote', 'squote', 'indent', 'trim', 'toYaml', 'toJson', 'toString', 'b64enc', 'required', 'overridden', 'fromYaml']);
+const TRANSPARENT = new Set([
+  'quote',
+  'squote',
+  'indent',
+  'trim',
+  'toYaml',
+  'toJson',
+  'toString',
+  'b64enc',
+  'required',
+  'overridden',
+  'fromYaml',
+]);
 const CONTAINERS = new Set(['dict', 'list', 'set', 'merge', 'append', 'concat', 'oneOf']);
 
 /** A rough copy of a template's output that knows the origin of each piece. Indentation and quoting are not kept. */
@@ -43,7 +55,8 @@ export function sketch(output: Expr, predictor: Predictor, showsUntaken?: (arm: 
   return sketcher.strokes;
 }
 
-const within = (context: Context, site: Site | undefined): Context => (site ? { ...context, trail: [...context.trail, site] } : context);
+const within = (context: Context, site: Site | undefined): Context =>
+  site ? { ...context, trail: [...context.trail, site] } : context;
 
 class Sketcher {
   readonly strokes: Stroke[] = [];
@@ -84,9 +97,13 @@ class Sketcher {
 
   private drawChoice({ test, yes, no }: ExprOf<'choice'>, context: Context): void {
     const truth = context.predictor.truth(test);
-    for (const [arm, holds] of [[yes, true], [no, false]] as const) {
+    for (const [arm, holds] of [
+      [yes, true],
+      [no, false],
+    ] as const) {
       const isTaken = truth !== !holds;
-      if (isTaken || this.showsUntaken?.(arm)) this.draw(arm, { ...context, guards: [...context.guards, { test, holds }], active: context.active && isTaken });
+      if (isTaken || this.showsUntaken?.(arm))
+        this.draw(arm, { ...context, guards: [...context.guards, { test, holds }], active: context.active && isTaken });
     }
   }
 
@@ -94,7 +111,8 @@ class Sketcher {
     const collection = context.predictor.value(over);
     const steps = Array.isArray(collection) ? [...collection.keys()] : isMap(collection) ? Object.keys(collection).sort() : [];
     if (over.kind !== 'value' || steps.length < 2) return this.draw(body, context);
-    for (const step of steps.slice(0, MAX_ELEMENTS)) this.draw(body, { ...context, predictor: context.predictor.at(over.key, step) });
+    for (const step of steps.slice(0, MAX_ELEMENTS))
+      this.draw(body, { ...context, predictor: context.predictor.at(over.key, step) });
   }
 
   private drawCall(expr: ExprOf<'call'>, context: Context): void {

@@ -4,7 +4,8 @@ import type { IsTracked } from './calls.js';
 import { call, choice, concat, constant, valueAt, type Expr, type Source } from './expression.js';
 import { EACH, type ValueKey } from './value-key.js';
 
-const isTemplated = (value: Json | undefined): value is `${string}{{${string}` => typeof value === 'string' && value.includes('{{');
+const isTemplated = (value: Json | undefined): value is `${string}{{${string}` =>
+  typeof value === 'string' && value.includes('{{');
 
 /** Expressions that hold no template, whichever context they are given. */
 const plain = new WeakSet<Expr>();
@@ -23,9 +24,14 @@ export function throughTpl(input: Expr, defaults: Json, isTracked: IsTracked, ex
     const value = getIn(defaults, path);
     const read = valueAt(key);
     if (!value) return read;
-    if (isTemplated(value)) return choice(call('eq', read, constant(value)), expand({ text: value, key: path }), call('overridden', read));
+    if (isTemplated(value))
+      return choice(call('eq', read, constant(value)), expand({ text: value, key: path }), call('overridden', read));
     // Plain text comes out as it is, but `--fix` needs to know that it could hold an action.
-    walk(value, (text, below) => void (typeof text === 'string' && !isTemplated(text) && isTracked(text) && expand({ text, key: [...path, ...below] })));
+    walk(
+      value,
+      (text, below) =>
+        void (typeof text === 'string' && !isTemplated(text) && isTracked(text) && expand({ text, key: [...path, ...below] })),
+    );
     if (typeof value !== 'object' || !JSON.stringify(value).includes('{{')) return read;
     const lines: Expr[] = [];
     walk(value, (leaf, below) => {
@@ -55,7 +61,8 @@ export function throughTpl(input: Expr, defaults: Json, isTracked: IsTracked, ex
         case 'value':
           return ofValue(expr.key);
         case 'constant':
-          if (expr.site && expr.site.source.text === expr.value && (isTemplated(expr.value) || isTracked(expr.value))) return expand(expr.site.source);
+          if (expr.site && expr.site.source.text === expr.value && (isTemplated(expr.value) || isTracked(expr.value)))
+            return expand(expr.site.source);
           return isTemplated(expr.value) ? expand({ text: expr.value }) : expr;
         case 'choice':
           return all([expr.yes, expr.no], ([yes = expr, no = expr]) => choice(expr.test, yes, no), expr);
@@ -66,7 +73,9 @@ export function throughTpl(input: Expr, defaults: Json, isTracked: IsTracked, ex
         case 'concat':
           return all(expr.parts, concat, expr);
         case 'call':
-          return expr.name === 'overridden' || expr.name === 'discard' ? expr : all(expr.args, (args) => ({ ...expr, args }), expr);
+          return expr.name === 'overridden' || expr.name === 'discard'
+            ? expr
+            : all(expr.args, (args) => ({ ...expr, args }), expr);
         case 'builtin':
           return expr;
       }

@@ -8,7 +8,8 @@ export const SOFT = 'db.{{ .Release.Namespace }}.svc.{{ .Values.clusterDomain }}
 export const metadata = (name, rest = '') => `apiVersion: v2\nname: ${name}\nversion: 0.1.0\n${rest}`;
 
 /** The data starts on line 5. */
-export const configMap = (...lines) => `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\ndata:\n${lines.map((line) => `  ${line}\n`).join('')}`;
+export const configMap = (...lines) =>
+  `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\ndata:\n${lines.map((line) => `  ${line}\n`).join('')}`;
 
 /** The spec starts on line 5. */
 export const pod = (...lines) => {
@@ -18,11 +19,14 @@ export const pod = (...lines) => {
 
 export const withArgs = (...args) => `containers: [{name: app, image: app, args: ${JSON.stringify(args)}}]`;
 
-export const service = (name, spec = '') => `apiVersion: v1\nkind: Service\nmetadata:\n  name: ${name}\nspec: {ports: [{port: 80}]${spec}}\n`;
+export const service = (name, spec = '') =>
+  `apiVersion: v1\nkind: Service\nmetadata:\n  name: ${name}\nspec: {ports: [{port: 80}]${spec}}\n`;
 
 /** The files of a chart in `folder`, with a Chart.yaml unless they have one. */
 export function chart(files, folder = 'chart', name = 'app') {
-  return Object.fromEntries(Object.entries({ 'Chart.yaml': metadata(name), ...files }).map(([inside, content]) => [`${folder}/${inside}`, content]));
+  return Object.fromEntries(
+    Object.entries({ 'Chart.yaml': metadata(name), ...files }).map(([inside, content]) => [`${folder}/${inside}`, content]),
+  );
 }
 
 export const chartWorkspace = (files) => new Workspace(chart(files));
@@ -36,8 +40,17 @@ export const SOUND = { 'values.yaml': DOMAIN, 'templates/cm.yaml': configMap(`b:
  * Each `reproduce` command must run.
  */
 export async function expectMarked(files, args = []) {
-  const expected = Object.entries(files).flatMap(([name, text]) => text.split('\n').flatMap((line, index) => line.split(' <<< ').slice(1).map((mark) => `${mark} chart/${name}:${index + 1}`)));
-  const workspace = chartWorkspace(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, text.replace(/ +<<< .*/g, '')])));
+  const expected = Object.entries(files).flatMap(([name, text]) =>
+    text.split('\n').flatMap((line, index) =>
+      line
+        .split(' <<< ')
+        .slice(1)
+        .map((mark) => `${mark} chart/${name}:${index + 1}`),
+    ),
+  );
+  const workspace = chartWorkspace(
+    Object.fromEntries(Object.entries(files).map(([name, text]) => [name, text.replace(/ +<<< .*/g, '')])),
+  );
   const report = await workspace.report(['chart', ...args]);
   assert.equal(report.charts[0].problems, []);
   assert.equal(report.lines.toSorted(), expected.toSorted());

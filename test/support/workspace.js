@@ -11,7 +11,9 @@ export const HELM = process.env.HELM_BIN ?? 'helm';
 const home = realpathSync(mkdtempSync(path.join(tmpdir(), 'lint-dns test ')));
 process.on('exit', () => rmSync(home, { recursive: true, force: true }));
 
-const inherited = Object.entries(process.env).filter(([name]) => !/^(?:HELM_(?!BIN)|GITHUB_|CT_|GIT_|FORCE_COLOR|npm_config_(?:local_)?prefix)/.test(name));
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^(?:HELM_(?!BIN)|GITHUB_|CT_|GIT_|FORCE_COLOR|npm_config_(?:local_)?prefix)/.test(name),
+);
 
 /** A folder of files, with a Helm home of its own. Its path has spaces, as users' paths do. */
 export class Workspace {
@@ -20,7 +22,9 @@ export class Workspace {
     this.root = path.join(base, 'work');
     this.temp = path.join(base, 'temp');
     for (const folder of [this.root, this.temp]) mkdirSync(folder);
-    const helmHome = Object.fromEntries(['CACHE', 'CONFIG', 'DATA'].map((kind) => [`HELM_${kind}_HOME`, path.join(base, kind.toLowerCase())]));
+    const helmHome = Object.fromEntries(
+      ['CACHE', 'CONFIG', 'DATA'].map((kind) => [`HELM_${kind}_HOME`, path.join(base, kind.toLowerCase())]),
+    );
     this.env = { ...Object.fromEntries(inherited), ...helmHome, KUBECONFIG: devNull, TMPDIR: this.temp };
     this.write(files);
   }
@@ -42,7 +46,11 @@ export class Workspace {
 
   snapshot() {
     const entries = readdirSync(this.root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-    return Object.fromEntries(entries.map(({ parentPath, name }) => path.join(parentPath, name)).map((file) => [path.relative(this.root, file), readFileSync(file, 'latin1')]));
+    return Object.fromEntries(
+      entries
+        .map(({ parentPath, name }) => path.join(parentPath, name))
+        .map((file) => [path.relative(this.root, file), readFileSync(file, 'latin1')]),
+    );
   }
 
   start(command, args, { env, input, cwd = '.' } = {}) {
@@ -50,7 +58,9 @@ export class Workspace {
     const output = { stdout: '', stderr: '' };
     for (const name of Object.keys(output)) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
     child.stdin.on('error', () => {}).end(input);
-    const done = new Promise((resolve, reject) => child.on('error', reject).on('close', (status) => resolve({ ...output, status, said: output.stdout + output.stderr })));
+    const done = new Promise((resolve, reject) =>
+      child.on('error', reject).on('close', (status) => resolve({ ...output, status, said: output.stdout + output.stderr })),
+    );
     return { child, done };
   }
 
@@ -71,7 +81,11 @@ export class Workspace {
     const result = await this.lint([...args, '--format', 'json'], options);
     if (!result.stdout) throw new Error(`No report: ${result.stderr}`);
     const report = JSON.parse(result.stdout);
-    return { ...result, ...report, lines: report.findings.map(({ severity, rule, file, line }) => `${severity} ${rule} ${file}:${line}`) };
+    return {
+      ...result,
+      ...report,
+      lines: report.findings.map(({ severity, rule, file, line }) => `${severity} ${rule} ${file}:${line}`),
+    };
   }
 
   git(...args) {
