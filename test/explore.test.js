@@ -155,6 +155,16 @@ test('a failing part is not switched off to make the defaults render', async () 
   assert.is((await workspace.lint()).status, 2);
 });
 
+test("a note's command renders the resource that the note names", async () => {
+  const { findings, outputs } = await expectMarked({
+    'values.yaml': `${DOMAIN}ha: false\nhostNetwork: false\ndnsPolicy: ""\n`,
+    'templates/cm.yaml': guarded('{{- if .Values.ha }}'),
+    'templates/pod.yaml':
+      'kind: Pod\nmetadata:\n  name: {{ ternary "primary" "single" .Values.ha }}\nspec:\n  hostNetwork: {{ .Values.hostNetwork }} <<< note host-network-dns-policy\n  dnsPolicy: {{ .Values.dnsPolicy }}\n  containers: [{name: a}]\n',
+  });
+  assert.match(outputs[1], `name: ${findings[1].resources[0].name}`);
+});
+
 test('a chart with nothing to look for costs one render', async () => {
   assert.is((await chartWorkspace(SOUND).report()).charts[0].renders, 1);
 });

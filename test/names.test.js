@@ -66,6 +66,22 @@ test('a namespace override that the name does not follow is a warning, with the 
   assert.equal(findings[0].reproduce.slice(6), ['--set', 'namespaceOverride=otherns']);
 });
 
+test('under an override, names behind switches are reached too', () =>
+  expectMarked({
+    'values.yaml': 'namespaceOverride: ""\nextra: false\n',
+    'templates/service.yaml': service('db\n  namespace: {{ .Values.namespaceOverride | default .Release.Namespace }}'),
+    'templates/cm.yaml': configMap(
+      'a: other.shared.svc',
+      '{{ if .Values.extra }}b: db.{{ .Release.Namespace }}.svc{{ end }} <<< warning wrong-service-namespace',
+    ),
+  }));
+
+test('a policy behind a switch that allows DNS over UDP alone is reached', () =>
+  expectMarked({
+    'values.yaml': 'enabled: false\n',
+    'templates/policy.yaml': `{{- if .Values.enabled }}\n${policy('app', 'egress: <<< note network-policy-blocks-dns', '  - ports:', '    - port: 53', '      protocol: UDP')}{{- end }}\n`,
+  }));
+
 const FULLNAME =
   '{{- define "fullname" }}{{ if contains .Chart.Name .Release.Name }}{{ .Release.Name }}{{ else }}{{ .Release.Name }}-{{ .Chart.Name }}{{ end }}{{ end }}';
 

@@ -131,15 +131,17 @@ export class Explorer {
     witness: Witness,
     isCautious: boolean,
   ): { witness: Witness; set: ValuesSet; isCertain: boolean } | undefined {
-    const { set: whole, guards, source } = witness;
+    const { set: whole, guards, naming, source, isNote } = witness;
     if (!whole.base || whole.changes.length < 2 || whole.changes.some(({ kind }) => kind === 'release-name')) return undefined;
     const output = isCautious && source ? this.survey.program.entries.get(source)?.output : undefined;
     const read = new Set(output && keysIn(output).map(({ path }) => formatPath(path)));
     const isKept = (change: Change): boolean =>
       isCautious && (change.kind !== 'value' || Boolean(change.isRemedy) || read.has(formatPath(change.path)));
     const planner = this.plannerFor(whole.base);
-    const set = exploredSet(whole, planner.reduce(whole.changes, guards(), isKept));
-    const isCertain = !assignmentsIn(whole.changes).some(({ isRemedy }) => isRemedy) && planner.isCertain(set.changes, guards());
+    // Without a render of its own, a finding keeps its words, so its resource must keep its name.
+    const exact = [...guards(), ...(naming?.() ?? [])];
+    const set = exploredSet(whole, planner.reduce(whole.changes, isNote ? exact : guards(), isKept));
+    const isCertain = !assignmentsIn(whole.changes).some(({ isRemedy }) => isRemedy) && planner.isCertain(set.changes, exact);
     return set.name === whole.name ? undefined : { witness, set, isCertain };
   }
 

@@ -10,6 +10,7 @@ import type { Ledger, Showing } from './ledger.js';
 export interface Witness {
   set: ValuesSet;
   guards: () => Guard[];
+  naming?: () => Guard[];
   /** The template that shows it. */
   source?: string;
   isNote?: boolean;
@@ -28,10 +29,10 @@ export function subchartShowing({ program }: Survey, { shown }: Ledger): Showing
 
 export function witnessesOf(survey: Survey, ledger: Ledger, observations: Observation[]): Witness[] {
   const witnesses = mergeObservations(observations).flatMap(([best]): Witness[] => {
-    const { set, guards, spot, subject, severity } = best;
+    const { set, guards, naming, spot, subject, severity } = best;
     const adopt = (smaller: ValuesSet): void => void ledger.observations.push({ ...best, set: smaller });
     return set && !subject.facts.isInNotes
-      ? [{ set, guards, source: spot?.manifest.source, isNote: severity === 'note', adopt }]
+      ? [{ set, guards, naming, source: spot?.manifest.source, isNote: severity === 'note', adopt }]
       : [];
   });
   const showing = subchartShowing(survey, ledger);

@@ -5,7 +5,9 @@ import type { Guard } from '../template/predict.js';
 import { RouteFinder } from '../template/routes.js';
 import { toPlaces, type Place } from './place.js';
 
-const ALLOWS_DNS = /- \{\}|port:\s*"?53"?\s*(?:protocol:\s*UDP|$)|protocol:\s*UDP\s*port:\s*"?53\b/;
+/** An allow-all, or port 53 twice with UDP among the protocols. */
+const allowsDns = (text: string): boolean =>
+  text.includes('- {}') || (text.split(/port:\s*"?53\b/).length > 2 && text.includes('UDP'));
 
 /** Each arm of an egress section, unless it always comes with a rule for DNS. */
 export function egressPlaces(entry: Entry): Place[] {
@@ -20,7 +22,7 @@ export function egressPlaces(entry: Entry): Place[] {
     return before.lastIndexOf('egress:') > Math.max(before.lastIndexOf('ingress:'), before.lastIndexOf('\n---'));
   };
   const routes = new RouteFinder(isInEgress, 'emitted').from(entry.output);
-  const dnsRoutes = routes.filter(({ target }) => ALLOWS_DNS.test(constantText(target) ?? ''));
+  const dnsRoutes = routes.filter(({ target }) => allowsDns(constantText(target) ?? ''));
   const implies = (guards: Guard[], others: Guard[]): boolean =>
     others.every((other) => guards.some(({ test, holds }) => test === other.test && holds === other.holds));
   // Where both arms of a choice allow DNS, so does the choice.

@@ -1,9 +1,10 @@
 import { formatPath, getIn, lastKey } from '../base/json.js';
 import { textOf } from '../base/text-file.js';
+import { lineAround } from '../base/text.js';
 import type { Entry, Program } from '../chart/program.js';
 import { call, constant, constantText, valueAt } from '../template/expression.js';
-import { RouteFinder } from '../template/routes.js';
-import type { Place } from './place.js';
+import { RouteFinder, type Route } from '../template/routes.js';
+import { toPlaces, type Place } from './place.js';
 
 const OTHER_NAMESPACE = 'otherns';
 export const isNamespaceOverride = (key: string): boolean => /^(?:namespaceOverride|forceNamespace)$/.test(key);
@@ -37,6 +38,20 @@ export function namespacePlaces(program: Program, entries: Entry[]): Place[] {
     (expr) => /\.svc\b|^\s*service:\s*(?:name|namespace):/m.test(constantText(expr) ?? ''),
     'emitted',
   );
-  const ways = own.flatMap((entry) => finder.from(entry.output).map(({ guards }) => ({ entry, guards: [...guards, isSet] })));
-  return ways.length ? [{ label, ways }] : [];
+  const places = own.flatMap((entry) => {
+    const routes = finder.from(entry.output).map((route) => ({ ...route, guards: [...route.guards, isSet] }));
+    return {
+      all: routes.map(({ guards }) => ({ entry, guards })),
+      suspects: toPlaces(entry, routes.filter(followsReleaseNamespace), () => '.svc'),
+    };
+  });
+  const ways = places.flatMap(({ all }) => all);
+  return ways.length ? [{ label, ways }, ...places.flatMap(({ suspects }) => suspects)] : [];
+}
+
+/** Such a name is worth reaching wherever it is; for the others, one render with the override does. */
+function followsReleaseNamespace({ target }: Route): boolean {
+  const site = target.kind === 'constant' ? target.site : undefined;
+  const line = site ? lineAround(site.source.text, site.start) : '';
+  return line.includes('.svc') && line.includes('Release.Namespace') && !/namespaceOverride|forceNamespace/.test(line);
 }

@@ -18,6 +18,8 @@ export interface Observation extends Verdict {
   spot?: Spot;
   /** What the values must meet for a render to show it. */
   guards: () => Guard[];
+  /** What they must meet besides for its resource to keep its name. */
+  naming: () => Guard[];
 }
 
 export function observe(verdict: Verdict, release?: Release): Observation {
@@ -25,7 +27,7 @@ export function observe(verdict: Verdict, release?: Release): Observation {
   const spot = isSpot(anchor) ? anchor : subject.shownIn;
   if (!release) {
     if (isSpot(anchor)) throw new Error('A spot in the output needs its release');
-    return { ...verdict, position: anchor, guards: () => [] };
+    return { ...verdict, position: anchor, guards: () => [], naming: () => [] };
   }
   const trace = lazy(() => spot && release.locator.trace(spot));
   const position = isSpot(anchor) ? release.locator.trace(anchor).position : anchor;
@@ -37,7 +39,8 @@ export function observe(verdict: Verdict, release?: Release): Observation {
   const isHalfMade =
     release.set.base && subject.kind !== 'domain' && restsOnMadeUpValues(release.set, trace(), subject.kind === 'host');
   const severity: Severity = isHalfMade ? 'note' : verdict.severity;
-  return { ...verdict, severity, position, set: release.set, spot, guards };
+  const naming = lazy(() => (spot ? release.locator.trace({ manifest: spot.manifest, path: ['metadata', 'name'] }).guards : []));
+  return { ...verdict, severity, position, set: release.set, spot, guards, naming };
 }
 
 /** The conditions on the easiest way by which the literal can have got into this render. */
