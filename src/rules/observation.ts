@@ -39,7 +39,7 @@ export function observe(verdict: Verdict, release?: Release): Observation {
   const isHalfMade =
     release.set.base && subject.kind !== 'domain' && restsOnMadeUpValues(release.set, trace(), subject.kind === 'host');
   const severity: Severity = isHalfMade ? 'note' : verdict.severity;
-  const naming = lazy(() => (spot ? release.locator.trace({ manifest: spot.manifest, path: ['metadata', 'name'] }).guards : []));
+  const naming = lazy(() => (spot ? release.locator.nameGuards(spot.manifest) : []));
   return { ...verdict, severity, position, set: release.set, spot, guards, naming };
 }
 
@@ -55,8 +55,11 @@ export function guardsOfLiteral(literal: Literal | undefined, { survey, set }: R
     [];
   const open = ways.filter(({ guards }) => predictor.allows(guards) !== false);
   const base = new Predictor((set.base ?? set).world);
-  const cost = (guards: Guard[]): number =>
-    guards.filter((guard) => base.allows([guard]) === false).length + Number(!predictor.allows(guards));
+  const cost = (guards: Guard[]): number => {
+    const unmet = guards.filter((guard) => base.allows([guard]) === false).length;
+    // A doubtful way that needs no change was open in the base, and most likely did not show the literal there.
+    return predictor.allows(guards) ? unmet : unmet ? unmet + 1 : Number.MAX_SAFE_INTEGER;
+  };
   return open.map(({ guards }) => guards).sort((a, b) => cost(a) - cost(b))[0];
 }
 

@@ -5,7 +5,7 @@ import { DEFAULT_DOMAIN } from '../chart/markers.js';
 import type { Entry, Program } from '../chart/program.js';
 import type { Manifest } from '../helm/manifests.js';
 import type { ValuesSet } from '../plan/values-set.js';
-import { call, constant, valueAt, type Expr, type Site } from '../template/expression.js';
+import { call, constant, keysIn, valueAt, type Expr, type Site } from '../template/expression.js';
 import { Predictor, type Guard } from '../template/predict.js';
 import { sketch, type Stroke } from '../template/sketch.js';
 import { Outline, type Found, type Placed } from './outline.js';
@@ -52,7 +52,7 @@ export class Locator {
   }
 
   trace(spot: Spot): Trace {
-    const outline = remember(this.outlines, spot.manifest.source, () => this.outline(spot.manifest));
+    const outline = this.takenOutline(spot.manifest);
     const found = outline.find(spot);
     const covering = outline.strokesIn(found);
     const strokes = covering.map(({ stroke }) => stroke);
@@ -69,6 +69,17 @@ export class Locator {
     return { ...written, ...fromValue, position: written.position, strokes, guards };
   }
 
+  /** What must hold for a render to give the resource the same name. */
+  nameGuards(manifest: Manifest): Guard[] {
+    const outline = this.takenOutline(manifest);
+    const { start } = outline.find({ manifest, path: ['metadata', 'name'] });
+    const guards = new Set(outline.strokesToLineEnd(start).flatMap((stroke) => this.guardsOf(stroke)));
+    // A condition that we cannot predict still comes out the same while the values that it reads do.
+    return [...guards].flatMap((guard) =>
+      this.predictor.truth(guard.test) === undefined ? keysIn(guard.test).flatMap(({ path }) => this.pin(path)) : [guard],
+    );
+  }
+
   /** Where a site lies, in a template file or inside a templated default. */
   positionOf({ source }: Site, offset: number, length: number): Position | undefined {
     const clipped = Math.min(length, lineEnd(source.text, offset) - offset);
@@ -78,13 +89,20 @@ export class Locator {
     return key && positionInValue(key, this.program.markers.restore(source.text), offset, clipped);
   }
 
+  private takenOutline(manifest: Manifest): Outline {
+    return remember(this.outlines, manifest.source, () => this.outline(manifest));
+  }
+
   private guardsOf({ guards, key, result, text }: Stroke): Guard[] {
     if (result) return [...guards, { test: call('eq', call('print', result), constant(text)), holds: true }];
-    const value = key && getIn(this.set.world.values, key);
-    const isScalar = key && value !== undefined && typeof value !== 'object';
-    return isScalar
-      ? [...guards, { test: call('eq', valueAt(this.program.keys.at(key)), constant(value)), holds: true }]
-      : [...guards];
+    return [...guards, ...(key ? this.pin(key) : [])];
+  }
+
+  /** That a scalar value stays as it is in this render. */
+  private pin(key: Path): Guard[] {
+    const value = getIn(this.set.world.values, key);
+    const isScalar = value !== undefined && typeof value !== 'object';
+    return isScalar ? [{ test: call('eq', valueAt(this.program.keys.at(key)), constant(value)), holds: true }] : [];
   }
 
   /** For a name that went through functions that we cannot follow: the value that holds it word for word. */

@@ -47,6 +47,13 @@ export class Outline {
     );
   }
 
+  /** The strokes from an offset to the template's next line end. The line ends that part an unknown call's arguments do not count. */
+  strokesToLineEnd(offset: number): Stroke[] {
+    const rest = this.strokesIn({ start: offset, end: this.text.length });
+    const end = rest.findIndex(({ stroke, start }) => stroke.verbatim && stroke.text.includes('\n', offset - start));
+    return rest.slice(0, end < 0 ? undefined : end + 1).map(({ stroke }) => stroke);
+  }
+
   /** Every stroke of the manifest's document, in the branches that were not taken too. */
   strokesOf(manifest: Manifest): Stroke[] {
     const { start, end } = this.documentOf({ manifest, path: [] });
