@@ -155,14 +155,35 @@ test('a failing part is not switched off to make the defaults render', async () 
   assert.is((await workspace.lint()).status, 2);
 });
 
-test("a note's command renders the resource that the note names", async () => {
-  const { findings, outputs } = await expectMarked({
-    'values.yaml': `${DOMAIN}ha: false\nhostNetwork: false\ndnsPolicy: ""\n`,
-    'templates/cm.yaml': guarded('{{- if .Values.ha }}'),
-    'templates/pod.yaml':
-      'kind: Pod\nmetadata:\n  name: {{ ternary "primary" "single" .Values.ha }}\nspec:\n  hostNetwork: {{ .Values.hostNetwork }} <<< note host-network-dns-policy\n  dnsPolicy: {{ .Values.dnsPolicy }}\n  containers: [{name: a}]\n',
+for (const [how, name] of Object.entries({
+  'a condition': 'ternary "primary" "single" .Values.ha',
+  'a function that we do not predict': 'ternary (printf "%s-primary" (initials "d b")) "single" .Values.ha',
+  'a condition that we do not predict': 'ternary "primary" "single" (eq (initials (toString .Values.ha)) "t")',
+})) {
+  test(`a note's command renders the resource that the note names by ${how}`, async () => {
+    const { findings, outputs } = await expectMarked({
+      'values.yaml': `${DOMAIN}ha: false\nhostNetwork: false\ndnsPolicy: ""\n`,
+      'templates/cm.yaml': guarded('{{- if .Values.ha }}'),
+      'templates/pod.yaml': `kind: Pod\nmetadata:\n  name: {{ ${name} }}\nspec:\n  hostNetwork: {{ .Values.hostNetwork }} <<< note host-network-dns-policy\n  dnsPolicy: {{ .Values.dnsPolicy }}\n  containers: [{name: a}]\n`,
+    });
+    assert.match(outputs[1], `name: ${findings[1].resources[0].name}`);
   });
-  assert.match(outputs[1], `name: ${findings[1].resources[0].name}`);
+}
+
+test("a subchart's domain is reached beside a template that picks a value by a computed key", async () => {
+  const { findings } = await expectMarked({
+    'values.yaml': `clusterDomain: cluster.local <<< warning subchart-cluster-domain\nb: "{{ .Release.Name }}"\n`,
+    'templates/cm.yaml': configMap(`used: ${SOFT}`, 'picked: {{ tpl (get .Values (initials "b")) . }}'),
+    ...chart(
+      {
+        'values.yaml': `${DOMAIN}ha: false\n`,
+        'templates/cm.yaml': `{{- if .Values.ha }}\n${configMap(`peer: ${SOFT}`)}{{- end }}\n`,
+      },
+      'charts/db',
+      'db',
+    ),
+  });
+  assert.equal(findings[0].reproduce.slice(6), ['--set', 'db.ha=true']);
 });
 
 test('a chart with nothing to look for costs one render', async () => {

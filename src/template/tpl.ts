@@ -23,7 +23,8 @@ export function throughTpl(input: Expr, defaults: Json, isTracked: IsTracked, ex
     const path = key.path.map((step) => (step === EACH ? 0 : step));
     const value = getIn(defaults, path);
     const read = valueAt(key);
-    if (!value) return read;
+    // All of a chart's values get here only through a computed key, which picks one of them.
+    if (!value || key.isChartRoot) return read;
     if (isTemplated(value))
       return choice(call('eq', read, constant(value)), expand({ text: value, key: path }), call('overridden', read));
     // Plain text comes out as it is, but `--fix` needs to know that it could hold an action.
