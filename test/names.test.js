@@ -46,6 +46,27 @@ test('malformed names are told from names that are finished at run time', async 
   });
 });
 
+test('a printf with the wrong number of arguments is reached, and found at its format', () => {
+  const malformed = '<<< error malformed-dns-name';
+  return expectMarked({
+    'values.yaml': 'tls: false\nextra: false\n',
+    'templates/secret.yaml': [
+      '{{- if .Values.tls }}',
+      `{{- $names := list "db" (printf "%s.%s.svc.%s" .Release.Namespace "corp.example") }} ${malformed}`,
+      '{{- $cert := genSelfSignedCert "db" nil $names 1 }}',
+      'kind: Secret\nmetadata: {name: tls}\ndata:\n  tls.crt: {{ $cert.Cert | b64enc }}',
+      '{{- end }}\n',
+    ].join('\n'),
+    'templates/cm.yaml': configMap(
+      'sound: {{ printf "%[1]s.%[1]s.svc" "db" }} {{ printf "db.%s.svc/100%%" "a" }}',
+      '{{- if .Values.extra }}',
+      `few: {{ printf "%s.%s.svc" .Release.Name }} ${malformed}`,
+      `many: {{ printf "db.%s.svc" .Release.Namespace "b" }} ${malformed}`,
+      '{{- end }}',
+    ),
+  });
+});
+
 test('a name that only our made-up values break is a note', async () => {
   await expectMarked({
     'values.yaml': 'enabled: false\nnamespace: ""\n',

@@ -4,6 +4,7 @@ import { positionAt } from '../base/text.js';
 import type { Literal } from '../chart/markers.js';
 import type { Entry } from '../chart/program.js';
 import { constantText, type Expr } from '../template/expression.js';
+import { miscountedFormat } from '../template/miscounted.js';
 import type { Route } from '../template/routes.js';
 import type { Way } from './literal-routes.js';
 
@@ -19,7 +20,7 @@ export interface Place {
 
 function labelOf(expr: Expr, what: string): string {
   if (expr.kind === 'value') return `${what} in the value ${formatPath(expr.key.path)}`;
-  const site = expr.kind === 'constant' ? expr.site : undefined;
+  const site = expr.kind === 'constant' ? expr.site : miscountedFormat(expr);
   if (!site?.source.file) return what;
   const offset = site.start + Math.max(constantText(expr)?.indexOf(what) ?? 0, 0);
   return `${what} at ${site.source.file}:${positionAt(site.source.text, offset).line}`;

@@ -3,6 +3,7 @@ import { lastKey, type Path } from '../base/json.js';
 import { textOf } from '../base/text-file.js';
 import type { Entry, Program } from '../chart/program.js';
 import { call, constant, constantText, type Expr } from '../template/expression.js';
+import { miscountedFormat } from '../template/miscounted.js';
 import type { Guard } from '../template/predict.js';
 import { RouteFinder, type Route } from '../template/routes.js';
 import { stringsByKey } from './literal-routes.js';
@@ -34,6 +35,7 @@ export function textPlaces(program: Program, entries: Entry[]): Place[] {
   const matched = new Map<Expr, string | undefined>();
   const matchOf = (expr: Expr): string | undefined => {
     if (expr.kind === 'value') return inValues.get(expr.key)?.map(({ text }) => OF_INTEREST.exec(text)?.[0] ?? text)[0];
+    if (miscountedFormat(expr)) return 'printf';
     const text = constantText(expr);
     if (!text || expr.kind !== 'constant' || !expr.site || !MENTIONS.test(text)) return undefined;
     return remember(matched, expr, () => (HOST_NETWORK.test(text) ? 'hostNetwork' : OF_INTEREST.exec(text)?.[0]));

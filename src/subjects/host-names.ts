@@ -6,7 +6,7 @@ import { passagesOf, type Passage } from './passages.js';
 
 /** Stands for each character of a run-time variable. */
 export const VARIABLE = '§';
-/** Stands for each character of what Go prints for a missing value. */
+/** Stands for each character of what Go prints for a missing or spare value. */
 const MISSING = '¤';
 
 export interface HostName {
@@ -23,7 +23,7 @@ export interface HostName {
 
 const VARIABLES =
   /\$\([^()\n]{0,120}(?:\([^()\n]*\)[^()\n]{0,80})?\)|["']?\$\{[^}\n]{0,120}\}+["']?(?=\.)|\$\{[^}\n]{0,120}\}+|\$\w+|`[^`\n]{1,80}`(?=\.)|\{\{[^}\n]{0,120}\}\}|[%#]?\{[\w.:$-]*\}|%\(\w+\)s|%[sdv]|<[\w -]+>(?=\.)|(?<=\.)<[\w -]+>|(?<=\.)\.[*+]|\*(?=\.)|(?<=\.)\*/g;
-const MISSING_VALUES = /%!\w\([^)\n]*\)|<nil>|<no value>/g;
+const MISSING_VALUES = /%!\w?\([^)\n]*\)|<nil>|<no value>/g;
 const TOKEN = /[\w§¤.-]+/g;
 const HOST_KEY = /(?:host|hostname|addr|address|server|endpoint|url|uri|broker|seed|peer)(?:e?s)?$/i;
 const NOT_A_LOOKUP =
@@ -31,7 +31,7 @@ const NOT_A_LOOKUP =
 const MAX_NAME = 400;
 const known = new WeakMap<Manifest, HostName[]>();
 
-export const hasSvc = (name: string): boolean => /\.svc(?:\.|$)/.test(name);
+export const hasSvc = (name: string): boolean => /\.svc(?:[.¤]|$)/.test(name);
 
 export function mask(text: string): string {
   return text

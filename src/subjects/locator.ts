@@ -1,12 +1,15 @@
 import { remember } from '../base/collections.js';
 import { asText, getIn, walk, type Path } from '../base/json.js';
+import { textOf } from '../base/text-file.js';
 import { escapeRegExp, lineEnd } from '../base/text.js';
 import { DEFAULT_DOMAIN } from '../chart/markers.js';
 import type { Entry, Program } from '../chart/program.js';
 import type { Manifest } from '../helm/manifests.js';
 import type { ValuesSet } from '../plan/values-set.js';
 import { call, constant, keysIn, valueAt, type Expr, type Site } from '../template/expression.js';
+import { MISCOUNT, miscountedFormat } from '../template/miscounted.js';
 import { Predictor, type Guard } from '../template/predict.js';
+import { RouteFinder } from '../template/routes.js';
 import { sketch, type Stroke } from '../template/sketch.js';
 import { Outline, type Found, type Placed } from './outline.js';
 import type { Position, Spot } from './subject.js';
@@ -66,7 +69,8 @@ export class Locator {
       position: this.fileStart(spot.manifest),
       origin: 'template',
     };
-    return { ...written, ...fromValue, position: written.position, strokes, guards };
+    const position = this.traceMiscount(spot, written.position) ?? written.position;
+    return { ...written, ...fromValue, position, strokes, guards };
   }
 
   /** What must hold for a render to give the resource the same name. */
@@ -175,6 +179,20 @@ export class Locator {
       if (position) return { position, origin: site.source.key ? 'values-template' : 'template', key: site.source.key };
     }
     return undefined;
+  }
+
+  /** A name that `printf` garbled is mended at its format, which may be far from where the name is written. */
+  private traceMiscount({ manifest, text = '' }: Spot, written: Position): Position | undefined {
+    const entry = MISCOUNT.test(text) ? this.entryOf(manifest) : undefined;
+    if (!entry) return undefined;
+    const formats = new RouteFinder((expr) => miscountedFormat(expr) !== undefined, 'emitted')
+      .from(entry.output)
+      .flatMap(({ target, guards }) => {
+        const site = this.predictor.allows(guards) !== false && miscountedFormat(target);
+        return (site && this.positionOf(site, site.start, site.end - site.start)) || [];
+      });
+    const lineOf = ({ file, offset }: Position): number => lineEnd(textOf(file), offset);
+    return formats.find((format) => format.file === written.file && lineOf(format) === lineOf(written)) ?? formats[0];
   }
 
   private fileStart(manifest: Manifest): Position {
