@@ -166,6 +166,20 @@ test('archives, packaged dependencies and file:// siblings keep their own paths'
   );
 });
 
+for (const [what, version] of Object.entries({ 'the same version': '0.1.0', 'a stale version': '0.0.9' })) {
+  test(`a subchart's folder beside an archive of ${what} is judged once`, async () => {
+    const files = { ...FAULTY, 'Chart.yaml': metadata('app') };
+    const workspace = new Workspace({
+      ...chart({
+        'Chart.yaml': metadata('top', 'dependencies: [{name: app, version: 0.1.0}]'),
+        [`charts/app-${version}.tgz`]: archiveOf({ ...files, 'Chart.yaml': metadata('app').replace('0.1.0', version) }),
+      }),
+      ...chart(files, 'chart/charts/app'),
+    });
+    assert.equal((await workspace.report()).lines, ['error hardcoded-cluster-domain chart/charts/app/templates/cm.yaml:5']);
+  });
+}
+
 test('a dependency that is left out on request is said, and does not fail the run', async () => {
   const workspace = chartWorkspace({
     ...SOUND,

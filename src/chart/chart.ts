@@ -1,6 +1,8 @@
-import type { JsonMap } from '../base/json.js';
+import { uniqueBy } from '../base/collections.js';
+import { asText, type JsonMap } from '../base/json.js';
 import type { TextFile } from '../base/text-file.js';
 import type { RemoteChart } from '../helm/download.js';
+import { allowsVersion } from '../template/functions.js';
 import type { Files } from './files.js';
 
 /** A chart as the user named it. */
@@ -34,6 +36,24 @@ export interface LoadedChart {
 }
 
 export const isLibrary = (chart: Chart): boolean => chart.metadata.type === 'library';
+
+/** The dependencies of `parent` that the subchart meets by its name and version. */
+export function entriesFor(parent: Chart, { name, metadata }: Chart): JsonMap[] {
+  return parent.dependencies.filter(
+    (entry) => entry.name === name && allowsVersion(asText(entry.version), asText(metadata.version)),
+  );
+}
+
+/** Of a subchart that is there twice, Helm takes either copy at random. We take the folder, which can be edited. */
+export function withoutTwins(parent: Chart): Chart[] {
+  const roleOf = (subchart: Chart): string => {
+    const met = entriesFor(parent, subchart);
+    return JSON.stringify([subchart.name, met.length ? met : subchart.metadata.version]);
+  };
+  const foldersFirst = parent.subcharts.toSorted((a, b) => Number(a.origin === 'packaged') - Number(b.origin === 'packaged'));
+  const kept = uniqueBy(foldersFirst, roleOf);
+  return parent.subcharts.filter((subchart) => kept.includes(subchart));
+}
 
 export function allCharts(chart: Chart): Chart[] {
   return [chart, ...chart.subcharts.flatMap(allCharts)];

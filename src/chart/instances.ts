@@ -1,7 +1,6 @@
 import { asList, asMap, asText, childOf, mergeValues, type JsonMap, type Path } from '../base/json.js';
 import type { Helm } from '../helm/process.js';
-import { allowsVersion } from '../template/functions.js';
-import type { Chart } from './chart.js';
+import { entriesFor, type Chart } from './chart.js';
 import type { Markers } from './markers.js';
 import { readYamlMap } from './values-file.js';
 
@@ -47,12 +46,11 @@ export async function instantiate(
     tags: asList(dependency.tags).map(asText),
     children: [],
   };
-  for (const subchart of chart.subcharts) {
-    // Helm renders a subchart of the wrong version too, but without its alias and condition.
-    const declared = chart.dependencies.filter(
-      ({ name: wanted, version }) =>
-        wanted === subchart.name && allowsVersion(asText(version), asText(subchart.metadata.version)),
-    );
+  // Helm renders a subchart of the wrong version too, without its alias and condition, and before the right one.
+  const subcharts = chart.subcharts
+    .map((subchart) => ({ subchart, declared: entriesFor(chart, subchart) }))
+    .sort((a, b) => Math.sign(a.declared.length) - Math.sign(b.declared.length));
+  for (const { subchart, declared } of subcharts) {
     for (const entry of declared.length ? declared : [{}])
       instance.children.push(await instantiate(helm, markers, subchart, instance, entry));
   }

@@ -9,7 +9,7 @@ import { readTextFile, type TextFile } from '../base/text-file.js';
 import { compareText, unique } from '../base/text.js';
 import { downloadDependencies, pullChart } from '../helm/download.js';
 import type { Helm } from '../helm/process.js';
-import { isLibrary, type Chart, type ChartLocation, type LoadedChart } from './chart.js';
+import { isLibrary, withoutTwins, type Chart, type ChartLocation, type LoadedChart } from './chart.js';
 import { readChartArchive, readChartFolder, SizeBudget, type Files } from './files.js';
 import { readYamlMap } from './values-file.js';
 
@@ -102,6 +102,7 @@ class Loader {
     const disk = file.disk && path.dirname(file.disk);
     const here = { ...position, above: [...position.above, disk ? realpathSync(disk) : ''] };
     await this.addVendored(chart, here);
+    chart.subcharts = withoutTwins(chart);
     if (disk) await this.addSiblings(chart, disk, here);
     if (this.dependencyUpdate && origin !== 'packaged' && !(origin === 'top' && isLibrary(chart)))
       await this.addDownloaded(chart, here);
