@@ -177,4 +177,18 @@ test('a schema that refuses the probe does not stop the check', async () => {
   assert.equal(lines, ['error hardcoded-cluster-domain chart/templates/cm.yaml:5']);
 });
 
+test('a command that goes on after -- is no comment, and a notes field is prose', () =>
+  expectMarked({
+    'values.yaml': DOMAIN,
+    'templates/cm.yaml': configMap(
+      `used: ${SOFT}`,
+      `notes: connect to ${HARD}`,
+      'run.sh: |',
+      '  kubectl exec client \\',
+      `    -- mysql -h ${HARD} ${ERROR}`,
+      'init.sql: |',
+      `  -- run on ${HARD}`,
+    ),
+  }));
+
 test.run();

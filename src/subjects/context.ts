@@ -11,7 +11,10 @@ export function lineBefore(text: string, index: number): string {
 /** Whether `index` lies in a comment of a script or of embedded config. */
 export function isInComment(text: string, index: number): boolean {
   const before = lineBefore(text, index);
-  if (/^\s*(?:#|;|\/\/|--\s|\*\s|%\s|%%)/.test(before)) return true;
+  const start = index - before.length;
+  // On a command's next line, `--` ends its options.
+  const continuesCommand = /\\\r?\n$/.test(text.slice(Math.max(0, start - 3), start));
+  if (/^\s*(?:#|;|\/\/|\*\s|%\s|%%)/.test(before) || (/^\s*--\s/.test(before) && !continuesCommand)) return true;
   // Quotes hide a `#`, and one that is still open holds the index too.
   const unquoted = before.replace(/"(?:[^"\\]|\\.)*(?:"|$)|(?<!\w)'[^']*(?:'|$)/g, '""');
   if (/\s(?:#|\/\/\s)/.test(unquoted)) return true;
@@ -44,7 +47,7 @@ export const isProxyException = (setting: string): boolean =>
   /no[_.-]?proxy|non[_.-]?proxy|proxy[_.-]?(?:bypass|exclu)/i.test(setting);
 
 export const isProse = (setting: string): boolean =>
-  /^(?:description|summary|help|documentation|comment)$/i.test(setting.replace(/^.*\//, ''));
+  /^(?:description|summary|help|documentation|comment|notes)$/i.test(setting.replace(/^.*\//, ''));
 
 export function isCertificateName(setting: string): boolean {
   return /(?:^|[\W_])sans?(?:$|[\W_])|alt[_.-]?names?|dns[_.-]?names?|^DNS(?:\.\d+)?$|common[_.-]?name|^CN$|(?:cert|csr|tls|ssl).*(?:host|domain|name)|^-*(?:subj|addext|ext)$/i.test(
