@@ -1,8 +1,9 @@
+import { remember } from '../base/collections.js';
 import type { Program } from '../chart/program.js';
 import { argsOf, call, choice, constant, constantText, eachExpr, NIL, type Expr } from '../template/expression.js';
 import { FORMAT_VERB } from '../template/functions.js';
 import type { Guard } from '../template/predict.js';
-import { RouteFinder } from '../template/routes.js';
+import { RouteFinder, type Route } from '../template/routes.js';
 
 /** A `fail` or `required` that stops the render. Its guard holds while the render gets past it. */
 export interface Hazard {
@@ -12,6 +13,8 @@ export interface Hazard {
 }
 
 const MIN_CLUE = 4;
+/** A text of more parts is a document that the message quotes, not a list of complaints. */
+const MAX_COMPLAINTS = 500;
 
 /** True when all the guards hold. Solving it for false undoes the innermost guard first. */
 function allOf(guards: Guard[]): Expr {
@@ -36,6 +39,7 @@ const holdsExpr = (outer: Expr, inner: Expr, depth = 0): boolean =>
 export function findHazards({ entries }: Program): Hazard[] {
   const stops = new RouteFinder((expr) => argsOf(expr, 'fail', 'required') !== undefined, 'evaluated');
   const complaints = new RouteFinder((expr) => expr.kind === 'constant' && /\w{3}/.test(constantText(expr) ?? ''), 'emitted');
+  const gatherings = new Map<Expr, Route[]>();
   const identities = new Map<Expr, number>();
   const hazards = new Map<string, Hazard>();
   const add = (guards: Guard[], message: Expr): void => {
@@ -50,10 +54,11 @@ export function findHazards({ entries }: Program): Hazard[] {
       const [message = NIL, required] = argsOf(target, 'fail', 'required') ?? [];
       // Many charts gather their complaints into one text, and fail if it is not empty.
       const gathered = guards.findLast(({ test, holds }) => holds && test.kind !== 'value' && holdsExpr(message, test));
+      const parts = gathered && !required ? remember(gatherings, gathered.test, () => complaints.from(gathered.test)) : undefined;
       if (required) add([...guards, { test: isMissing(required), holds: true }], message);
-      else if (!gathered) add(guards, message);
+      else if (!parts || parts.length > MAX_COMPLAINTS) add(guards, message);
       else
-        for (const inner of complaints.from(gathered.test))
+        for (const inner of parts)
           if (inner.guards.length) add([...guards.filter((guard) => guard !== gathered), ...inner.guards], inner.target);
     }
   }
