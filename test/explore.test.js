@@ -186,6 +186,30 @@ test("a subchart's domain is reached beside a template that picks a value by a c
   assert.equal(findings[0].reproduce.slice(6), ['--set', 'db.ha=true']);
 });
 
+test('a literal that set or merge stores in the values is reached', () =>
+  expectMarked({
+    'values.yaml': `${DOMAIN}full: false\nextra: false\nconfig: {output: {url: ""}}\n`,
+    'templates/_helpers.tpl': [
+      '{{- define "url" }}{{ if .Values.full }}',
+      `{{- printf "http://db.%s.svc.cluster.local" .Release.Namespace }} ${ERROR}`,
+      '{{- end }}{{ end }}',
+      '{{- define "configure" }}',
+      '{{- $_ := set .Values.config.output "url" (include "url" .) }}',
+      '{{- $config := .Values.config }}',
+      '{{- if .Values.extra }}',
+      `{{- $_ := mergeOverwrite $config (dict "peer" "peer.a.svc.cluster.local") }} ${ERROR}`,
+      '{{- end }}',
+      '{{- $unused := "x.y.svc.cluster.local" }}',
+      '{{- $_ := set .Values "clusterDomain" (.Values.clusterDomain | default "cluster.local") }}',
+      '{{- end }}',
+    ].join('\n'),
+    'templates/cm.yaml': configMap(
+      '{{- include "configure" . }}',
+      `used: ${SOFT}`,
+      'config: {{ toJson .Values.config | quote }}',
+    ),
+  }));
+
 test('a chart with nothing to look for costs one render', async () => {
   assert.is((await chartWorkspace(SOUND).report()).charts[0].renders, 1);
 });

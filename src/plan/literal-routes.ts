@@ -2,7 +2,7 @@ import { remember } from '../base/collections.js';
 import { asMap, setIn, walk, type JsonMap, type Path } from '../base/json.js';
 import { mayHoldMarker, type Literal } from '../chart/markers.js';
 import type { Entry, Program } from '../chart/program.js';
-import { call, constant, constantText, keysIn, valueAt, type Expr } from '../template/expression.js';
+import { argsOf, call, constant, constantText, keysIn, valueAt, type Expr } from '../template/expression.js';
 import { Predictor, type Guard, type World } from '../template/predict.js';
 import { RouteFinder } from '../template/routes.js';
 import { EACH, type ValueKey } from '../template/value-key.js';
@@ -65,7 +65,26 @@ export function findLiteralRoutes(program: Program, domains: Domains, world: Wor
       }
     }
   }
+  for (const [literal, stored] of storedWays(program, (literal) => !ways.has(literal))) ways.set(literal, stored);
   return { ways, fallbacks: findFallbacks(program, domains, world, ways) };
+}
+
+/** `set` and `merge` change a map that any template may print, so a literal that they store is taken to show from there. */
+function storedWays({ markers, encounters, entries }: Program, isWanted: (literal: Literal) => boolean): Map<Literal, Way[]> {
+  const wantedIn = (text = ''): Literal[] => (mayHoldMarker(text) ? markers.markersIn(text).filter(isWanted) : []);
+  const ways = new Map<Literal, Way[]>();
+  if (!encounters.some(({ text }) => wantedIn(text).length)) return ways;
+  const literals = new RouteFinder((expr) => wantedIn(constantText(expr)).length > 0, 'emitted');
+  const stores = new RouteFinder((expr) => argsOf(expr, 'set', 'merge') !== undefined && literals.leads(expr), 'evaluated');
+  for (const entry of entries.values()) {
+    for (const store of stores.from(entry.output)) {
+      for (const { target, guards } of literals.from(store.target)) {
+        for (const literal of wantedIn(constantText(target)))
+          remember(ways, literal, () => []).push({ entry, guards: [...store.guards, ...guards] });
+      }
+    }
+  }
+  return ways;
 }
 
 function findFallbacks(program: Program, domains: Domains, world: World, ways: Map<Literal, Way[]>): Map<Literal, DomainValue[]> {
