@@ -177,6 +177,20 @@ test('a schema that refuses the probe does not stop the check', async () => {
   assert.equal(lines, ['error hardcoded-cluster-domain chart/templates/cm.yaml:5']);
 });
 
+test("a script's fallback for an environment variable is a note", () => {
+  const note = '<<< note hardcoded-cluster-domain';
+  return expectMarked({
+    'values.yaml': DOMAIN,
+    'templates/cm.yaml': configMap(
+      `used: ${SOFT}`,
+      `a.sh: domain=\${DOMAIN:-cluster.local} ${note}`,
+      `a.py: domain = os.getenv("DOMAIN", "cluster.local") ${note}`,
+      `a.js: const suffix = process.env.SUFFIX ?? 'svc.cluster.local' ${note}`,
+      `b.py: host = os.getenv("NAME", "db") + ".svc.cluster.local" ${ERROR}`,
+    ),
+  });
+});
+
 test('a command that goes on after -- is no comment, and a notes field is prose', () =>
   expectMarked({
     'values.yaml': DOMAIN,

@@ -210,6 +210,20 @@ test('a literal that set or merge stores in the values is reached', () =>
     ),
   }));
 
+test('an arm of a helper that its only caller rules out is quiet', () =>
+  expectMarked({
+    'values.yaml': `${DOMAIN}host: ""\n`,
+    'templates/_helpers.tpl': `{{ define "host" }}{{ if .Values.host }}{{ .Values.host }}{{ else }}${HARD}{{ end }}{{ end }}`,
+    'templates/cm.yaml': configMap(`used: ${SOFT}`, '{{ if .Values.host }}host: {{ include "host" . }}{{ end }}'),
+  }));
+
+test('what a helper requires is filled in when an empty if runs it', () =>
+  expectMarked({
+    'values.yaml': `${DOMAIN}token: ""\n`,
+    'templates/_helpers.tpl': '{{ define "check" }}{{ required "Give a token" .Values.token }}{{ end }}',
+    'templates/cm.yaml': configMap('{{- if include "check" . }}{{- end }}', `used: ${SOFT}`, LITERAL),
+  }));
+
 test('a chart with nothing to look for costs one render', async () => {
   assert.is((await chartWorkspace(SOUND).report()).charts[0].renders, 1);
 });

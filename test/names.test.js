@@ -87,6 +87,31 @@ test('a namespace override that the name does not follow is a warning, with the 
   assert.equal(findings[0].reproduce.slice(6), ['--set', 'namespaceOverride=otherns']);
 });
 
+test('a name that printf puts together is found there, not in the helper that starts it', () =>
+  expectMarked({
+    'values.yaml': 'namespaceOverride: ""\n',
+    'templates/_helpers.tpl': [
+      '{{- define "name" }}{{ .Release.Name }}{{ end }}',
+      '{{- define "url" }}',
+      '{{- printf "redis://%s-db.%s.svc:6379" (include "name" .) .Release.Namespace }} <<< warning wrong-service-namespace',
+      '{{- end }}',
+    ].join('\n'),
+    'templates/service.yaml': service(
+      '{{ .Release.Name }}-db\n  namespace: {{ .Values.namespaceOverride | default .Release.Namespace }}',
+    ),
+    'templates/cm.yaml': configMap('url: {{ include "url" . }}'),
+  }));
+
+test('an upstream group of nginx is no host', () =>
+  expectMarked({
+    'templates/service.yaml': service('{{ .Release.Name }}'),
+    'templates/cm.yaml': configMap(
+      'groups.conf: "upstream app { server {{ .Release.Name }}:80; }"',
+      'server.conf: "location / { proxy_pass http://app/; }"',
+      'url: http://app.{{ .Release.Namespace }}:80 <<< warning dangling-service-name',
+    ),
+  }));
+
 test('under an override, names behind switches are reached too', () =>
   expectMarked({
     'values.yaml': 'namespaceOverride: ""\nextra: false\n',

@@ -32,6 +32,10 @@ export interface Surroundings {
 
 const NAME_BEFORE = /(?:[\w.*\\-]|\[\.\]|\$\{[^}\s]*\}|\$\([^)]*\)|\$)*$/;
 
+/** As in `${DOMAIN:-`, `getenv("DOMAIN", "` and `process.env.DOMAIN || "`. */
+const ENV_FALLBACK =
+  /(?:\$\{\w+:?[-=]|(?:getenv|environ\.get|ENV\.fetch)\(\s*["']\w+["'](?:\s*,|\)\s*or)\s*["']|\benv\.\w+\s*(?:\|\||\?\?)\s*["'])\.?(?:svc\.)?$/;
+
 /** The labels that stand before the domain, with their final dot. */
 export const labelsBefore = (text: string, index: number): string => NAME_BEFORE.exec(lineBefore(text, index))?.[0] ?? '';
 
@@ -50,7 +54,7 @@ export function classifyDomain(place: Surroundings): DomainUse {
 
   if (isInComment(text, index)) return 'comment';
   if (settings.some(isProse)) return 'description';
-  if (/\$\{\w+:?[-=]\.?(?:svc\.)?$/.test(before)) return 'run-time-fallback';
+  if (ENV_FALLBACK.test(before)) return 'run-time-fallback';
   if (isObjectName(place)) return 'object-name';
   if (settings.some(isProxyException) || /no_proxy=\S*$/i.test(before)) return 'proxy-exception';
   if (

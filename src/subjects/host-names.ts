@@ -41,10 +41,16 @@ export function mask(text: string): string {
 
 /** The host names that a manifest's text refers to. */
 export function hostNamesOf(manifest: Manifest): HostName[] {
-  return remember(known, manifest, () =>
-    manifest.kind === 'CustomResourceDefinition' ? [] : passagesOf(manifest).filter(mayNameHosts).flatMap(hostNamesIn),
-  );
+  return remember(known, manifest, () => {
+    const passages = manifest.kind === 'CustomResourceDefinition' ? [] : passagesOf(manifest).filter(mayNameHosts);
+    const groups = new Set(passages.flatMap(({ text }) => upstreamGroups(text)));
+    return passages.flatMap(hostNamesIn).filter(({ form, text }) => form !== 'url' || !groups.has(text));
+  });
 }
+
+/** In nginx, a URL may name one of these in place of a host. */
+export const upstreamGroups = (text: string): string[] =>
+  text.includes('upstream') ? [...text.matchAll(/\bupstream\s+([^\s{]+)\s*\{/g)].map(([, name = '']) => name) : [];
 
 function mayNameHosts({ form, path, label }: Passage): boolean {
   if (form === 'key' || isProse(label) || isProxyException(label) || NOT_A_LOOKUP.test(lastKey(path))) return false;

@@ -166,7 +166,9 @@ export class Locator {
     const parting = isSelfContained
       ? -1
       : trail.findIndex((site, depth) => around.some(({ stroke }) => stroke.trail[depth] !== site));
-    for (let depth = parting < 0 ? trail.length - 1 : parting; depth >= 0; depth--) {
+    // An action that writes a part of the text itself, as `printf` does, is where it is put together.
+    const isJoinedAbove = parting > 0 && covering.some(({ stroke }) => stroke.text && stroke.trail.length === parting);
+    for (let depth = parting < 0 ? trail.length - 1 : parting - Number(isJoinedAbove); depth >= 0; depth--) {
       const site = trail[depth];
       if (!site) continue;
       const isText = verbatim && depth === trail.length - 1;

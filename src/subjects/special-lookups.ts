@@ -1,6 +1,7 @@
 import { asMaps, asText, getIn, walk, type Path } from '../base/json.js';
 import type { Manifest } from '../helm/manifests.js';
 import { isInComment } from './context.js';
+import { upstreamGroups } from './host-names.js';
 import { passagesOf, type Passage } from './passages.js';
 import type { Release } from './release.js';
 import type { Spot } from './subject.js';
@@ -55,7 +56,7 @@ function dnsServers(text: string): string[] {
 /** nginx asks its `resolver` only for an upstream that holds a variable, or a `server` marked `resolve`. */
 function nginxUpstreams(text: string): string[] {
   const assigned = directives(text, /\bset\s+\$(\w+)\s+["']?([^\s;"']+)/g);
-  const groups = new Set([...text.matchAll(/\bupstream\s+(\S+)\s*\{/g)].map(([, name]) => name));
+  const groups = new Set(upstreamGroups(text));
   const expand = (target: string, before: number, depth: number): string =>
     target.replace(/\$\{?(\w+)\}?/g, (variable, name) => {
       const value = assigned.findLast((set) => set[1] === name && set.index < before)?.[2];

@@ -125,6 +125,8 @@ export class Expander {
     const yes = (): Expr => this.list(node.body, node.type === 'with' ? { ...frame, dot: test } : frame);
     const no = (): Expr => this.list(node.otherwise, frame);
     if (test.kind === 'constant') return isTruthy(test.value) ? yes() : no();
+    // An empty `if` is there to run a helper that may fail.
+    if (!node.body.length && !node.otherwise.length) return call('discard', test);
     return frame.variables.fork(test, yes, no);
   }
 

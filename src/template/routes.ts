@@ -82,6 +82,8 @@ export class RouteFinder {
     const guards: Guard[] = [];
     const visits = new Map<Expr, number>();
     const guarded = (test: Expr, holds: boolean, expr: Expr, depth: number): void => {
+      // A helper's arm for an empty value is dead where the caller has just tested that value.
+      if (test.kind === 'value' && guards.some((guard) => guard.test === test && guard.holds !== holds)) return;
       guards.push({ test, holds });
       visit(expr, [], depth);
       guards.pop();
