@@ -124,6 +124,8 @@ test('a mistake in the config gets its line and the nearest word', async () => {
     'rules:\n  hardcoded-clusterdomain: off': /yaml:2: .*"hardcoded-cluster-domain"/,
     'rules:\n  malformed-dns-name: warn': /yaml:2: .*"warning"/,
     'ignore:\n  - rule: malformed-dns-name\n    file: a': /yaml:3: .*"files"/,
+    'rules:\n  malformed-dns-name: WARNING': /yaml:2: .*mean "warning"/,
+    'FAILON: error': /yaml:1: .*mean "failOn"/,
     'ignore:\n  - reason: all': /yaml:2: .*at least one/,
     'rules: {}\nrules: {}': /yaml:2: not valid YAML/,
   };

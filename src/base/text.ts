@@ -47,7 +47,9 @@ export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
 export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
 export function nearest(word: string, choices: readonly string[]): string {
-  return closest(word, choices);
+  const fold = (text: string): string => text.normalize('NFKC').toLowerCase();
+  const folded = choices.map(fold);
+  return choices[folded.indexOf(closest(fold(word), folded))] ?? word;
 }
 
 export function digest(...parts: (string | Buffer)[]): string {
