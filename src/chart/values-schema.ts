@@ -1,4 +1,5 @@
-import { asMap, childOf, getIn, isMap, startsWith, walk, type Json, type JsonMap, type Path } from '../base/json.js';
+import { remember } from '../base/collections.js';
+import { asMap, childOf, getIn, isMap, parseJson, startsWith, walk, type Json, type JsonMap, type Path } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import type { Chart } from './chart.js';
 import type { Instance } from './instances.js';
@@ -11,14 +12,7 @@ const schemas = new WeakMap<TextFile, JsonMap>();
 export function valuesSchema(chart: Chart): JsonMap {
   const file = chart.files.get(SCHEMA_FILE);
   if (!file) return {};
-  let schema = schemas.get(file);
-  try {
-    schema ??= asMap(JSON.parse(textOf(file)));
-  } catch {
-    schema = {};
-  }
-  schemas.set(file, schema);
-  return schema;
+  return remember(schemas, file, () => asMap(parseJson(textOf(file))));
 }
 
 /** The schema without the references that Helm would fetch, or undefined if it has none. */

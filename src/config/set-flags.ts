@@ -1,4 +1,4 @@
-import { asMap, isMap, mergeValues, parsePath, setIn, type Json, type JsonMap } from '../base/json.js';
+import { asMap, isMap, mergeValues, parseJson, parsePath, setIn, type Json, type JsonMap } from '../base/json.js';
 
 export type SetFlagName = '--set-json' | '--set' | '--set-string' | '--set-file' | '--set-literal';
 
@@ -10,14 +10,6 @@ function typed(text: string): Json {
 }
 
 const unescaped = (text: string): string => text.replace(/\\(.)/gs, '$1');
-
-function parseJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text) as Json;
-  } catch {
-    return undefined;
-  }
-}
 
 /** The first value in `text`, and its length. */
 function firstValue(flag: SetFlagName, text: string): [Json, number] {

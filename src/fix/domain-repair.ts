@@ -6,7 +6,7 @@ import { DEFAULT_DOMAIN, type Literal } from '../chart/markers.js';
 import { ownDomainValues, type DomainValue } from '../plan/domain-values.js';
 import type { Survey } from '../plan/survey.js';
 import type { Site } from '../template/expression.js';
-import { FORMAT_VERB } from '../template/functions.js';
+import { verbsIn } from '../template/functions.js';
 import { findAccess, idiomOf } from './access.js';
 import { insertion, type Edit, type Refusal } from './edits.js';
 import { declareValue, NEW_KEY } from './new-value.js';
@@ -103,12 +103,7 @@ function editString(
   if (start === open + 1 && end === close - 1) return [{ file, start: open, end: close, text: isAlone ? pipeline : argument }];
 
   const [head, format] = command.operands;
-  const verbs =
-    text
-      .slice(open, start)
-      .match(FORMAT_VERB)
-      ?.filter((verb) => verb !== '%%') ?? [];
-  const previous = command.operands[1 + verbs.length];
+  const previous = command.operands[1 + verbsIn(text.slice(open, start)).length];
   if (
     head.type === 'function' &&
     head.name === 'printf' &&

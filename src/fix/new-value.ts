@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { findNodeAtLocation, parseTree } from 'jsonc-parser';
+import { remember } from '../base/collections.js';
 import { asText } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import { lineStart } from '../base/text.js';
@@ -15,17 +16,16 @@ const createdFiles = new WeakMap<Chart, TextFile>();
 
 /** The chart's values.yaml, or an empty one beside its Chart.yaml. */
 export function valuesFileOf(chart: Chart): TextFile {
-  const beside = chart.files.get('Chart.yaml');
-  const name = path.posix.join(path.posix.dirname(beside?.name ?? ''), 'values.yaml');
-  const file = chart.files.get('values.yaml') ??
-    createdFiles.get(chart) ?? {
-      name,
+  const create = (): TextFile => {
+    const beside = chart.files.get('Chart.yaml');
+    return {
+      name: path.posix.join(path.posix.dirname(beside?.name ?? ''), 'values.yaml'),
       disk: beside?.disk && path.join(path.dirname(beside.disk), 'values.yaml'),
       data: Buffer.alloc(0),
       encoding: 'utf8',
     };
-  createdFiles.set(chart, file);
-  return file;
+  };
+  return chart.files.get('values.yaml') ?? remember(createdFiles, chart, create);
 }
 
 /** Declares the domain value, in values.yaml and in the schema if there is one. */

@@ -1,4 +1,5 @@
 import { formatPath, walk } from '../base/json.js';
+import { unique } from '../base/text.js';
 import { passagesOf } from '../subjects/passages.js';
 import { roleOf } from '../subjects/pod-role.js';
 import type { Release } from '../subjects/release.js';
@@ -39,7 +40,7 @@ const domainsIn = (text = ''): string => (text.match(/\.svc\b[\w.-]*|cluster\\*\
 /** Whether `after` is `before`, but for what differs between `before` and `again`: two renders of the same chart. */
 export function isSameOutput(before: Contents, again: Contents, after: Contents, addable: string[]): boolean {
   const hasRandomKeys = [...before.keys()].some((place) => !again.has(place));
-  return [...new Set([...before.keys(), ...after.keys()])].every((place) => {
+  return unique([...before.keys(), ...after.keys()]).every((place) => {
     const [old, repeated, fresh] = [before.get(place), again.get(place), after.get(place)];
     if (old === fresh) return true;
     if (old === undefined) return addable.includes(place) || (hasRandomKeys && !domainsIn(fresh));

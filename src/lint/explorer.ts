@@ -1,5 +1,6 @@
 import { remember, uniqueBy } from '../base/collections.js';
 import { formatPath, lastKey } from '../base/json.js';
+import { unique } from '../base/text.js';
 import { guardsOf, optionsFor, packOptions, type Batch, type Option } from '../plan/batches.js';
 import { assignmentsIn, type Change } from '../plan/changes.js';
 import type { Place } from '../plan/place.js';
@@ -65,10 +66,7 @@ export class Explorer {
 
   /** Tries to render every place that matters. Gives the labels of those that it did not reach. */
   async reachPlaces(): Promise<string[]> {
-    const bases = uniqueBy(
-      this.ledger.releases.map(({ set }) => set.base ?? set),
-      (set) => set,
-    ).slice(0, MAX_BASES);
+    const bases = unique(this.ledger.releases.map(({ set }) => set.base ?? set)).slice(0, MAX_BASES);
     let places = [...literalPlaces(this.survey, this.ledger), ...findPlaces(this.survey)];
     const prune = (): Place[] => (places = places.filter((place) => !this.isReached(place)));
     for (const [index, base] of bases.entries()) {

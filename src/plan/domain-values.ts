@@ -1,3 +1,4 @@
+import { remember } from '../base/collections.js';
 import { asText, formatPath, getIn, isMap, lastKey, startsWith, walk, type Json, type JsonMap, type Path } from '../base/json.js';
 import type { Instance } from '../chart/instances.js';
 import type { Literal } from '../chart/markers.js';
@@ -48,12 +49,8 @@ export function findDomains(program: Program, layers: Layer[]): Domains {
   const byKey = new Map<string, DomainValue>();
   const domains: Domains = { values: [], probes: new Map(), unrelated: new Set() };
 
-  const valueAt = (path: Path, written: string | undefined): DomainValue => {
-    const key = formatPath(path);
-    const value = byKey.get(key) ?? describe(program, readings, path, written);
-    byKey.set(key, value);
-    return value;
-  };
+  const valueAt = (path: Path, written: string | undefined): DomainValue =>
+    remember(byKey, formatPath(path), () => describe(program, readings, path, written));
 
   // Each subchart keeps its own default for a global that no chart above it sets.
   const defaults: JsonMap[] = [program.defaults, ...program.instances.slice(1).map(({ values }) => ({ global: values.global }))];

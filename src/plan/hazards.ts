@@ -43,9 +43,7 @@ export function findHazards({ entries }: Program): Hazard[] {
   const identities = new Map<Expr, number>();
   const hazards = new Map<string, Hazard>();
   const add = (guards: Guard[], message: Expr): void => {
-    const identity = guards
-      .map(({ test, holds }) => `${holds}${identities.get(test) ?? identities.set(test, identities.size).size - 1}`)
-      .join();
+    const identity = guards.map(({ test, holds }) => `${holds}${remember(identities, test, () => identities.size)}`).join();
     if (!hazards.has(identity)) hazards.set(identity, { guard: { test: allOf(guards), holds: false }, clue: clueOf(message) });
   };
 

@@ -1,5 +1,6 @@
 import { remember } from '../base/collections.js';
 import { asMap, setIn, walk, type JsonMap, type Path } from '../base/json.js';
+import { unique } from '../base/text.js';
 import { mayHoldMarker, type Literal } from '../chart/markers.js';
 import type { Entry, Program } from '../chart/program.js';
 import { argsOf, call, constant, constantText, keysIn, valueAt, type Expr } from '../template/expression.js';
@@ -105,7 +106,7 @@ function findFallbacks(program: Program, domains: Domains, world: World, ways: M
   for (const [literal, routes] of ways) {
     if (domains.probes.has(literal)) continue;
     const blocking = routes.map(({ guards }) => guards.flatMap(blockedBy));
-    if (blocking.every((values) => values.length)) fallbacks.set(literal, [...new Set(blocking.flat())]);
+    if (blocking.every((values) => values.length)) fallbacks.set(literal, unique(blocking.flat()));
   }
   return fallbacks;
 }

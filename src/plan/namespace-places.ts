@@ -9,6 +9,9 @@ import { toPlaces, type Place } from './place.js';
 const OTHER_NAMESPACE = 'otherns';
 export const isNamespaceOverride = (key: string): boolean => /^(?:namespaceOverride|forceNamespace)$/.test(key);
 
+const ignoresOverride = (line: string): boolean =>
+  line.includes('Release.Namespace') && !/namespaceOverride|forceNamespace/.test(line);
+
 /** Whether some Service or name may stay in the release's namespace even when the override is set. */
 function mayIgnoreOverride({ loaded }: Program): boolean {
   return [...loaded.top.files].some(([inside, file]) => {
@@ -17,9 +20,7 @@ function mayIgnoreOverride({ loaded }: Program): boolean {
     const placesServices = isService || /^kind:\s*"?(?:APIService|\w+WebhookConfiguration)/m.test(text);
     const matters = (line: string): boolean =>
       inside.endsWith('.tpl') || /\.svc|:=/.test(line) || (placesServices && line.includes('namespace:'));
-    const lines = text.includes('Release.Namespace')
-      ? text.split('\n').filter((line) => line.includes('Release.Namespace') && !/namespaceOverride|forceNamespace/.test(line))
-      : [];
+    const lines = text.includes('Release.Namespace') ? text.split('\n').filter(ignoresOverride) : [];
     return (isService && !/^\s+namespace:/m.test(text)) || lines.some(matters);
   });
 }
@@ -53,5 +54,5 @@ export function namespacePlaces(program: Program, entries: Entry[]): Place[] {
 function followsReleaseNamespace({ target }: Route): boolean {
   const site = target.kind === 'constant' ? target.site : undefined;
   const line = site ? lineAround(site.source.text, site.start) : '';
-  return line.includes('.svc') && line.includes('Release.Namespace') && !/namespaceOverride|forceNamespace/.test(line);
+  return line.includes('.svc') && ignoresOverride(line);
 }

@@ -5,14 +5,11 @@ import type { Guard, Predictor } from '../template/predict.js';
 import type { ValueKey } from '../template/value-key.js';
 import { blamedKeys } from './blame.js';
 import { assignmentsIn, type Change } from './changes.js';
-import { findHazards, type Hazard } from './hazards.js';
 import { Inventor } from './made-up.js';
 import { schemaGaps } from './schema-gaps.js';
 import { extend, Solver, startAt, type Attempt } from './solver.js';
 import type { Survey } from './survey.js';
 import { allowedKubeVersions, type ValuesSet } from './values-set.js';
-
-const hazardsByProgram = new WeakMap<object, Hazard[]>();
 
 /** Works out changes over one supplied set: those that guards ask for, and those that the chart needs to render at all. */
 export class Planner {
@@ -54,9 +51,9 @@ export class Planner {
 
   /** More changes that may get a render past Helm's `error`. */
   remedy(attempt: Attempt, guards: Guard[], error: string): Attempt | undefined {
-    const named = this.hazards().filter(
-      ({ clue, guard }) => clue && error.includes(clue) && attempt.predictor.truth(guard.test) !== false,
-    );
+    const named = this.survey
+      .hazards()
+      .filter(({ clue, guard }) => clue && error.includes(clue) && attempt.predictor.truth(guard.test) !== false);
     const avoided = named.slice(0, 3).map(({ guard }) => guard);
     const [steered] = avoided.length ? this.solver.solve(attempt, [...guards, ...avoided], 1, avoided) : [];
     const mended =
@@ -106,15 +103,8 @@ export class Planner {
     return this.baseRenders && isPlain && startAt(this.base.world, changes).predictor.allows(guards) === true;
   }
 
-  private hazards(): Hazard[] {
-    const { program } = this.survey;
-    const hazards = hazardsByProgram.get(program) ?? findHazards(program);
-    hazardsByProgram.set(program, hazards);
-    return hazards;
-  }
-
   private readonly safeties = lazy((): Guard[] => {
-    const guards = this.hazards().map(({ guard }) => guard);
+    const guards = this.survey.hazards().map(({ guard }) => guard);
     return this.baseRenders ? guards.filter(({ test }) => !this.start.predictor.truth(test)) : guards;
   });
 

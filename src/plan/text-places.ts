@@ -24,7 +24,7 @@ const OF_INTEREST = new RegExp(
 );
 /** A quick test that most text fails. */
 const MENTIONS =
-  /host[nNA]|ip:|nfs:|[eE]gress|subdomain|FQDN|dnsPolicy|resolver|nameserver|Webhook|APIService|inject-ca|uninitialized|address-types|ExternalIP|\.svc|port|to:/;
+  /host[nNA]|ip:|nfs:|subdomain|FQDN|dnsPolicy|resolver|nameserver|Webhook|APIService|inject-ca|uninitialized|address-types|ExternalIP|\.svc/;
 
 /** The text, in a template or a default, that some rule is about. */
 export function textPlaces(program: Program, entries: Entry[]): Place[] {

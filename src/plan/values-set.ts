@@ -56,12 +56,16 @@ export function kubeVersionFlag(chart: Chart, settings: Settings): string | unde
   return allowedKubeVersions(chart)[0];
 }
 
-export async function userLayers(helm: Helm, { markers }: Program, settings: Settings): Promise<Layer[]> {
+async function fileLayers(helm: Helm, { markers }: Program, files: TextFile[]): Promise<Layer[]> {
   const layers: Layer[] = [];
-  for (const file of settings.valuesFiles)
-    layers.push({ file, values: await readYamlMap(helm, file, markers.mark(file).toString()) });
+  for (const file of files) layers.push({ file, values: await readYamlMap(helm, file, markers.mark(file).toString()) });
+  return layers;
+}
+
+export async function userLayers(helm: Helm, program: Program, settings: Settings): Promise<Layer[]> {
+  const layers = await fileLayers(helm, program, settings.valuesFiles);
   for (const { flag, file, key } of settings.setFlags) {
-    const text = markers.mark(file).toString();
+    const text = program.markers.mark(file).toString();
     layers.push({
       file,
       isFlag: true,
@@ -89,9 +93,7 @@ export async function suppliedSet(
   { name, files }: NamedValues,
   user: Layer[],
 ): Promise<ValuesSet> {
-  const layers: Layer[] = [];
-  for (const file of files) layers.push({ file, values: await readYamlMap(helm, file, program.markers.mark(file).toString()) });
-  layers.push(...user);
+  const layers = [...(await fileLayers(helm, program, files)), ...user];
   const world = {
     values: layers.map(({ values }) => values).reduce(mergeValues, program.defaults),
     releaseName: settings.releaseName,

@@ -22,7 +22,7 @@ export const FORMATS = Object.keys(WRITERS) as Format[];
 
 export function formatReport(format: Format, result: RunResult, options: TextOptions): string {
   // `--quiet` is for people; the formats that programs read stay whole.
-  const isForPeople = format === 'github' || format === 'markdown';
+  const isForPeople = format === 'text' || format === 'github' || format === 'markdown';
   const findings =
     options.quiet && isForPeople
       ? result.findings.filter((finding) => finding.severity !== 'note' || result.failing.has(finding))

@@ -23,11 +23,10 @@ const widthOf = (text: string): number => printable(text).replace(/\p{M}/gu, '')
 
 export function textReport(result: RunResult, options: TextOptions): string {
   const colours = picocolors.createColors(options.colour);
-  const shown = result.findings.filter((finding) => !options.quiet || finding.severity !== 'note' || result.failing.has(finding));
   const blocks = [
-    ...shown.map((finding) => findingLines(finding, colours)),
+    ...result.findings.map((finding) => findingLines(finding, colours)),
     ...result.charts.flatMap((chart) => chartBlocks(chart, options, colours)),
-    summaryLines({ ...result, findings: shown }, options, colours),
+    summaryLines(result, options, colours),
   ];
   return blocks.map((lines) => `${lines.join('\n')}\n`).join('\n');
 }

@@ -78,10 +78,6 @@ export class Outline {
     return below ?? this.findText(document, spot.text, spot) ?? this.findField(document, spot);
   }
 
-  lineOf({ start, end }: Range): Range {
-    return { start: lineStart(this.text, start), end: lineEnd(this.text, end) };
-  }
-
   private documentOf({ manifest, path, text }: Spot): Range {
     const cuts = [0, ...[...this.text.matchAll(/^---/gm)].map(({ index }) => index), this.text.length];
     const kind = new RegExp(`kind"?:\\s*["']?${escapeRegExp(manifest.kind)}\\b`);

@@ -1,4 +1,6 @@
+import { remember } from '../base/collections.js';
 import { childOf, getIn, type Json } from '../base/json.js';
+import { unique } from '../base/text.js';
 import { argsOf, call, choice, constant, NIL, valueAt, type Expr, type ExprOf, type Scope } from './expression.js';
 import { EACH } from './value-key.js';
 
@@ -8,11 +10,8 @@ const fields = new WeakMap<Expr, Map<string | number, Expr>>();
 
 /** A part of a chart's root object; the empty path is the root itself. */
 export function builtin(scope: Scope, path: string): Expr {
-  let known = builtins.get(scope);
-  if (!known) builtins.set(scope, (known = new Map()));
-  let expr = known.get(path);
-  if (!expr) known.set(path, (expr = { kind: 'builtin', scope, path }));
-  return expr;
+  const known = remember(builtins, scope, () => new Map<string, Expr>());
+  return remember(known, path, (): Expr => ({ kind: 'builtin', scope, path }));
 }
 
 /** `from.step`, pushed through dicts, merges and choices until it reaches the values. */
@@ -22,14 +21,12 @@ export function fieldOf(from: Expr, step: string | number, depth = 0): Expr {
     return valueAt(step === 'global' && from.key.isChartRoot ? from.key.root.child(step) : from.key.child(step));
   }
   if (from.kind === 'constant') return constant(childOf(from.value, step));
-  let known = fields.get(from);
-  if (!known) fields.set(from, (known = new Map()));
-  let field = known.get(step);
-  if (!field) {
-    field = (depth < MAX_DEPTH ? pushField(from, step, depth + 1) : undefined) ?? call('get', from, constant(step));
-    known.set(step, field);
-  }
-  return field;
+  const known = remember(fields, from, () => new Map<string | number, Expr>());
+  return remember(
+    known,
+    step,
+    () => (depth < MAX_DEPTH ? pushField(from, step, depth + 1) : undefined) ?? call('get', from, constant(step)),
+  );
 }
 
 function pushField(from: Expr, step: string | number, depth: number): Expr | undefined {
@@ -63,7 +60,7 @@ function pushField(from: Expr, step: string | number, depth: number): Expr | und
 
 /** What `merge` leaves under one key: the first that is set, which for maps is again a merge. */
 function merged(candidates: Expr[]): Expr {
-  const present = [...new Set(candidates)].filter((candidate) => candidate.kind !== 'constant' || candidate.value !== undefined);
+  const present = unique(candidates).filter((candidate) => candidate.kind !== 'constant' || candidate.value !== undefined);
   return present.length > 1 ? call('merge', ...present) : (present[0] ?? NIL);
 }
 

@@ -1,6 +1,7 @@
 import satisfies from 'semver/functions/satisfies.js';
 import coerce from 'semver/functions/coerce.js';
 import { asList, asMap, childOf, isMap, mergeValues, type Json, type JsonMap } from '../base/json.js';
+import { unique } from '../base/text.js';
 import { readYaml } from '../helm/yaml.js';
 import { isTruthy } from './expression.js';
 
@@ -60,6 +61,9 @@ function parsed(text: Known): Value {
 }
 
 export const FORMAT_VERB = /%[-+# 0]*(?:\[\d+\])?\d*(?:\.\d+)?[a-zA-Z%]/g;
+
+/** The verbs that take an argument. */
+export const verbsIn = (format: string): string[] => (format.match(FORMAT_VERB) ?? []).filter((verb) => verb !== '%%');
 
 function printf(format: Known, ...args: Known[]): string {
   let next = 0;
@@ -126,7 +130,7 @@ const IMPLEMENTATIONS: Record<string, (...args: Known[]) => Value> = {
   concat: (...lists) => lists.flatMap(asList),
   without: (list, ...dropped) => asList(list).filter((item) => !dropped.includes(item)),
   compact: (list) => asList(list).filter(isTruthy),
-  uniq: (list) => [...new Set(asList(list))],
+  uniq: (list) => unique(asList(list)),
   first: (list) => asList(list)[0],
   last: (list) => asList(list).at(-1),
   has: (item, list) => asList(list).some((other) => same(item, other)),

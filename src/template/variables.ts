@@ -1,3 +1,4 @@
+import { unique } from '../base/text.js';
 import { choice, NIL, type Expr } from './expression.js';
 
 /** The variables in force at a point of a template, innermost last. */
@@ -24,7 +25,7 @@ export class Variables {
   }
 
   visible(): [name: string, value: Expr][] {
-    return [...new Set(this.names)].map((name) => [name, this.get(name)]);
+    return unique(this.names).map((name) => [name, this.get(name)]);
   }
 
   /** Runs `block`, and forgets what it declared. */
