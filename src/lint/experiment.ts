@@ -1,7 +1,7 @@
 import { getIn, startsWith } from '../base/json.js';
 import { DEFAULT_DOMAIN, type Literal } from '../chart/markers.js';
 import { NOTES_KIND } from '../chart/scratch-copy.js';
-import { parseManifests, splitDocuments, withoutCrdSchema, type Manifest } from '../helm/manifests.js';
+import { parseManifests, splitDocuments, withoutCrdSchema, type Document, type Manifest } from '../helm/manifests.js';
 import type { HelmResult } from '../helm/process.js';
 import { assignmentsIn, type Change } from '../plan/changes.js';
 import { inForm, type DomainValue } from '../plan/domain-values.js';
@@ -46,7 +46,8 @@ export class Experiment {
   async run(set: ValuesSet, mayProbe = true): Promise<Outcome> {
     const result = set.base ? await this.renderer.render(set, this.copy) : await this.renderSupplied(set);
     if (!result.ok) return result;
-    const whole = await this.read(set, result.stdout);
+    const documents = splitDocuments(result.stdout);
+    const whole = await this.read(set, documents);
     const unprobed = mentionsIn(whole);
     const release = new Release(
       this.survey,
@@ -55,9 +56,7 @@ export class Experiment {
     );
     const probed = mayProbe ? await this.probeUnsetValues(set, unprobed) : undefined;
     const texts = [
-      ...splitDocuments(result.stdout)
-        .map(({ text }) => text)
-        .filter((text) => !text.startsWith(`kind: ${NOTES_KIND}`)),
+      ...documents.map(({ text }) => text).filter((text) => !text.startsWith(`kind: ${NOTES_KIND}`)),
       ...release.manifests.flatMap(passagesOf).flatMap(({ form, text }) => (form === 'value' ? [] : [text])),
     ];
     const seen = texts.flatMap((text) => this.survey.program.markers.markersIn(text));
@@ -95,7 +94,7 @@ export class Experiment {
     if (!unset.length || !mentions.some(isSuspect)) return undefined;
     const probing = exploredSet(set, [...set.changes, ...unset.flatMap((value) => this.probeFor(value) ?? [])]);
     const result = await this.renderer.render(probing, 'lenient');
-    return result.ok ? this.read(set, result.stdout) : undefined;
+    return result.ok ? this.read(set, splitDocuments(result.stdout)) : undefined;
   }
 
   private probeFor(value: DomainValue): Change | undefined {
@@ -108,8 +107,8 @@ export class Experiment {
   }
 
   /** Most documents are the same in every render of a chart, and are parsed once. */
-  private async read(set: ValuesSet, output: string): Promise<Release> {
-    const documents = splitDocuments(output).map((document) => ({ document, key: `${document.source}\n${document.text}` }));
+  private async read(set: ValuesSet, output: Document[]): Promise<Release> {
+    const documents = output.map((document) => ({ document, key: `${document.source}\n${document.text}` }));
     const fresh = documents.filter(({ key }) => !this.parsed.has(key));
     const needsWhole = this.job.rules.some(({ subject }) => subject === 'resource');
     const manifests = await parseManifests(

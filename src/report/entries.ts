@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import path from 'node:path';
+import { lazy } from '../base/collections.js';
 import { isInside, relativePath, repositoryRoot } from '../base/paths.js';
 import type { Severity } from '../base/severity.js';
 import { digest, plural, shellWords } from '../base/text.js';
@@ -28,8 +29,10 @@ export interface Entry {
   fingerprint: string;
 }
 
+const realRoot = lazy(() => realpathSync(repositoryRoot('.') ?? '.'));
+
 function fromRepositoryRoot(name: string): string {
-  const root = realpathSync(repositoryRoot('.') ?? '.');
+  const root = realRoot();
   const real = existsSync(name) ? realpathSync(name) : path.resolve(name);
   return relativePath(root, isInside(root, real) ? real : path.resolve(name));
 }

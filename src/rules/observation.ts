@@ -1,4 +1,4 @@
-import { lazy } from '../base/collections.js';
+import { lazy, remember } from '../base/collections.js';
 import { getIn, startsWith } from '../base/json.js';
 import type { Severity } from '../base/severity.js';
 import type { Literal } from '../chart/markers.js';
@@ -29,12 +29,14 @@ export function observe(verdict: Verdict, release?: Release): Observation {
     if (isSpot(anchor)) throw new Error('A spot in the output needs its release');
     return { ...verdict, position: anchor, guards: () => [], naming: () => [] };
   }
-  const trace = lazy(() => spot && release.locator.trace(spot));
-  const position = isSpot(anchor) ? release.locator.trace(anchor).position : anchor;
+  const traces = new Map<Spot, Trace>();
+  const traceOf = (place: Spot): Trace => remember(traces, place, () => release.locator.trace(place));
+  const trace = (): Trace | undefined => spot && traceOf(spot);
+  const position = isSpot(anchor) ? traceOf(anchor).position : anchor;
   const guards = lazy(
     () =>
       guardsOfLiteral(subject.literal, release) ??
-      [trace(), ...(subject.evidence ?? []).map((other) => release.locator.trace(other))].flatMap((each) => each?.guards ?? []),
+      [trace(), ...(subject.evidence ?? []).map(traceOf)].flatMap((each) => each?.guards ?? []),
   );
   const isHalfMade =
     release.set.base && subject.kind !== 'domain' && restsOnMadeUpValues(release.set, trace(), subject.kind === 'host');
@@ -44,8 +46,8 @@ export function observe(verdict: Verdict, release?: Release): Observation {
 }
 
 /** The conditions on the easiest way by which the literal can have got into this render. */
-export function guardsOfLiteral(literal: Literal | undefined, { survey, set }: Release): Guard[] | undefined {
-  const predictor = new Predictor(set.world);
+export function guardsOfLiteral(literal: Literal | undefined, { survey, set, locator }: Release): Guard[] | undefined {
+  const { predictor } = locator;
   const ways =
     (literal &&
       survey

@@ -1,3 +1,4 @@
+import { remember } from '../base/collections.js';
 import { asList, asMap, asMaps, asText, getIn, isMap, lastKey, walk, type JsonMap, type Path } from '../base/json.js';
 import type { Manifest } from '../helm/manifests.js';
 
@@ -13,8 +14,12 @@ const NO_PODS = /^(?:CustomResourceDefinition|PodSecurityPolicy|ConfigMap|Secret
 const POD_FIELD =
   /^(?:containers|initContainers|volumes|host[A-Z]\w+|hostname|subdomain|dns\w+|restartPolicy|serviceAccount\w*|securityContext|nodeSelector|nodeName|affinity|tolerations|imagePullSecrets|priority\w*|termination\w+|automount\w+)$/;
 
+const known = new WeakMap<Manifest, Pod[]>();
+
 /** Every pod spec, in whatever kind of resource. */
-export function podsIn(manifest: Manifest): Pod[] {
+export const podsIn = (manifest: Manifest): Pod[] => remember(known, manifest, () => findPods(manifest));
+
+function findPods(manifest: Manifest): Pod[] {
   const pods: Pod[] = [];
   if (NO_PODS.test(manifest.kind)) return pods;
   walk(manifest.body, (spec, at) => {
