@@ -46,6 +46,12 @@ test('a literal is replaced in the manner of its place', () =>
     ),
   }));
 
+test('a default is repaired when all the values go through tpl', () =>
+  expectFixed({
+    'values.yaml': `${DOMAIN}url: db.{{ .Release.Namespace }}.svc.${value()}\n`,
+    'templates/cm.yaml': configMap('all: {{ tpl (toYaml .Values) . | quote }}'),
+  }));
+
 test("the chart's own value is used in its own form, and its own idiom", async () => {
   await expectFixed({
     'values.yaml': 'base: svc.cluster.local.\n',

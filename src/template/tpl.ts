@@ -1,11 +1,17 @@
 import { remember } from '../base/collections.js';
 import { getIn, isMap, lastKey, walk, type Json } from '../base/json.js';
 import type { IsTracked } from './calls.js';
-import { call, choice, concat, constant, valueAt, type Expr, type Source } from './expression.js';
+import { argsOf, call, choice, concat, constant, valueAt, type Expr, type Source } from './expression.js';
 import { EACH, type ValueKey } from './value-key.js';
 
 const isTemplated = (value: Json | undefined): value is `${string}{{${string}` =>
   typeof value === 'string' && value.includes('{{');
+
+/** A computed key picks one of a chart's values, so it must not seem to print them all. */
+function picksAnyValue(expr: Expr): boolean {
+  const [from] = argsOf(expr, 'get') ?? [];
+  return from?.kind === 'value' && from.key.isChartRoot;
+}
 
 /** Expressions that hold no template, whichever context they are given. */
 const plain = new WeakSet<Expr>();
@@ -23,8 +29,7 @@ export function throughTpl(input: Expr, defaults: Json, isTracked: IsTracked, ex
     const path = key.path.map((step) => (step === EACH ? 0 : step));
     const value = getIn(defaults, path);
     const read = valueAt(key);
-    // All of a chart's values get here only through a computed key, which picks one of them.
-    if (!value || key.isChartRoot) return read;
+    if (!value) return read;
     if (isTemplated(value))
       return choice(call('eq', read, constant(value)), expand({ text: value, key: path }), call('overridden', read));
     // Plain text comes out as it is, but `--fix` needs to know that it could hold an action.
@@ -74,7 +79,7 @@ export function throughTpl(input: Expr, defaults: Json, isTracked: IsTracked, ex
         case 'concat':
           return all(expr.parts, concat, expr);
         case 'call':
-          return expr.name === 'overridden' || expr.name === 'discard'
+          return expr.name === 'overridden' || expr.name === 'discard' || picksAnyValue(expr)
             ? expr
             : all(expr.args, (args) => ({ ...expr, args }), expr);
         case 'builtin':
