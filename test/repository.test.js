@@ -136,6 +136,14 @@ test('a mistake in the config gets its line and the nearest word', async () => {
   }
 });
 
+test('an ignore is not called unused while a values set cannot be read', async () => {
+  const { status, charts, lines } = await chartWorkspace({
+    'ci/broken-values.yaml': '- a list',
+    'templates/cm.yaml': configMap('a: x # lint-dns-ignore malformed-dns-name: shows under the ci file'),
+  }).report();
+  assert.equal([status, charts[0].status, lines], [2, 'incomplete', []]);
+});
+
 test('comments and annotations ignore one line or resource, and unused ones are notes', async () => {
   await expectMarked({
     'values.yaml': 'url: a.b.svc.cluster.local # lint-dns-ignore cluster-domain-in-values: a sample\n',

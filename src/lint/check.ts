@@ -45,24 +45,33 @@ export async function checkChart(job: Job, loaded: LoadedChart, listener?: Subje
   const survey = surveyChart(program, job.settings, sets);
   const experiment = new Experiment(job, survey);
   try {
-    const check = await examine(job, survey, sets, experiment, new Ledger(job, survey, listener));
-    const { report } = check;
-    report.isUnchecked ||= problems.length > 0;
-    report.problems.unshift(...leftOut, ...problems);
-    if (report.status === 'checked' && report.problems.length) report.status = 'incomplete';
-    return check;
+    return await examine(job, survey, { sets, unreadable: problems, leftOut }, experiment, new Ledger(job, survey, listener));
   } finally {
     experiment.renderer.close();
   }
 }
 
-async function examine(job: Job, survey: Survey, sets: Sets, experiment: Experiment, ledger: Ledger): Promise<Check> {
+/** The supplied sets, and what is known to be missing before any render. */
+interface Inputs {
+  sets: Sets;
+  unreadable: Problem[];
+  leftOut: Problem[];
+}
+
+async function examine(
+  job: Job,
+  survey: Survey,
+  { sets, unreadable, leftOut }: Inputs,
+  experiment: Experiment,
+  ledger: Ledger,
+): Promise<Check> {
   const { settings } = job;
   const { loaded } = survey.program;
   const explorer = settings.explore
     ? new Explorer(survey, experiment, ledger, settings.maxRenders ?? sets.length + DEFAULTS.exploredRenders)
     : undefined;
-  const problems = await renderSuppliedSets(survey, sets, experiment, ledger, explorer);
+  const failures = [...unreadable, ...(await renderSuppliedSets(survey, sets, experiment, ledger, explorer))];
+  const problems = [...leftOut, ...failures];
   const [first] = ledger.releases;
   const ignores = new Ignores(job.config);
   let unreached: string[] = [];
@@ -77,11 +86,11 @@ async function examine(job: Job, survey: Survey, sets: Sets, experiment: Experim
   if (!settings.clusterDomain) kept.push(...applyConfig(job, ignores, judgeChart(survey, ledger, kept)));
   const redact = redactor(settings, loaded.top);
   const cases = toCases(survey, withoutEchoes(ledger, kept), redact);
-  const isThorough = explorer && first && !explorer.boundHit && !problems.length && !loaded.missing.length;
+  const isThorough = explorer && first && !explorer.boundHit && !problems.length;
   const clean = (text: string): string => redact(survey.program.markers.restore(text));
   const report: ChartReport = {
-    ...emptyReport(loaded.location.label, loaded.top.name, first ? 'checked' : 'failed'),
-    isUnchecked: problems.length > 0,
+    ...emptyReport(loaded.location.label, loaded.top.name, !first ? 'failed' : problems.length ? 'incomplete' : 'checked'),
+    isUnchecked: failures.length > 0,
     domainValues: survey.domains.values.map(({ key }) => key).sort(),
     renders: experiment.renderer.count,
     problems: problems.map((problem) => ({ ...problem, message: clean(problem.message) })),
