@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createHash, randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { attempt, inRoot, stop } from './project.js';
 
@@ -24,17 +24,36 @@ function helmMajor(binary) {
   return Number(major) > 3 || (major === '3' && Number(minor) >= 16) ? Number(major) : undefined;
 }
 
-/** @type {(folder: string, spec: string, program: string) => string | undefined} Installs into .tools/, once. */
-export function fromCondaForge(folder, spec, program) {
+/**
+ * Installs into .tools/, once, and gives the program's path, or nothing without micromamba or conda. Processes may call
+ * it at the same time: each installs into a folder of its own, and the first to finish links its folder into place.
+ * @type {(folder: string, specs: string | string[], program: string) => string | undefined}
+ */
+export function fromCondaForge(folder, specs, program) {
   const prefix = inRoot('.tools', folder);
   const installed = () =>
     ['bin', 'Library/bin'].map((bin) => path.join(prefix, bin, program + EXE)).find((file) => existsSync(file));
   const installer = onPath('micromamba') ?? onPath('conda');
-  if (installed() || !installer) return installed();
-  console.error(`Installing ${spec} from conda-forge into .tools/${folder}`);
-  rmSync(prefix, { recursive: true, force: true });
-  attempt(installer, ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge', spec]);
+  if (!installer || installed()) return installed();
+  console.error(`Installing ${specs} from conda-forge into .tools/${folder}`);
+  mkdirSync(inRoot('.tools'), { recursive: true });
+  // An environment has its own path written into it, so it cannot be renamed.
+  const own = path.join(realpathSync(inRoot('.tools')), `.${folder}-${randomUUID().slice(0, 8)}`);
+  const args = ['create', '--yes', '--quiet', '--prefix', own, '--override-channels', '--channel', 'conda-forge'];
+  if (!attempt(installer, args.concat(specs)) || !link(own, prefix)) rmSync(own, { recursive: true, force: true });
+  if (existsSync(prefix) && !installed()) stop(`.tools/${folder} has no ${program}. Remove it, and try again.`);
   return installed();
+}
+
+/** @type {(folder: string, name: string) => boolean} False if the name is taken. */
+function link(folder, name) {
+  try {
+    symlinkSync(path.basename(folder), name, 'junction');
+    return true;
+  } catch (error) {
+    if (/** @type {NodeJS.ErrnoException} */ (error).code === 'EEXIST') return false;
+    throw error;
+  }
 }
 
 /** @type {(url: string) => Promise<Buffer>} */
