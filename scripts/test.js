@@ -5,6 +5,8 @@ import { attempt, filesIn, inRoot, root, stop } from './lib/project.js';
 import { findHelm, fromCondaForge, onPath, pathWith } from './lib/tools.js';
 
 const FILE_TIMEOUT_MS = 15 * 60 * 1000;
+/** Files that run under one Helm only: those that need no particular one, and those that take long. */
+const RUNS_ONCE = /\.(?:unit|slow)\.test\.js$/;
 
 const words = process.argv.slice(2);
 const isFull = words.includes('--all');
@@ -57,12 +59,17 @@ function runFile({ file, helm }) {
   });
 }
 
-const files = filesIn('test').filter(
-  (file) => file.endsWith('.test.js') && (!filters.length || filters.some((filter) => file.includes(filter))),
-);
+/** @type {(file: string) => boolean} */
+const isSlow = (file) => file.endsWith('.slow.test.js');
+
+const files = filesIn('test')
+  .filter((file) => file.endsWith('.test.js'))
+  .filter((file) => (filters.length ? filters.some((filter) => file.includes(filter)) : isFull || !isSlow(file)))
+  // A slow file that started last would leave the other cores idle.
+  .sort((a, b) => Number(isSlow(b)) - Number(isSlow(a)));
 const { default: pLimit } = await import('p-limit');
 const results = await pLimit(availableParallelism()).map(
-  files.flatMap((file) => helms.map((helm) => ({ file, helm }))),
+  files.flatMap((file) => (RUNS_ONCE.test(file) ? helms.slice(-1) : helms).map((helm) => ({ file, helm }))),
   runFile,
 );
 const [passed, failed, skipped] = ['passed', 'failed', 'skipped'].map((key) =>
