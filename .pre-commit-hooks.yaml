@@ -4,5 +4,5 @@
   language: node
   entry: helm-lint-dns
   args: [--cache, --quiet]
-  files: \.(ya?ml|tpl|txt|json|tgz)$
+  files: \.(ya?ml|tpl|txt|json|tgz|lock|helmignore)$
   pass_filenames: false

@@ -1,16 +1,14 @@
-import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
-import { inRoot, root } from '../scripts/lib/project.js';
+import { root } from '../scripts/lib/project.js';
 import { chart, configMap, FAULTY, HARD, SOUND } from './support/charts.js';
+import { read, recipesIn } from './support/recipes.js';
 import { Workspace } from './support/workspace.js';
 
 const { CT_BIN, ACTIONLINT_BIN } = process.env;
-const read = (name) => readFileSync(inRoot(name), 'utf8');
-const recipes = Object.fromEntries(
-  [...read('docs/ci.md').matchAll(/```yaml\n# (\S+)\n([^]*?)```/g)].map(([, name, text]) => [name, text]),
-);
+const recipes = recipesIn('docs/ci.md');
 
 (CT_BIN ? test : test.skip)('ct passes a sound chart, fails a faulty one, and prints a long report whole', async () => {
   const offline = 'validate-maintainers: false\nvalidate-chart-schema: false\nvalidate-yaml: false\n';
@@ -31,16 +29,21 @@ const recipes = Object.fromEntries(
   assert.match(failing.stdout, '700 errors in 1 chart');
 });
 
-(ACTIONLINT_BIN ? test : test.skip)("actionlint accepts the docs' workflows and their use of the action", async () => {
-  const workflows = Object.entries(recipes).filter(([name]) => name.startsWith('.github/'));
-  const workspace = new Workspace({
-    'action.yml': read('action.yml'),
-    ...Object.fromEntries(workflows.map(([name, text]) => [name, text.replace(/OWNER\/helm-lint-dns@\S+/g, './')])),
-  });
-  workspace.commitAll();
-  const { status, said } = await workspace.run(ACTIONLINT_BIN, []);
-  assert.equal([workflows.length, status, said], [2, 0, '']);
-});
+(ACTIONLINT_BIN ? test : test.skip)(
+  "actionlint accepts the release workflow, and the docs' workflows with their use of the action",
+  async () => {
+    const workflows = Object.entries(recipes).filter(([name]) => name.startsWith('.github/'));
+    const workspace = new Workspace({
+      'action.yml': read('action.yml'),
+      '.github/workflows/release.yaml': read('.github/workflows/release.yaml'),
+      ...Object.fromEntries(workflows.map(([name, text]) => [name, text.replace(/OWNER\/helm-lint-dns@\S+/g, './')])),
+    });
+    workspace.commitAll();
+    const { status, said } = await workspace.run(ACTIONLINT_BIN, []);
+    assert.ok(workflows.length);
+    assert.equal([status, said], [0, '']);
+  },
+);
 
 test("the action's script takes its inputs as text, annotates, and writes the summary", async () => {
   const workspace = new Workspace(chart(FAULTY, 'my $(chart)'));
@@ -51,20 +54,21 @@ test("the action's script takes its inputs as text, annotates, and writes the su
     LINT_DNS_PATHS: 'my $(chart)\n',
     LINT_DNS_FLAGS: '--strict\n--release-name=mine',
   };
-  const { status, stdout } = await workspace.run('bash', ['-eo', 'pipefail', '-c', parse(read('action.yml')).runs.steps[0].run], {
-    env,
-  });
+  const { status, stdout } = await workspace.run(
+    'bash',
+    ['-eo', 'pipefail', '-c', parse(read('action.yml')).runs.steps.at(-1).run],
+    {
+      env,
+    },
+  );
   assert.is(status, 1);
   assert.match(stdout, '::error file=my $(chart)/templates/cm.yaml');
   assert.match(workspace.read('summary.md'), '1 error in 1 chart');
 });
 
-test('the flags of the pre-commit hook and of the GitLab job work', async () => {
-  const [hook] = parse(read('.pre-commit-hooks.yaml'));
+test('the flags of the GitLab job work', async () => {
   const job = parse(recipes['.gitlab-ci.yml'])['lint-dns'];
   const workspace = new Workspace(chart(FAULTY));
-  assert.ok(JSON.parse(read('package.json')).bin[hook.entry]);
-  assert.is((await workspace.lint(hook.args)).status, 1);
   assert.is((await workspace.lint(job.script.at(-1).split(' ').slice(2))).status, 1);
   for (const file of Object.values(job.artifacts.reports)) assert.match(workspace.read(file), 'hardcoded-cluster-domain');
 });

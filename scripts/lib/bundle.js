@@ -47,5 +47,6 @@ export async function bundle() {
     metafile: true,
   });
   writeFileSync(inRoot('dist', 'THIRD-PARTY-LICENSES.txt'), licences(Object.keys(metafile.inputs)));
+  writeFileSync(inRoot('dist', 'helm-lint-dns'), readFileSync(inRoot('scripts', 'lib', 'launcher.sh')), { mode: 0o755 });
   writeFileSync(stamp, hash);
 }
