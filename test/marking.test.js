@@ -4,11 +4,11 @@ import * as assert from 'uvu/assert';
 import { mapStrings } from '../src/base/json.ts';
 import { loadChart } from '../src/chart/load.ts';
 import { buildProgram } from '../src/chart/program.ts';
-import { parseManifests, splitDocuments } from '../src/helm/manifests.ts';
+import { parseManifests, splitDocuments } from '../src/render/output.ts';
 import { Helm } from '../src/helm/process.ts';
-import { Renderer } from '../src/lint/renderer.ts';
-import { readSuppliedSets } from '../src/lint/supplied.ts';
-import { surveyChart } from '../src/plan/survey.ts';
+import { Renderer } from '../src/render/renderer.ts';
+import { readSuppliedSets } from '../src/run/supplied.ts';
+import { analyseChart } from '../src/domain/analysis.ts';
 import { chartWorkspace } from './support/charts.js';
 import { HELM } from './support/workspace.js';
 
@@ -67,7 +67,7 @@ async function markedAndPlain(helm, expressions, inValues) {
     await loadChart(helm, { kind: 'folder', path: workspace.path('chart'), label: 'chart' }, false),
   );
   const { sets } = await readSuppliedSets({ helm, settings: SETTINGS }, program);
-  const marked = await new Renderer(helm, surveyChart(program, SETTINGS, sets)).render(sets[0], 'marked');
+  const marked = await new Renderer(helm, analyseChart(program, SETTINGS, sets)).render(sets[0], 'marked');
   const plain = await workspace.helm('template', 'myrelease', 'chart', '-n', 'myns');
   assert.ok(marked.ok && plain.status === 0, marked.error ?? plain.stderr);
   const decoded = async (output) =>

@@ -4,7 +4,7 @@ import { isMap, mergeValues, type Json, type JsonMap } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import type { Helm } from '../helm/process.js';
 import { readWithHelm } from '../helm/read-with-helm.js';
-import { readYaml } from '../helm/yaml.js';
+import { readYaml } from '../base/yaml.js';
 
 // The charts of a repository share subcharts, whose values are large.
 const parsed = new TextCache<{ documents: Json[] | undefined }>(3_000_000);

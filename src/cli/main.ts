@@ -2,7 +2,7 @@ import { CommanderError } from 'commander';
 import { errorCode, InputError, reasonOf } from '../base/errors.js';
 import { ConfigFinder } from '../config/config-file.js';
 import { Helm } from '../helm/process.js';
-import { Jobs } from '../lint/jobs.js';
+import { Jobs } from '../run/jobs.js';
 import { printableLines } from '../report/escape.js';
 import { lintCommand } from './lint-command.js';
 import { createCommand, type Options } from './options.js';

@@ -1,6 +1,6 @@
 import { InputError } from '../base/errors.js';
 import { nearest } from '../base/text.js';
-import type { Jobs } from '../lint/jobs.js';
+import type { Jobs } from '../run/jobs.js';
 import { printableLines } from '../report/escape.js';
 import { explainRule, ruleList } from '../report/rule-docs.js';
 import { withHousekeeping } from '../rules/rule.js';

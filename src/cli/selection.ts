@@ -1,15 +1,15 @@
 import { InputError } from '../base/errors.js';
 import { digest } from '../base/text.js';
-import { changedFiles, isAffected } from '../chart/changed.js';
+import { changedFiles, isAffected } from '../inputs/changed.js';
 import type { ChartLocation } from '../chart/chart.js';
-import { chartTestingPaths, discoverCharts } from '../chart/discover.js';
+import { chartTestingPaths, discoverCharts } from '../inputs/discover.js';
 import { findChartTestingConfig } from '../config/chart-testing.js';
 import { matchesPath } from '../config/config-file.js';
 import type { Helm } from '../helm/process.js';
-import type { ChartReport } from '../lint/job.js';
-import type { FlagSettings, Jobs } from '../lint/jobs.js';
-import { failedReport } from '../lint/problems.js';
-import type { Task } from '../lint/run.js';
+import type { ChartReport } from '../run/job.js';
+import type { FlagSettings, Jobs } from '../run/jobs.js';
+import { failedReport } from '../findings/problems.js';
+import type { Task } from '../run/run.js';
 import type { Options } from './options.js';
 
 export interface Selection {

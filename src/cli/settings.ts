@@ -8,7 +8,7 @@ import { toUtf8 } from '../base/text.js';
 import { setFlagPairs, type SetFlagName } from '../config/set-flags.js';
 import type { SetFlag } from '../config/settings.js';
 import { setsFromGlobs } from '../config/values-sets.js';
-import type { FlagSettings } from '../lint/jobs.js';
+import type { FlagSettings } from '../run/jobs.js';
 import type { Options } from './options.js';
 
 /** Read once, as standard input cannot be read again and a URL should not be. */

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { InputError, reasonOf } from '../base/errors.js';
-import type { RunResult } from '../lint/outcome.js';
+import type { RunResult } from '../findings/run-result.js';
 import { formatReport } from '../report/formats.js';
 import type { Options } from './options.js';
 

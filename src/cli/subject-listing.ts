@@ -1,8 +1,8 @@
 import { asMap, mapStrings, type JsonMap } from '../base/json.js';
-import { checkChart } from '../lint/check.js';
-import { redactor } from '../lint/redact.js';
-import type { Inspect } from '../lint/run.js';
-import type { Subject } from '../subjects/subject.js';
+import { checkChart } from '../run/check.js';
+import { redactor } from '../findings/redact.js';
+import type { Inspect } from '../run/run.js';
+import type { Subject } from '../facts/subject.js';
 
 /** Nothing from a Secret is shown but the names of hosts. */
 function publicFacts({ kind, facts }: Subject): JsonMap | undefined {

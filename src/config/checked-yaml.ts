@@ -4,7 +4,7 @@ import { InputError } from '../base/errors.js';
 import { asMap, formatPath, type Json, type Path } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import { nearest, positionAt } from '../base/text.js';
-import { findKey, parseDocuments } from '../helm/yaml.js';
+import { findKey, parseDocuments } from '../base/yaml.js';
 
 /** A lone carriage return ends a line in YAML, but not for the `yaml` package. */
 const withLineFeeds = (file: TextFile): string => textOf(file).replace(/\r(?!\n)/g, '\n');

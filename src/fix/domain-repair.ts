@@ -3,8 +3,8 @@ import { textOf, type TextFile } from '../base/text-file.js';
 import { lineAround } from '../base/text.js';
 import type { Chart } from '../chart/chart.js';
 import { DEFAULT_DOMAIN, type Literal } from '../chart/markers.js';
-import { ownDomainValues, type DomainValue } from '../plan/domain-values.js';
-import type { Survey } from '../plan/survey.js';
+import { ownDomainValues, type DomainValue } from '../domain/domain-values.js';
+import type { ChartAnalysis } from '../domain/analysis.js';
 import type { Site } from '../template/expression.js';
 import { verbsIn } from '../template/functions.js';
 import { findAccess, idiomOf } from './access.js';
@@ -22,8 +22,8 @@ interface Replacement {
 const CLOSER = Number.MAX_SAFE_INTEGER;
 
 /** Replaces a literal with its chart's domain value, which is declared first if there is none. */
-export function repairLiteral(survey: Survey, literal: Literal, file: TextFile, chart: Chart): Edit[] | Refusal {
-  const { program, domains } = survey;
+export function repairLiteral(analysis: ChartAnalysis, literal: Literal, file: TextFile, chart: Chart): Edit[] | Refusal {
+  const { program, domains } = analysis;
   const encounters = program.encounters.filter(({ text }) => text.toLowerCase().includes(literal.marker));
   const [encounter] = encounters;
   if (!encounter) return 'this text does not go through tpl, so it cannot hold a value';

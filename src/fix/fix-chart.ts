@@ -2,10 +2,10 @@ import { InputError } from '../base/errors.js';
 import { textOf } from '../base/text-file.js';
 import { lineEnd, lineStart } from '../base/text.js';
 import type { LoadedChart } from '../chart/chart.js';
-import { checkChart, type Check } from '../lint/check.js';
-import type { Case } from '../lint/findings.js';
-import type { ChartReport, Job } from '../lint/job.js';
-import { problemOf } from '../lint/problems.js';
+import { checkChart, type Check } from '../run/check.js';
+import type { BackedFinding } from '../findings/merge.js';
+import type { ChartReport, Job } from '../run/job.js';
+import { problemOf } from '../findings/problems.js';
 import { applyEdits, shifted } from './edits.js';
 import { patchOf } from './patch.js';
 import { Prover, repairedChart } from './proof.js';
@@ -15,14 +15,14 @@ import { writeFiles } from './write.js';
 /** Repairs what can be proved, and reports what remains. Without `write`, the repairs are only in the patch. */
 export async function fixChart(job: Job, loaded: LoadedChart, write: boolean): Promise<ChartReport> {
   const before = await checkChart(job, loaded);
-  const { survey } = before;
-  if (!survey || loaded.location.kind !== 'folder') return withReasons(before);
+  const { analysis } = before;
+  if (!analysis || loaded.location.kind !== 'folder') return withReasons(before);
   const planned = before.cases.flatMap((each) => {
-    const edits = planRepair(survey, each);
+    const edits = planRepair(analysis, each);
     return Array.isArray(edits) ? [{ case: each, edits }] : [];
   });
   const dropped = new Map<Repair, string>();
-  const prover = new Prover(job, survey, before.sets);
+  const prover = new Prover(job, analysis, before.sets);
   const { repairs, after } = await prove(job, loaded, prover, planned, dropped).finally(() => prover.close());
   for (const [repair, reason] of dropped) repair.case.finding.notFixed = reason;
   if (!after) return withReasons(before);
@@ -71,19 +71,19 @@ async function prove(
 function casesOnLineOf(
   {
     case: {
-      observations: [old],
+      violations: [old],
     },
   }: Repair,
   repairs: Repair[],
   after: Check,
-): Case[] {
+): BackedFinding[] {
   const offset = shifted(
     repairs.flatMap(({ edits }) => edits),
     old.position.file,
     lineStart(textOf(old.position.file), old.position.offset),
   );
   return after.cases.filter(
-    ({ observations: [{ rule, position }] }) =>
+    ({ violations: [{ rule, position }] }) =>
       rule === old.rule &&
       position.file.name === old.position.file.name &&
       position.offset >= offset &&
@@ -92,7 +92,7 @@ function casesOnLineOf(
 }
 
 /** Another literal on the line, which this repair did not touch, is not its failure. */
-function isWrittenBy({ observations: [{ position, subject }] }: Case, repair: Repair, repairs: Repair[]): boolean {
+function isWrittenBy({ violations: [{ position, subject }] }: BackedFinding, repair: Repair, repairs: Repair[]): boolean {
   const all = repairs.flatMap(({ edits }) => edits);
   return (
     !subject.literal ||
@@ -114,7 +114,7 @@ function remainingOf(before: Check, after: Check, repairs: Repair[]): ChartRepor
 
 function withReasons(check: Check): ChartReport {
   for (const each of check.cases) {
-    const planned = check.survey && planRepair(check.survey, each);
+    const planned = check.analysis && planRepair(check.analysis, each);
     if (typeof planned === 'string') each.finding.notFixed ??= planned;
   }
   return withFixable(check);

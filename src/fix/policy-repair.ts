@@ -1,13 +1,13 @@
 import { getIn } from '../base/json.js';
 import { textOf } from '../base/text-file.js';
 import { lineAround, lineStart } from '../base/text.js';
-import type { Observation } from '../rules/observation.js';
+import type { LocatedViolation } from '../findings/located.js';
 import { insertion, lineEndOf, type Edit, type Refusal } from './edits.js';
 
 export const ADDED_POLICY = 'ClusterFirstWithHostNet';
 
 /** Adds the policy below `hostNetwork`, under the same condition. */
-export function repairPolicy({ subject: { facts }, position: { file, offset } }: Observation): Edit[] | Refusal {
+export function repairPolicy({ subject: { facts }, position: { file, offset } }: LocatedViolation): Edit[] | Refusal {
   if (facts.role !== 'workload') return 'a new cluster needs this pod before its DNS is up';
   if (getIn(facts, ['spec', 'dnsPolicy']) !== undefined || facts.policyValue)
     return 'the chart already sets or offers a policy, and changing that is your call';

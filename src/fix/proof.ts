@@ -2,12 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { remember } from '../base/collections.js';
 import type { TextFile } from '../base/text-file.js';
 import { withFiles, type LoadedChart } from '../chart/chart.js';
-import { parseManifests, splitDocuments } from '../helm/manifests.js';
-import type { Job } from '../lint/job.js';
-import { Renderer } from '../lint/renderer.js';
-import type { Survey } from '../plan/survey.js';
-import type { ValuesSet } from '../plan/values-set.js';
-import { Release } from '../subjects/release.js';
+import { parseManifests, splitDocuments } from '../render/output.js';
+import type { Job } from '../run/job.js';
+import { Renderer } from '../render/renderer.js';
+import type { ChartAnalysis } from '../domain/analysis.js';
+import type { ValuesSet } from '../values/values-set.js';
+import { Release } from '../resources/resources.js';
 import { applyEdits } from './edits.js';
 import { valuesFileOf } from './new-value.js';
 import type { Repair } from './repairs.js';
@@ -34,10 +34,10 @@ export class Prover {
 
   constructor(
     private readonly job: Job,
-    private readonly survey: Survey,
+    private readonly analysis: ChartAnalysis,
     private readonly sets: ValuesSet[],
   ) {
-    this.original = new Renderer(job.helm, survey);
+    this.original = new Renderer(job.helm, analysis);
   }
 
   /** The repairs that pass together. `dropped` gets each one that fails, with the reason. */
@@ -57,9 +57,9 @@ export class Prover {
   }
 
   private async failureOf(repairs: Repair[]): Promise<string | undefined> {
-    const { program } = this.survey;
+    const { program } = this.analysis;
     const renderer = new Renderer(this.job.helm, {
-      ...this.survey,
+      ...this.analysis,
       program: { ...program, loaded: repairedChart(program.loaded, repairs) },
     });
     try {
@@ -93,7 +93,7 @@ export class Prover {
   }
 
   private async read(set: ValuesSet, output: string): Promise<Release> {
-    return new Release(this.survey, set, (await parseManifests(this.job.helm, splitDocuments(output))).flat());
+    return new Release(this.analysis, set, (await parseManifests(this.job.helm, splitDocuments(output))).flat());
   }
 }
 

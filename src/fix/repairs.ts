@@ -4,42 +4,42 @@ import { isInside } from '../base/paths.js';
 import type { TextFile } from '../base/text-file.js';
 import { unique } from '../base/text.js';
 import { isLibrary } from '../chart/chart.js';
-import type { Check } from '../lint/check.js';
-import type { Case } from '../lint/findings.js';
-import type { ChartReport } from '../lint/job.js';
-import type { Survey } from '../plan/survey.js';
+import type { Check } from '../run/check.js';
+import type { BackedFinding } from '../findings/merge.js';
+import type { ChartReport } from '../run/job.js';
+import type { ChartAnalysis } from '../domain/analysis.js';
 import { LITERAL_RULES } from '../rules/rule.js';
 import { repairLiteral } from './domain-repair.js';
 import type { Edit, Refusal } from './edits.js';
 import { repairPolicy } from './policy-repair.js';
 
 export interface Repair {
-  case: Case;
+  case: BackedFinding;
   edits: Edit[];
 }
 
 /** The edits for a finding, the reason that there are none, or undefined for a rule that `--fix` does not mend. */
-export function planRepair(survey: Survey, { observations: [best] }: Case): Edit[] | Refusal | undefined {
+export function planRepair(analysis: ChartAnalysis, { violations: [best] }: BackedFinding): Edit[] | Refusal | undefined {
   const { rule, subject, position, set } = best;
   const isLiteral = LITERAL_RULES.includes(rule.id);
   if (!isLiteral && rule.id !== 'service-name-needs-cluster-dns') return undefined;
-  const chart = survey.program.owners.get(position.file);
+  const chart = analysis.program.owners.get(position.file);
   if (!chart || position.file.archive) return chart ? 'it is in a packaged chart' : 'it is not in a file of the chart';
   if (chart.origin === 'sibling' || isLibrary(chart)) return 'it is in a dependency that other charts may share';
   if (isLiteral && subject.facts.use !== 'lookup') return 'it is not a name that is resolved';
   // `--fix` explores the notes too, which a plain run does not.
-  if (!set && (survey.settings.exploreNotes || !subject.facts.isInNotes))
+  if (!set && (analysis.settings.exploreNotes || !subject.facts.isInNotes))
     return 'no render reached it, so a fix cannot be proved';
   if (isLiteral && !subject.literal) return 'the domain is put together from pieces, or is also compared';
-  const edits = subject.literal ? repairLiteral(survey, subject.literal, position.file, chart) : repairPolicy(best);
+  const edits = subject.literal ? repairLiteral(analysis, subject.literal, position.file, chart) : repairPolicy(best);
   return typeof edits === 'string'
     ? edits
     : (unique(edits.map(({ file }) => file))
-        .map((file) => whyUnwritable(survey, file))
+        .map((file) => whyUnwritable(analysis, file))
         .find(Boolean) ?? edits);
 }
 
-function whyUnwritable({ program }: Survey, file: TextFile): Refusal | undefined {
+function whyUnwritable({ program }: ChartAnalysis, file: TextFile): Refusal | undefined {
   const { location } = program.loaded;
   if (!file.disk || location.kind !== 'folder') return 'it is in a packaged chart';
   if (!file.encoding.startsWith('utf8') || !isUtf8(file.data)) return `${file.name} is not saved as UTF-8`;
@@ -50,12 +50,12 @@ function whyUnwritable({ program }: Survey, file: TextFile): Refusal | undefined
 }
 
 /** The report, with `fixable` set on each finding that has an edit to try. */
-export function withFixable({ report, cases, survey }: Check): ChartReport {
-  if (!survey || survey.settings.clusterDomain) return report;
-  for (const each of cases) each.finding.fixable = Array.isArray(planRepair(survey, each)) && !each.finding.notFixed;
+export function withFixable({ report, cases, analysis }: Check): ChartReport {
+  if (!analysis || analysis.settings.clusterDomain) return report;
+  for (const each of cases) each.finding.fixable = Array.isArray(planRepair(analysis, each)) && !each.finding.notFixed;
   const addsValue = cases.some(({ finding }) => finding.fixable && LITERAL_RULES.includes(finding.rule));
-  for (const { finding, observations } of cases) {
-    if (finding.rule === 'missing-cluster-domain-value' && !observations[0].position.length) finding.fixable = addsValue;
+  for (const { finding, violations } of cases) {
+    if (finding.rule === 'missing-cluster-domain-value' && !violations[0].position.length) finding.fixable = addsValue;
   }
   return report;
 }

@@ -1,8 +1,8 @@
 import { formatPath, walk } from '../base/json.js';
 import { unique } from '../base/text.js';
-import { passagesOf } from '../subjects/passages.js';
-import { roleOf } from '../subjects/pod-role.js';
-import type { Release } from '../subjects/release.js';
+import { passagesOf } from '../resources/passages.js';
+import { roleOf } from '../facts/pod-role.js';
+import type { Release } from '../resources/resources.js';
 import { ADDED_POLICY } from './policy-repair.js';
 
 /** Every value of a render by its place, with Secrets decoded and certificates reduced to their names. */

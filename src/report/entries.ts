@@ -4,9 +4,9 @@ import { lazy } from '../base/collections.js';
 import { isInside, relativePath, repositoryRoot } from '../base/paths.js';
 import type { Severity } from '../base/severity.js';
 import { digest, plural, shellWords } from '../base/text.js';
-import type { ChartReport, Problem } from '../lint/job.js';
-import type { RunResult } from '../lint/outcome.js';
-import { fullMessage, type Finding } from '../rules/finding.js';
+import type { ChartReport, Problem } from '../run/job.js';
+import type { RunResult } from '../findings/run-result.js';
+import { fullMessage, type Finding } from '../findings/finding.js';
 import type { RuleInfo } from '../rules/rule.js';
 
 /** The formats that know only findings show an unchecked chart as one of this rule. */

@@ -1,4 +1,4 @@
-import type { RunResult } from '../lint/outcome.js';
+import type { RunResult } from '../findings/run-result.js';
 import { githubReport } from './github.js';
 import { gitlabReport } from './gitlab.js';
 import { jsonReport } from './json.js';

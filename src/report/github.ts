@@ -1,5 +1,5 @@
 import { rank } from '../base/severity.js';
-import type { RunResult } from '../lint/outcome.js';
+import type { RunResult } from '../findings/run-result.js';
 import { entriesOf } from './entries.js';
 import { printableLines } from './escape.js';
 

@@ -1,5 +1,5 @@
-import type { RunResult } from '../lint/outcome.js';
-import { fullMessage } from '../rules/finding.js';
+import type { RunResult } from '../findings/run-result.js';
+import { fullMessage } from '../findings/finding.js';
 import { toJson } from './escape.js';
 
 /** See schemas/report.json. Fields may be added, but never changed or removed. */

@@ -1,5 +1,5 @@
 import { version } from '#compiled-schemas';
-import type { RunResult } from '../lint/outcome.js';
+import type { RunResult } from '../findings/run-result.js';
 import { entriesOf, NOT_CHECKED } from './entries.js';
 import { toJson } from './escape.js';
 

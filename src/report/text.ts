@@ -1,8 +1,8 @@
 import picocolors from 'picocolors';
 import { plural, shellWords } from '../base/text.js';
-import type { ChartReport } from '../lint/job.js';
-import type { RunResult } from '../lint/outcome.js';
-import type { Finding } from '../rules/finding.js';
+import type { ChartReport } from '../run/job.js';
+import type { RunResult } from '../findings/run-result.js';
+import type { Finding } from '../findings/finding.js';
 import { BOUND_HIT, summaryOf } from './entries.js';
 import { printable, printableLines } from './escape.js';
 

@@ -3,11 +3,11 @@ import { uniqueBy } from '../base/collections.js';
 import { asMap, childOf, formatPath, getIn, parsePath, type Json, type JsonMap, type Path } from '../base/json.js';
 import type { Severity } from '../base/severity.js';
 import { pointerPath } from '../config/checked-yaml.js';
-import { isSpot, type Anchor, type Subject } from '../subjects/subject.js';
+import { isFieldRef, type Anchor, type Subject } from '../facts/subject.js';
 import type { Rule, Wording } from './rule.js';
 
 /** One way in which a subject fails a rule. */
-export interface Verdict {
+export interface Violation {
   rule: Rule;
   subject: Subject;
   severity: Severity;
@@ -16,9 +16,9 @@ export interface Verdict {
   anchor: Anchor;
 }
 
-export function judge(rules: Rule[], subjects: Subject[]): Verdict[] {
+export function judge(rules: Rule[], subjects: Subject[]): Violation[] {
   return subjects.flatMap((subject) =>
-    rules.flatMap((rule) => (rule.subject !== subject.kind || rule.validate(subject.facts) ? [] : verdictsOf(rule, subject))),
+    rules.flatMap((rule) => (rule.subject !== subject.kind || rule.validate(subject.facts) ? [] : violationsOf(rule, subject))),
   );
 }
 
@@ -30,9 +30,9 @@ function telling(errors: ErrorObject[]): ErrorObject[] {
   );
 }
 
-function verdictsOf(rule: Rule, subject: Subject): Verdict[] {
+function violationsOf(rule: Rule, subject: Subject): Violation[] {
   const { facts } = subject;
-  const verdicts = telling(rule.validate.errors ?? []).map((error) => {
+  const violations = telling(rule.validate.errors ?? []).map((error) => {
     const wording = wordingAt(rule, error.schemaPath);
     const extra: unknown = error.params.additionalProperty;
     const failing = [...pointerPath(error.instancePath), ...(typeof extra === 'string' ? [extra] : [])];
@@ -45,7 +45,7 @@ function verdictsOf(rule: Rule, subject: Subject): Verdict[] {
             .find((path) => getIn(facts, path) !== undefined);
     const fill = (text: string): string =>
       interpolate(text, facts, failing, subject.kind === 'resource' && facts.kind === 'Secret');
-    const verdict = {
+    const violation = {
       rule,
       subject,
       severity: wording.severity,
@@ -53,9 +53,9 @@ function verdictsOf(rule: Rule, subject: Subject): Verdict[] {
       fix: fill(wording.fix ?? ''),
       anchor: anchorOf(subject, field),
     };
-    return { verdict, identity: `${verdict.message} ${formatPath(field ?? [])}` };
+    return { violation, identity: `${violation.message} ${formatPath(field ?? [])}` };
   });
-  return uniqueBy(verdicts, ({ identity }) => identity).map(({ verdict }) => verdict);
+  return uniqueBy(violations, ({ identity }) => identity).map(({ violation }) => violation);
 }
 
 /** Each `x-lint` on the way to the failing keyword overrides those around it. */
@@ -72,7 +72,7 @@ function wordingAt(rule: Rule, schemaPath: string): Wording {
 function anchorOf({ anchor, fields = {} }: Subject, field: Path | undefined): Anchor {
   for (let length = field?.length ?? -1; field?.length && length >= 0; length--) {
     const known = childOf(fields as unknown as JsonMap, formatPath(field.slice(0, length))) as Anchor | undefined;
-    if (known) return isSpot(known) ? { ...known, path: [...known.path, ...field.slice(length)] } : known;
+    if (known) return isFieldRef(known) ? { ...known, path: [...known.path, ...field.slice(length)] } : known;
   }
   return anchor;
 }

@@ -2,7 +2,7 @@ import { schemas, validators } from '#compiled-schemas';
 import type { ValidateFunction } from 'ajv';
 import type { JsonMap } from '../base/json.js';
 import type { Severity } from '../base/severity.js';
-import type { SubjectKind } from '../subjects/subject.js';
+import type { SubjectKind } from '../facts/subject.js';
 
 /** What a rule, or a branch of it, says when a subject fails it. */
 export interface Wording {

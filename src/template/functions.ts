@@ -2,7 +2,7 @@ import satisfies from 'semver/functions/satisfies.js';
 import coerce from 'semver/functions/coerce.js';
 import { asList, asMap, childOf, isMap, mergeValues, type Json, type JsonMap } from '../base/json.js';
 import { unique } from '../base/text.js';
-import { readYaml } from '../helm/yaml.js';
+import { readYaml } from '../base/yaml.js';
 import { isTruthy } from './expression.js';
 
 export const UNKNOWN = Symbol('unknown');

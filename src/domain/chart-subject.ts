@@ -1,0 +1,81 @@
+import { getIn } from '../base/json.js';
+import type { Severity } from '../base/severity.js';
+import { ownDomainValues, type DomainValue } from './domain-values.js';
+import type { ChartAnalysis } from './analysis.js';
+import type { ValuesSet } from '../values/values-set.js';
+import { TemplateMap } from '../sourcemap/template-map.js';
+import type { Release } from '../resources/resources.js';
+import type { Anchor, Position, FieldRef, Subject } from '../facts/subject.js';
+import { originOfValue } from '../sourcemap/value-positions.js';
+
+/** What the renders of a chart showed about its domain values. */
+export interface DomainEvidence {
+  /** The values whose default reached the output as a lookup. */
+  shown: Set<DomainValue>;
+  cutShort: Set<DomainValue>;
+  /** The worst finding about a literal in the chart's own files. */
+  literalLevel?: Severity;
+}
+
+/** The values that nothing declares, and that leave a name in this render ending at `.svc.`. */
+export function cutShortValues(release: Release): Map<DomainValue, FieldRef> {
+  const undeclared = release.analysis.domains.values.filter(({ isDeclared }) => !isDeclared);
+  const found = new Map<DomainValue, FieldRef>();
+  for (const host of undeclared.length ? release.hostNames().filter(({ name }) => /\.svc\.¤*$/.test(name)) : []) {
+    const field = release.fieldOfHost(host);
+    const printed = release.sourceMap.trace(field).strokes.map(({ key }) => key?.join());
+    for (const value of undeclared) if (printed.includes(value.path.join()) && !found.has(value)) found.set(value, field);
+  }
+  return found;
+}
+
+export function chartSubject(
+  analysis: ChartAnalysis,
+  set: ValuesSet,
+  { shown, cutShort, literalLevel }: DomainEvidence,
+): Subject {
+  const { program, domains } = analysis;
+  const { top, missing } = program.loaded;
+  const file = top.files.get('values.yaml') ?? top.files.get('Chart.yaml');
+  if (!file) throw new Error('A loaded chart has a Chart.yaml');
+  const start: Position = { file, offset: 0, length: 0 };
+  const dependencyNames = top.dependencies.flatMap(({ name, alias }) => (missing.includes(String(name)) ? [alias ?? name] : []));
+  const own = ownDomainValues(domains, program.root).filter(({ path }) => !dependencyNames.includes(path[0]));
+  const sourceMap = new TemplateMap(program, set);
+  const readAt = ({ sites }: DomainValue): Position | undefined =>
+    sites
+      .map((site) => sourceMap.positionOf(site, site.start, site.end - site.start))
+      .find((position) => position && program.owners.get(position.file) === top);
+  const positionOf = (value: DomainValue): Position | undefined =>
+    value.isDeclared ? originOfValue(program, { ...set, layers: [], changes: [] }, value.path)?.position : readAt(value);
+  // A key that only a dependency reads or declares is not this chart's to answer for.
+  const judged = own.filter((value) => (value.isDeclared ? getIn(program.root.values, value.path) !== undefined : readAt(value)));
+  const fields = (): Record<string, Anchor> => {
+    const declared = judged.find(({ isDeclared }) => isDeclared);
+    const ofValues = judged.map((value, index): [string, Anchor] => [`domainValues[${index}]`, positionOf(value) ?? start]);
+    return { ...Object.fromEntries(ofValues), subchartKeys: (declared && positionOf(declared)) ?? start };
+  };
+  return {
+    kind: 'chart',
+    anchor: start,
+    // Finding a key's line takes a slow parse of values.yaml, which a sound chart is spared.
+    get fields() {
+      return fields();
+    },
+    facts: {
+      name: top.name,
+      domainValues: judged.map((value) => ({
+        key: value.key,
+        isDeclared: value.isDeclared,
+        isRead: value.isRead || shown.has(value) || (value.path[0] === 'global' && missing.length > 0),
+        hasFallback: value.hasFallback,
+        isCutShort: cutShort.has(value),
+      })),
+      subchartKeys: domains.values
+        .filter((value) => value.owner !== program.root && shown.has(value))
+        .map(({ key }) => key)
+        .sort(),
+      literalLevel,
+    },
+  };
+}

@@ -1,0 +1,106 @@
+import { formatPath, walk, type JsonMap, type Path } from '../base/json.js';
+import { isLibrary } from '../chart/chart.js';
+import { DEFAULT_DOMAIN, type Literal } from '../chart/markers.js';
+import { NOTES_KIND } from '../chart/scratch-copy.js';
+import { ownDomainValues } from './domain-values.js';
+import type { ChartAnalysis } from './analysis.js';
+import type { ValuesSet } from '../values/values-set.js';
+import { useInSource, valuesBehind, type Mention } from './mentions.js';
+import type { Release } from '../resources/resources.js';
+import { resourceName, type Position, type Subject } from '../facts/subject.js';
+
+function keysHolding(values: JsonMap, { marker }: Literal): Path[] {
+  const paths: Path[] = [];
+  walk(values, (leaf, path) => void (typeof leaf === 'string' && leaf.toLowerCase().includes(marker) && paths.push([...path])));
+  return paths;
+}
+
+interface Source {
+  position: Position;
+  origin: 'template' | 'values' | 'user' | 'domain-value';
+  keys: string[];
+}
+
+function sourceOfLiteral(
+  analysis: ChartAnalysis,
+  set: ValuesSet,
+  literal: Literal,
+): Omit<Source, 'position'> & { position?: Position } {
+  const { file, offset, text } = literal;
+  const owner = file && analysis.program.owners.get(file);
+  const layer = set.layers.find((candidate) => candidate.file === file);
+  const position = file && !layer?.isFlag ? { file, offset, length: text.length } : undefined;
+  const behind = valuesBehind(analysis, literal);
+  if (behind.length) return { position, origin: 'domain-value', keys: behind.map(({ key }) => key) };
+  if (!layer && file !== owner?.files.get('values.yaml')) return { position, origin: 'template', keys: [] };
+  return { position, origin: layer ? 'user' : 'values', keys: keysHolding(set.world.values, literal).map(formatPath) };
+}
+
+function sourceOfMention(release: Release, { literal, field }: Mention): Source {
+  const known = literal && sourceOfLiteral(release.analysis, release.set, literal);
+  if (known?.position) return { ...known, position: known.position };
+  const { position, origin, key } = release.sourceMap.trace(field);
+  if (known) return { ...known, position };
+  return {
+    position,
+    keys: key ? [formatPath(key)] : [],
+    origin: origin === 'template' ? origin : origin.startsWith('values') ? 'values' : 'user',
+  };
+}
+
+export function domainSubject(analysis: ChartAnalysis, source: Source, facts: JsonMap): Subject {
+  const { program, domains, settings } = analysis;
+  const owner = program.owners.get(source.position.file);
+  const instance = program.instances.find(({ chart }) => chart === owner && !isLibrary(chart)) ?? program.root;
+  const [value] = [...ownDomainValues(domains, instance), ...domains.values.filter(({ path }) => path[0] === 'global')];
+  return {
+    kind: 'domain',
+    anchor: source.position,
+    facts: {
+      domain: DEFAULT_DOMAIN,
+      origin: source.origin,
+      keys: source.keys,
+      isPackaged: owner?.origin === 'packaged',
+      domainValue: value && formatPath(value.path[0] === 'global' ? value.path : value.path.slice(instance.prefix.length)),
+      domainValuePrefix: value?.form.prefix,
+      clusterDomain: settings.clusterDomain,
+      isClusterDomain: settings.clusterDomain === (facts.domain ?? DEFAULT_DOMAIN),
+      ...facts,
+    },
+  };
+}
+
+export function mentionSubject(release: Release, mention: Mention): Subject {
+  const { literal, use, host, field } = mention;
+  const isInNotes = field.manifest.kind === NOTES_KIND;
+  const isUnrelated = literal && release.analysis.domains.unrelated.has(literal);
+  const facts = {
+    use: isUnrelated ? 'identity' : use,
+    host,
+    isRendered: true,
+    isInNotes,
+    resource: isInNotes ? 'NOTES.txt' : resourceName(field.manifest),
+  };
+  return {
+    ...domainSubject(release.analysis, sourceOfMention(release, mention), facts),
+    literal,
+    shownIn: isInNotes ? undefined : field,
+  };
+}
+
+/** For a literal that no render showed. */
+export function unreachedSubject(
+  analysis: ChartAnalysis,
+  set: ValuesSet,
+  literal: Literal,
+  isInNotes: boolean,
+): Subject | undefined {
+  const { position, ...source } = sourceOfLiteral(analysis, set, literal);
+  const use = analysis.domains.unrelated.has(literal) ? 'identity' : useInSource(literal, set.world.namespace);
+  return (
+    position && {
+      ...domainSubject(analysis, { ...source, position }, { use, host: literal.text, isRendered: false, isInNotes }),
+      literal,
+    }
+  );
+}

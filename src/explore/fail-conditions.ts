@@ -1,0 +1,70 @@
+import { remember } from '../base/collections.js';
+import type { Program } from '../chart/program.js';
+import { argsOf, call, choice, constant, constantText, eachExpr, NIL, type Expr } from '../template/expression.js';
+import { FORMAT_VERB } from '../template/functions.js';
+import type { Guard } from '../template/predict.js';
+import { RouteFinder, type Route } from '../template/routes.js';
+
+/** A `fail` or `required` that stops the render. Its guard holds while the render gets past it. */
+export interface FailCondition {
+  guard: Guard;
+  /** A part of its message, to know it by in Helm's error. */
+  clue: string;
+}
+
+const MIN_CLUE = 4;
+/** A text of more parts is a document that the message quotes, not a list of complaints. */
+const MAX_COMPLAINTS = 500;
+
+/** True when all the guards hold. Solving it for false undoes the innermost guard first. */
+function allOf(guards: Guard[]): Expr {
+  const no = constant(false);
+  return guards.reduceRight((rest, { test, holds }) => (holds ? choice(test, rest, no) : choice(test, no, rest)), constant(true));
+}
+
+function clueOf(message: Expr): string {
+  const texts: string[] = [];
+  eachExpr(
+    [message],
+    (expr) => texts.push(...(constantText(expr) ?? '').split(FORMAT_VERB).flatMap((text) => text.split('\n'))),
+    (expr) => (expr.kind === 'call' ? expr.args : []),
+  );
+  const clue = texts.map((text) => text.trim()).reduce((longest, text) => (text.length > longest.length ? text : longest), '');
+  return clue.length >= MIN_CLUE ? clue : '';
+}
+
+const holdsExpr = (outer: Expr, inner: Expr, depth = 0): boolean =>
+  outer === inner || (depth < 3 && outer.kind === 'call' && outer.args.some((arg) => holdsExpr(arg, inner, depth + 1)));
+
+export function findFailConditions({ entries }: Program): FailCondition[] {
+  const stops = new RouteFinder((expr) => argsOf(expr, 'fail', 'required') !== undefined, 'evaluated');
+  const complaints = new RouteFinder((expr) => expr.kind === 'constant' && /\w{3}/.test(constantText(expr) ?? ''), 'emitted');
+  const gatherings = new Map<Expr, Route[]>();
+  const identities = new Map<Expr, number>();
+  const failConditions = new Map<string, FailCondition>();
+  const add = (guards: Guard[], message: Expr): void => {
+    const identity = guards.map(({ test, holds }) => `${holds}${remember(identities, test, () => identities.size)}`).join();
+    if (!failConditions.has(identity))
+      failConditions.set(identity, { guard: { test: allOf(guards), holds: false }, clue: clueOf(message) });
+  };
+
+  for (const { output } of entries.values()) {
+    for (const { target, guards } of stops.from(output)) {
+      const [message = NIL, required] = argsOf(target, 'fail', 'required') ?? [];
+      // Many charts gather their complaints into one text, and fail if it is not empty.
+      const gathered = guards.findLast(({ test, holds }) => holds && test.kind !== 'value' && holdsExpr(message, test));
+      const parts = gathered && !required ? remember(gatherings, gathered.test, () => complaints.from(gathered.test)) : undefined;
+      if (required) add([...guards, { test: isMissing(required), holds: true }], message);
+      else if (!parts || parts.length > MAX_COMPLAINTS) add(guards, message);
+      else
+        for (const inner of parts)
+          if (inner.guards.length) add([...guards.filter((guard) => guard !== gathered), ...inner.guards], inner.target);
+    }
+  }
+  return [...failConditions.values()];
+}
+
+/** `required` lets `false`, 0 and empty collections through. */
+function isMissing(value: Expr): Expr {
+  return call('not', call('print', value));
+}

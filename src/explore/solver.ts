@@ -1,0 +1,207 @@
+import { startsWith, type Json, type Path } from '../base/json.js';
+import { isTruthy, type Expr, type ExprOf } from '../template/expression.js';
+import { FUNCTIONS, printed, UNKNOWN, type Known } from '../template/functions.js';
+import { Predictor, type Guard, type World } from '../template/predict.js';
+import { applyChange, assignmentsIn, type Change } from '../values/changes.js';
+import type { Inventor } from './made-up.js';
+
+/** Some changes, and the world that they lead to. */
+export interface Attempt {
+  changes: Change[];
+  predictor: Predictor;
+}
+
+export interface Freedom {
+  inventor: Inventor;
+  /** Keys that exploring must leave alone. */
+  isFixed: (path: Path) => boolean;
+  kubeVersions: () => string[];
+}
+
+/** What an expression should come to. `hints` are values that may get it there. */
+interface Goal {
+  accepts: (value: Known) => boolean;
+  truth?: boolean;
+  hints: Json[];
+}
+
+const MAX_STEPS = 3000;
+const MAX_DEPTH = 60;
+const MAX_CHANGES = 200;
+
+/** What one of their arguments adds can be told without knowing the others. */
+const JOINING = /^(?:print|concat|append|merge)$/;
+
+const truthGoal = (truth: boolean): Goal => ({ accepts: (value) => isTruthy(value) === truth, truth, hints: [] });
+const BLANK: Goal = { accepts: (value) => printed(value).trim() === '', hints: [] };
+
+export const startAt = (world: World, changes: Change[] = []): Attempt => ({
+  changes,
+  predictor: new Predictor(changes.reduce(applyChange, world)),
+});
+
+export function extend({ changes, predictor }: Attempt, change: Change): Attempt {
+  return { changes: [...changes, change], predictor: new Predictor(applyChange(predictor.world, change)) };
+}
+
+/** Searches for changes under which guards hold. A key is changed at most once, so the search ends. */
+export class Solver {
+  private steps = 0;
+
+  constructor(private readonly freedom: Freedom) {}
+
+  /**
+   * Up to `count` solutions. A guard that cannot be predicted passes, though for those in `firm` we first try to
+   * make the values that it reads agree with it.
+   */
+  solve(from: Attempt, guards: readonly Guard[], count = 1, firm: readonly Guard[] = []): Attempt[] {
+    this.steps = 0;
+    const solutions: Attempt[] = [];
+    for (const solution of this.repair(from, guards, firm)) if (solutions.push(solution) >= count) break;
+    return solutions;
+  }
+
+  private *repair(attempt: Attempt, guards: readonly Guard[], firm: readonly Guard[]): Generator<Attempt> {
+    const broken = guards.find(({ test, holds }) => attempt.predictor.truth(test) === !holds);
+    const doubted = broken ?? firm.find(({ test }) => attempt.predictor.truth(test) === undefined);
+    if (!doubted) {
+      yield attempt;
+      return;
+    }
+    const stillFirm = broken ? firm : firm.filter((guard) => guard !== doubted);
+    if (attempt.changes.length >= MAX_CHANGES) return;
+    for (const next of this.meet(doubted.test, truthGoal(doubted.holds), attempt, 0)) {
+      if (next !== attempt) yield* this.repair(next, guards, stillFirm);
+    }
+    if (!broken) yield* this.repair(attempt, guards, stillFirm);
+  }
+
+  private *meet(expr: Expr, goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
+    if (++this.steps > MAX_STEPS || depth > MAX_DEPTH) return;
+    const value = attempt.predictor.value(expr);
+    const truth = goal.truth === undefined ? undefined : attempt.predictor.truth(expr);
+    const isMet = truth !== undefined ? truth === goal.truth : value === UNKNOWN ? undefined : goal.accepts(value);
+    if (!isMet) yield* this.steer(expr, goal, attempt, depth + 1);
+    if (isMet !== false) yield attempt;
+  }
+
+  private *steer(expr: Expr, goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
+    switch (expr.kind) {
+      case 'value':
+        return yield* this.assign(expr, goal, attempt);
+      case 'builtin':
+        return yield* this.changeCluster(expr, goal, attempt);
+      case 'print':
+        return yield* this.meet(expr.of, { accepts: (value) => goal.accepts(printed(value)), hints: goal.hints }, attempt, depth);
+      case 'loop':
+        return yield* this.meet(expr.body, goal, attempt, depth);
+      case 'choice':
+        return yield* this.choose(expr, goal, attempt, depth);
+      case 'concat':
+        if (expr.parts.length > 1 && goal.accepts('')) yield* this.blankAll(expr.parts, attempt, depth);
+        return yield* this.invert('print', expr.parts, goal, attempt, depth);
+      case 'call':
+        return yield* this.steerCall(expr, goal, attempt, depth);
+      case 'constant':
+        return;
+    }
+  }
+
+  private *assign({ key }: ExprOf<'value'>, goal: Goal, attempt: Attempt): Generator<Attempt> {
+    const { path, value: current } = attempt.predictor.resolve(key);
+    if (
+      !path.length ||
+      this.freedom.isFixed(path) ||
+      assignmentsIn(attempt.changes).some((change) => startsWith(change.path, path))
+    )
+      return;
+    const fitting = this.freedom.inventor.candidates(key, path, current, goal.hints).filter(({ value }) => goal.accepts(value));
+    const distinct = fitting.filter(
+      ({ value, isMadeUp }, index) =>
+        !fitting.slice(0, index).some((other) => other.value === value || (other.isMadeUp && isMadeUp)),
+    );
+    for (const candidate of distinct.slice(0, 3)) yield extend(attempt, { kind: 'value', path, ...candidate });
+  }
+
+  private *changeCluster(expr: ExprOf<'builtin'>, goal: Goal, attempt: Attempt): Generator<Attempt> {
+    const options: Change[] = /^Release\.Is/.test(expr.path) ? [{ kind: 'is-upgrade' }] : [];
+    if (expr.path.startsWith('Capabilities.KubeVersion.'))
+      options.push(...this.freedom.kubeVersions().map((text): Change => ({ kind: 'kube-version', text })));
+    if (attempt.changes.some(({ kind }) => kind === options[0]?.kind)) return;
+    const found = options.find((change) => {
+      const value = extend(attempt, change).predictor.value(expr);
+      return value !== UNKNOWN && goal.accepts(value);
+    });
+    if (found) yield extend(attempt, found);
+  }
+
+  private *choose({ test, yes, no }: ExprOf<'choice'>, goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
+    const order = attempt.predictor.truth(test) === false && yes !== test ? [false, true] : [true, false];
+    for (const holds of order) {
+      const arm = holds ? yes : no;
+      if (arm.kind === 'constant' && !goal.accepts(arm.value)) continue;
+      if (arm === test) {
+        // As in `and`, `or` and `default`: the test is also the result.
+        const both = { ...goal, accepts: (value: Known) => isTruthy(value) === holds && goal.accepts(value) };
+        if (goal.truth !== !holds) yield* this.meet(test, both, attempt, depth);
+        continue;
+      }
+      for (const taken of this.meet(test, truthGoal(holds), attempt, depth)) yield* this.meet(arm, goal, taken, depth);
+    }
+  }
+
+  private *blankAll(parts: Expr[], attempt: Attempt, depth: number): Generator<Attempt> {
+    const index = parts.findIndex((part) => {
+      const value = attempt.predictor.value(part);
+      return value === UNKNOWN || !BLANK.accepts(value);
+    });
+    const part = parts[index];
+    if (!part) return yield attempt;
+    for (const next of this.meet(part, BLANK, attempt, depth)) yield* this.blankAll(parts.slice(index + 1), next, depth + 1);
+  }
+
+  private *steerCall({ name, args }: ExprOf<'call'>, goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
+    const [first] = args;
+    if (!first || name === 'discard' || name === 'fail' || name === 'lookup') return;
+    if (name === 'not') {
+      for (const result of [true, false]) if (goal.accepts(result)) yield* this.meet(first, truthGoal(!result), attempt, depth);
+    } else if (name === 'hasApi') {
+      const api = attempt.predictor.value(first);
+      if (typeof api === 'string' && goal.accepts(true)) yield extend(attempt, { kind: 'api-versions', text: api });
+    } else if (FUNCTIONS.has(name)) {
+      yield* this.invert(name, args, goal, attempt, depth);
+    } else if (goal.truth !== undefined) {
+      // Most functions give nothing for nothing.
+      for (const arg of args) if (arg.kind !== 'constant') yield* this.meet(arg, truthGoal(goal.truth), attempt, depth);
+    }
+  }
+
+  /** Changes one argument, with the others as they are. */
+  private *invert(name: string, args: Expr[], goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
+    const values = args
+      .map((arg) => attempt.predictor.value(arg))
+      .map((value) => (value === UNKNOWN && JOINING.test(name) ? undefined : value));
+    for (const [index, arg] of args.entries()) {
+      if (arg.kind === 'constant') continue;
+      const accepts = (value: Known): boolean => {
+        const result = attempt.predictor.apply(name, values.with(index, value));
+        return result !== UNKNOWN && goal.accepts(result);
+      };
+      const others =
+        name === 'print' ? [] : values.flatMap((value, at) => (at === index || value === UNKNOWN ? [] : hintsFrom(value)));
+      for (const next of this.meet(arg, { accepts, hints: [...others, ...goal.hints] }, attempt, depth))
+        if (next !== attempt) yield next;
+    }
+  }
+}
+
+/** Values that are equal to, next to, inside or around one that an argument is compared with. */
+function hintsFrom(value: Known): Json[] {
+  if (typeof value === 'number') return [value, value + 1, ...(value > 0 ? [value - 1] : [])];
+  if (typeof value === 'boolean') return [value, !value];
+  if (Array.isArray(value)) return value.slice(0, 8);
+  if (typeof value !== 'string' || value.length > 80) return [];
+  const version = /^[<>=^~ ]+v?(\d+(?:\.\d+){0,2})/.exec(value)?.[1];
+  if (version) return [version, '999.0.0', '0.0.1'];
+  return value === 'true' || value === 'false' ? [value === 'true', value !== 'true', value] : [value, [value]];
+}

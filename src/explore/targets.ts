@@ -1,0 +1,43 @@
+import { valueAt } from '../template/expression.js';
+import { RouteFinder } from '../template/routes.js';
+import { ownDomainValues } from '../domain/domain-values.js';
+import { egressTargets } from './egress-targets.js';
+import type { Way } from '../domain/literal-routes.js';
+import { namespaceTargets } from './namespace-targets.js';
+import type { Target } from './target.js';
+import type { ChartAnalysis } from '../domain/analysis.js';
+import { textTargets } from './text-targets.js';
+
+/** The targets of a chart other than its literals. What a packaged dependency does beyond the domain is its author's to explore. */
+export function findTargets(analysis: ChartAnalysis): Target[] {
+  const { program } = analysis;
+  const entries = [...program.entries.values()].filter(
+    ({ isNotes, instance }) => !isNotes && instance.chart.origin !== 'packaged',
+  );
+  return [
+    ...textTargets(program, entries),
+    ...entries.flatMap(egressTargets),
+    ...domainValueTargets(analysis),
+    ...namespaceTargets(program, entries),
+  ];
+}
+
+/** A subchart's own key, to see whether it keeps the default; and a key that nothing declares, to see whether a name is cut short. */
+function domainValueTargets({ program, domains }: ChartAnalysis): Target[] {
+  const hasOwn = ownDomainValues(domains, program.root).length > 0;
+  const wanted = domains.values.filter((value) =>
+    value.owner === program.root
+      ? !value.isDeclared && !value.hasFallback && !program.keys.at(value.path).uses.has('tested')
+      : hasOwn && value.isDeclared,
+  );
+  const byExpr = new Map(
+    wanted.map((value) => [valueAt(program.keys.at(value.path)), { label: `the value ${value.key}`, ways: [] as Way[] }]),
+  );
+  const finder = new RouteFinder((expr) => byExpr.has(expr), 'emitted');
+  for (const entry of wanted.length ? program.entries.values() : []) {
+    for (const { target, guards } of entry.isNotes ? [] : finder.from(entry.output)) {
+      byExpr.get(target)?.ways.push({ entry, guards: guards.filter(({ test }) => test !== target) });
+    }
+  }
+  return [...byExpr.values()].filter(({ ways }) => ways.length);
+}

@@ -1,0 +1,56 @@
+import { asList, asMap, asMaps, asText, getIn, type JsonMap } from '../base/json.js';
+import type { Manifest } from '../render/output.js';
+import { matchesSelector, type Pod } from '../resources/pod-specs.js';
+import type { Release } from '../resources/resources.js';
+import { resourceName, type FieldRef } from './subject.js';
+
+const DNS_PORTS = [53, 5353];
+
+const rulesOf = ({ body }: Manifest): JsonMap[] => asList(getIn(body, ['spec', 'egress'])).map(asMap);
+
+function limitsEgress(policy: Manifest): boolean {
+  const types = asList(getIn(policy.body, ['spec', 'policyTypes']));
+  return types.length ? types.includes('Egress') : rulesOf(policy).length > 0;
+}
+
+function allowsDns(rule: JsonMap, protocol: string): boolean {
+  const ports = asMaps(rule.ports);
+  const covers = ({ port, endPort }: JsonMap): boolean =>
+    !port || DNS_PORTS.some((dns) => dns >= Number(port) && dns <= Number(endPort ?? port));
+  return !ports.length || ports.some((entry) => (entry.protocol || 'TCP') === protocol && covers(entry));
+}
+
+/** What all the NetworkPolicies that select a pod let out, together. Undefined where none limits it. */
+export function egressOf(release: Release, pod: Pod): { facts: JsonMap; field: FieldRef } | undefined {
+  const policies = release
+    .ofKind('NetworkPolicy')
+    .filter((policy) => /^(?:networking\.k8s\.io|extensions)\//.test(asText(policy.body.apiVersion)) && limitsEgress(policy))
+    .filter(
+      (policy) =>
+        release.namespaceOf(policy) === release.namespaceOf(pod.manifest) &&
+        matchesSelector(asMap(getIn(policy.body, ['spec', 'podSelector'])), pod.labels),
+    );
+  const shown = policies.find((policy) => rulesOf(policy).length) ?? policies[0];
+  if (!shown) return undefined;
+  const rules = policies.flatMap(rulesOf);
+  const isNamedDns = ({ port, protocol }: JsonMap): boolean =>
+    typeof port === 'string' && Number.isNaN(Number(port)) && (protocol === 'UDP' || port.includes('dns'));
+  // A network plugin's own policies add to these, in a language that we do not read.
+  const hasOtherPolicy = release.manifests.some(
+    ({ kind, body }) =>
+      kind.endsWith('NetworkPolicy') &&
+      /cilium|calico|antrea/.test(asText(body.apiVersion)) &&
+      /\b53\b/.test(JSON.stringify(body.spec)),
+  );
+  return {
+    field: { manifest: shown, path: ['spec', rulesOf(shown).length ? 'egress' : 'policyTypes'] },
+    facts: {
+      policies: policies.map(resourceName),
+      ruleCount: rules.length,
+      allowsUdpDns: rules.some((rule) => allowsDns(rule, 'UDP')),
+      allowsTcpDns: rules.some((rule) => allowsDns(rule, 'TCP')),
+      hasNamedDnsPort: rules.some((rule) => asMaps(rule.ports).some(isNamedDns)),
+      hasPluginPolicyForDns: hasOtherPolicy,
+    },
+  };
+}

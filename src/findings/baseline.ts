@@ -1,0 +1,125 @@
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import path from 'node:path';
+import { validators } from '#compiled-schemas';
+import { FatalError, reasonOf } from '../base/errors.js';
+import { asMap, type Json } from '../base/json.js';
+import { displayPath, relativePath, writeAtomically } from '../base/paths.js';
+import { readTextFile, textOf, type TextFile } from '../base/text-file.js';
+import { compareText } from '../base/text.js';
+import { checkShape } from '../config/checked-yaml.js';
+import type { Finding } from './finding.js';
+import { STALE_BASELINE_ENTRY, UNUSED_IGNORE } from '../rules/rule.js';
+import { findingAt } from './merge.js';
+import type { ChartReport } from '../run/job.js';
+
+const VERSION = 1;
+
+interface Entry {
+  chart: string;
+  rule: string;
+  file: string;
+  fingerprint: string;
+}
+
+const identity = ({ chart, fingerprint }: Entry): string => `${chart}\n${fingerprint}`;
+
+/** The findings that a repository has accepted for now. See schemas/baseline.json. */
+export class Baseline {
+  private readonly folder: string;
+  private readonly file?: TextFile;
+  private entries: Entry[] = [];
+
+  constructor(
+    private readonly name: string,
+    mayBeNew: boolean,
+  ) {
+    this.folder = path.dirname(path.resolve(name));
+    if (!existsSync(name)) {
+      if (mayBeNew) return;
+      throw new FatalError(`The baseline ${displayPath(name)} does not exist. Write it with --update-baseline.`);
+    }
+    this.file = readTextFile(name, 'baseline');
+    const text = textOf(this.file);
+    if (!text.trim() && mayBeNew) return;
+    const stored = parse(this.file, text);
+    if (Number(asMap(stored).version) > VERSION)
+      throw new FatalError(`${this.file.name} was written by a later release. Update the plugin.`);
+    checkShape(this.file, stored, validators.baseline);
+    this.entries = asMap(stored).findings as unknown as Entry[];
+  }
+
+  newAmong(findings: Finding[]): Finding[] {
+    const known = new Set(this.entries.map(identity));
+    return findings.filter((finding) => !known.has(identity(this.entryOf(finding))));
+  }
+
+  /** Notes for the entries that this run shows to be gone. */
+  staleFindings(reports: ChartReport[]): Finding[] {
+    const { file } = this;
+    const present = new Set(this.entriesOf(reports).map(identity));
+    if (!file) return [];
+    return this.entries
+      .filter((entry) => !present.has(identity(entry)) && this.isSettled(entry, reports))
+      .map((entry) => ({
+        ...findingAt(STALE_BASELINE_ENTRY, displayPath(path.resolve(this.folder, entry.chart)), {
+          file,
+          offset: Math.max(0, textOf(file).indexOf(entry.fingerprint)),
+          length: 0,
+        }),
+        message: `The baseline's ${entry.rule} in ${entry.file} matches no finding.`,
+        advice: 'Run with --update-baseline.',
+      }));
+  }
+
+  /** Entries of charts that this run did not check whole are kept. */
+  update(reports: ChartReport[]): void {
+    const entries = new Map(
+      [...this.entries.filter((entry) => !this.isSettled(entry, reports)), ...this.entriesOf(reports)].map((entry) => [
+        identity(entry),
+        entry,
+      ]),
+    );
+    const order = ({ chart, file, rule, fingerprint }: Entry): string => [chart, file, rule, fingerprint].join('\0');
+    this.entries = [...entries.values()].sort((a, b) => compareText(order(a), order(b)));
+    try {
+      mkdirSync(this.folder, { recursive: true });
+      writeAtomically(
+        this.file ? realpathSync(this.name) : this.name,
+        `${JSON.stringify({ version: VERSION, findings: this.entries }, null, 2)}\n`,
+      );
+    } catch (error) {
+      throw new FatalError(
+        `Cannot write the baseline ${displayPath(this.name)}: ${reasonOf(error)}. It is unchanged; choose another path.`,
+      );
+    }
+  }
+
+  private isSettled({ chart }: Entry, reports: ChartReport[]): boolean {
+    const report = reports.find((candidate) => path.resolve(candidate.path) === path.resolve(this.folder, chart));
+    return report ? report.status === 'checked' && !report.boundHit : !existsSync(path.resolve(this.folder, chart));
+  }
+
+  private entriesOf(reports: ChartReport[]): Entry[] {
+    return reports.flatMap(({ findings }) =>
+      findings.filter(({ rule }) => rule !== UNUSED_IGNORE.id).map((finding) => this.entryOf(finding)),
+    );
+  }
+
+  private entryOf({ chart, rule, file, fingerprint }: Finding): Entry {
+    return { chart: this.relative(chart), rule, file: this.relative(file), fingerprint };
+  }
+
+  private relative(name: string): string {
+    return relativePath(this.folder, path.resolve(name));
+  }
+}
+
+function parse(file: TextFile, text: string): Json {
+  try {
+    return JSON.parse(text) as Json;
+  } catch (error) {
+    throw new FatalError(
+      `${file.name} is not a baseline: ${reasonOf(error)}. Restore it, or delete it and run with --update-baseline.`,
+    );
+  }
+}

@@ -1,0 +1,121 @@
+import { minimatch } from 'minimatch';
+import { remember, uniqueBy } from '../base/collections.js';
+import { asText, getIn, type Path } from '../base/json.js';
+import { textOf, type TextFile } from '../base/text-file.js';
+import { lineEnd, lineStart } from '../base/text.js';
+import { listOf, matchesPath, type Config, type IgnoreEntry } from '../config/config-file.js';
+import type { Manifest } from '../render/output.js';
+import type { LocatedViolation } from './located.js';
+import { podsIn } from '../resources/pod-specs.js';
+import type { Release } from '../resources/resources.js';
+import { isFieldRef, resourceName, type Position } from '../facts/subject.js';
+
+const ANNOTATION = 'lint-dns/ignore';
+const WORD = 'lint-dns-ignore';
+const COMMENT = new RegExp(String.raw`(\{\{-?\s*/\*\s*|#[ \t]*)${WORD}\b[ \t]*((?:[a-z0-9-]+[ \t]*,[ \t]*)*[a-z0-9-]*)`, 'g');
+
+/** One rule named in one comment or annotation. */
+export interface Ignore {
+  rule: string;
+  position: Position;
+}
+
+interface Comment extends Ignore {
+  /** Where the line that it applies to starts. */
+  target: number;
+}
+
+function commentsIn(file: TextFile): Comment[] {
+  if (!file.data.includes(WORD)) return [];
+  const text = textOf(file);
+  const found = [...text.matchAll(COMMENT)].map(({ 0: whole, 1: opener = '', 2: rules = '', index }) => {
+    const close = opener.startsWith('#')
+      ? lineEnd(text, index)
+      : text.indexOf('}}', Math.max(text.indexOf('*/', index), index)) + 2;
+    const end = lineEnd(text, Math.max(close, index));
+    const isAlone = !text.slice(lineStart(text, index), index).trim() && !text.slice(close, end).trim();
+    return {
+      start: lineStart(text, index),
+      next: end + 1,
+      isAlone,
+      rules: rules.split(/[\s,]+/),
+      position: { file, offset: index + opener.length, length: whole.length - opener.length },
+    };
+  });
+  // Comments that stand one above the other all apply to the line below the last.
+  const targetOf = (comment: (typeof found)[number]): number => {
+    const below = found.find(({ start, isAlone }) => isAlone && start === comment.next);
+    return !comment.isAlone ? comment.start : below ? targetOf(below) : comment.next;
+  };
+  return found.flatMap((comment) =>
+    comment.rules.map((rule) => ({ rule, position: comment.position, target: targetOf(comment) })),
+  );
+}
+
+/** The annotation on the resource, or on a pod template in it. */
+function annotationsOf(manifest: Manifest): { rule: string; path: Path }[] {
+  const holders: Path[] = [[], ...podsIn(manifest).flatMap(({ path }) => (path.length > 1 ? [path.slice(0, -1)] : []))];
+  return holders.flatMap((holder) => {
+    const path = [...holder, 'metadata', 'annotations', ANNOTATION];
+    return (
+      asText(getIn(manifest.body, path))
+        .replace(/:.*/s, '')
+        .match(/[^\s,]+/g) ?? []
+    ).map((rule) => ({ rule, path }));
+  });
+}
+
+/** Applies the ignores of one chart, and remembers which of them matched. */
+export class Ignores {
+  readonly usedEntries = new Set<number>();
+  private readonly comments = new Map<TextFile, Comment[]>();
+  private readonly usedComments = new Set<Comment>();
+  private readonly usedAnnotations = new Set<string>();
+
+  constructor(private readonly config: Config) {}
+
+  covers(violation: LocatedViolation): boolean {
+    const { rule, position, field, subject } = violation;
+    const line = lineStart(textOf(position.file), position.offset);
+    // A finding about a whole file has no line of its own to put a comment on.
+    const comments = this.commentsIn(position.file).filter(
+      (comment) => comment.rule === rule.id && (comment.target === line || !position.length),
+    );
+    const manifests = [field, isFieldRef(subject.anchor) ? subject.anchor : undefined].flatMap((place) => place?.manifest ?? []);
+    const annotated = manifests.filter((manifest) => annotationsOf(manifest).some((annotation) => annotation.rule === rule.id));
+    const entries = [...(this.config.ignore ?? []).entries()].filter(([, entry]) => this.matches(entry, violation, manifests));
+    for (const comment of comments) this.usedComments.add(comment);
+    for (const { source } of annotated) this.usedAnnotations.add(`${source} ${rule.id}`);
+    for (const [index] of entries) this.usedEntries.add(index);
+    return comments.length + annotated.length + entries.length > 0;
+  }
+
+  /** The comments in `files`, and the annotations that they render, which matched nothing. */
+  unused(files: TextFile[], releases: Release[]): Ignore[] {
+    const annotations = releases.flatMap(({ manifests, sourceMap }) =>
+      manifests.flatMap((manifest) =>
+        annotationsOf(manifest)
+          .filter(({ rule }) => !this.usedAnnotations.has(`${manifest.source} ${rule}`))
+          .map(({ rule, path }) => ({ rule, position: sourceMap.trace({ manifest, path }).position })),
+      ),
+    );
+    const comments = files.flatMap((file) => this.commentsIn(file)).filter((comment) => !this.usedComments.has(comment));
+    return uniqueBy(
+      [...comments, ...annotations.filter(({ position }) => files.includes(position.file))],
+      ({ rule, position }) => `${rule} ${position.file.name} ${position.offset}`,
+    );
+  }
+
+  private commentsIn(file: TextFile): Comment[] {
+    return remember(this.comments, file, () => commentsIn(file));
+  }
+
+  private matches({ rule, files, resource }: IgnoreEntry, violation: LocatedViolation, manifests: Manifest[]): boolean {
+    const names = manifests.flatMap((manifest) => [resourceName(manifest), manifest.name]);
+    return (
+      (rule === undefined || listOf(rule).includes(violation.rule.id)) &&
+      (files === undefined || matchesPath(this.config, files, violation.position.file.name)) &&
+      (resource === undefined || listOf(resource).some((glob) => names.some((name) => minimatch(name, glob, { nonegate: true }))))
+    );
+  }
+}

@@ -1,0 +1,45 @@
+import type { InputError } from '../base/errors.js';
+import { escapeRegExp } from '../base/text.js';
+import type { Program } from '../chart/program.js';
+import { emptyReport, type ChartReport, type Problem } from '../run/job.js';
+
+export function problemOf({ message, place }: InputError, valuesSet: string | null = null): Problem {
+  return { message, valuesSet, file: place?.file ?? null, line: place?.line ?? null };
+}
+
+export function failedReport(path: string, error: InputError, name = ''): ChartReport {
+  return { ...emptyReport(path, name, 'failed'), isUnchecked: true, problems: [problemOf(error)] };
+}
+
+function nextStep(error: string): string {
+  if (/^execution error at|specifications of the schema/.test(error))
+    return 'Give the values that it asks for with -f, --set or a ci/*-values.yaml file.';
+  if (/requires kubeVersion/.test(error)) return 'Pass a --kube-version that the chart allows.';
+  if (/failed parsing --set/.test(error)) return 'Correct the flag.';
+  return 'Mend the chart or the values; "helm template" fails in the same way.';
+}
+
+/** Helm's error about a render, with the user's own paths in it. */
+export function renderProblem(
+  { instances }: Program,
+  valuesSet: string,
+  { error, stopped }: { error: string; stopped: boolean },
+): Problem {
+  const names = new Map(
+    instances.flatMap(({ source, chart }) =>
+      [...chart.files].map(([inside, file]): [string, string] => [source + inside, file.name]),
+    ),
+  );
+  const pattern = new RegExp(
+    String.raw`(?<![\w/.-])(${escapeRegExp(instances[0]?.source ?? '')}[^:"\n)]+?)(?=[:")\n]|$)(?::(\d+))?`,
+    'g',
+  );
+  const first = [...error.matchAll(pattern)].find(([, name = '']) => names.has(name));
+  const message = error.replace(pattern, (whole, name: string) => whole.replace(name, () => names.get(name) ?? name));
+  return {
+    message: stopped ? message : `${message}\n${nextStep(error)}`,
+    valuesSet,
+    file: names.get(first?.[1] ?? '') ?? null,
+    line: Number(first?.[2]) || null,
+  };
+}

@@ -1,0 +1,97 @@
+import { readdirSync, realpathSync } from 'node:fs';
+import path from 'node:path';
+import { uniqueBy } from '../base/collections.js';
+import { InputError, reasonOf } from '../base/errors.js';
+import { LIMITS } from '../base/limits.js';
+import { displayPath, statOf } from '../base/paths.js';
+import { compareText } from '../base/text.js';
+import type { ChartTestingConfig } from '../config/chart-testing.js';
+import { repositoryNames, type RemoteChart } from '../helm/download.js';
+import type { Helm } from '../helm/process.js';
+import type { ChartLocation } from '../chart/chart.js';
+
+export interface Discovery {
+  charts: ChartLocation[];
+  /** Paths that gave no chart. */
+  failures: { label: string; error: InputError }[];
+}
+
+const isChart = (folder: string): boolean => Boolean(statOf(path.join(folder, 'Chart.yaml')));
+const folderAt = (folder: string): ChartLocation => ({ kind: 'folder', path: path.resolve(folder), label: displayPath(folder) });
+
+function subfolders(folder: string): string[] {
+  try {
+    return readdirSync(folder)
+      .sort(compareText)
+      .map((name) => path.join(folder, name))
+      .filter((entry) => statOf(entry)?.isDirectory());
+  } catch (error) {
+    throw new InputError(
+      `Cannot search ${displayPath(folder)} for charts: ${reasonOf(error)}. Name the charts, or make it readable.`,
+    );
+  }
+}
+
+function search(folder: string, seen: Set<string>, depth: number): ChartLocation[] {
+  if (isChart(folder)) return [folderAt(folder)];
+  const real = realpathSync(folder);
+  if (seen.has(real)) return [];
+  if (depth > LIMITS.folderDepth)
+    throw new InputError(`${displayPath(folder)} lies deeper than the limit of ${LIMITS.folderDepth} folders. Name the charts.`);
+  seen.add(real);
+  return subfolders(folder).flatMap((entry) =>
+    /^(?:\.|node_modules$)/.test(path.basename(entry)) ? [] : search(entry, seen, depth + 1),
+  );
+}
+
+async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, 'name'>): Promise<ChartLocation[]> {
+  const { repo } = remote;
+  const stats = repo ? undefined : statOf(written);
+  if (!stats) {
+    const [, repository] = /^([^/.][^/]*)\/[^/]+$/.exec(written) ?? [];
+    const isRemote = repo || written.startsWith('oci://') || (repository && (await repositoryNames(helm)).includes(repository));
+    if (isRemote) return [{ kind: 'remote', remote: { ...remote, name: written }, label: written }];
+    const advice = written.includes('://')
+      ? 'Name a remote chart as NAME --repo URL, or as oci://.'
+      : `Check the path${repository ? ', or for a remote chart run "helm repo add" first' : ''}.`;
+    throw new InputError(`${written} does not exist. ${advice}`);
+  }
+  if (!stats.isDirectory()) {
+    if (path.basename(written) === 'Chart.yaml') return [folderAt(path.dirname(written))];
+    if (/\.(?:tgz|gz)$/.test(written)) return [{ kind: 'archive', path: path.resolve(written), label: displayPath(written) }];
+    throw new InputError(`${written} is neither a folder nor a .tgz archive. Name a chart, and pass a values file with -f.`);
+  }
+  const charts = search(written, new Set(), 0);
+  if (!charts.length)
+    throw new InputError(`No Chart.yaml in or below ${written}. Name a chart's folder, a .tgz, or a folder that holds charts.`);
+  return charts;
+}
+
+const identity = (chart: ChartLocation): string => (chart.kind === 'remote' ? chart.label : realpathSync(chart.path));
+
+export async function discoverCharts(helm: Helm, paths: string[], remote: Omit<RemoteChart, 'name'> = {}): Promise<Discovery> {
+  const discovery: Discovery = { charts: [], failures: [] };
+  for (const written of paths) {
+    try {
+      discovery.charts.push(...(await chartsAt(helm, written, remote)));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      discovery.failures.push({ label: written, error });
+    }
+  }
+  return { ...discovery, charts: uniqueBy(discovery.charts, identity) };
+}
+
+/** The paths that `ct lint --all` would take. */
+export function chartTestingPaths({ file, charts, chartDirs, excludedCharts }: ChartTestingConfig): string[] {
+  if (charts.length) return charts;
+  const candidates = chartDirs
+    .filter((folder) => statOf(folder)?.isDirectory())
+    .flatMap(subfolders)
+    .filter(isChart);
+  if (candidates.length) return candidates.filter((folder) => !excludedCharts.includes(path.basename(folder)));
+  if (isChart('.')) return ['.'];
+  throw new InputError(
+    `No Chart.yaml directly below ${chartDirs.join(', ')}, the chart-dirs of ${file}. Correct them, or name the charts.`,
+  );
+}

@@ -1,0 +1,68 @@
+import { InputError } from '../base/errors.js';
+import { asMaps, asText, getIn, isMap, type Json, type JsonMap } from '../base/json.js';
+import type { Helm } from '../helm/process.js';
+import { readWithHelm } from '../helm/read-with-helm.js';
+import { readYaml } from '../base/yaml.js';
+
+export interface Manifest {
+  /** The template, as Helm names it: `app/charts/cache/templates/service.yaml`. */
+  source: string;
+  kind: string;
+  name: string;
+  body: JsonMap;
+}
+
+export interface Document {
+  source: string;
+  text: string;
+}
+
+export function splitDocuments(output: string): Document[] {
+  const [, ...parts] = output.split(/^---\r?\n# Source: (.*)\r?\n/m);
+  const documents: Document[] = [];
+  for (let index = 0; index < parts.length; index += 2)
+    documents.push({ source: parts[index] ?? '', text: parts[index + 1] ?? '' });
+  return documents;
+}
+
+/** A CRD's schema is the bulk of many releases, and names no host. */
+export function withoutCrdSchema(document: Document): Document {
+  if (!/^kind: *"?CustomResourceDefinition/m.test(document.text)) return document;
+  let schemaIndent = Infinity;
+  const lines = document.text.split('\n').filter((line) => {
+    const indent = line.search(/\S/);
+    if (indent < 0 || indent > schemaIndent) return schemaIndent === Infinity;
+    schemaIndent = /^ *openAPIV3Schema:\s*$/.test(line) ? indent : Infinity;
+    return true;
+  });
+  const text = lines.join('\n');
+  return readYaml(text) ? { ...document, text } : document;
+}
+
+/** The manifests of each document. */
+export async function parseManifests(helm: Helm, documents: Document[]): Promise<Manifest[][]> {
+  const bodies = documents.map((document) => readYaml(document.text));
+  const rejected = [...bodies.keys()].filter((index) => !bodies[index]);
+  const reread = rejected.length
+    ? await readWithHelm(
+        helm,
+        rejected.map((index) => documents[index]?.text ?? ''),
+      )
+    : [];
+  for (const [position, index] of rejected.entries()) {
+    const body = reread[position];
+    if (!isMap(body))
+      throw new InputError(
+        `The output of ${documents[index]?.source} is not valid YAML: ${body}. Look at it with "helm template --debug".`,
+      );
+    bodies[index] = [body];
+  }
+  return documents.map(({ source }, index) => (bodies[index] ?? []).flatMap((body) => manifestsIn(body, source)));
+}
+
+function manifestsIn(body: Json, source: string): Manifest[] {
+  if (!isMap(body)) return [];
+  const kind = asText(body.kind);
+  if (kind.endsWith('List') && Array.isArray(body.items)) return asMaps(body.items).flatMap((item) => manifestsIn(item, source));
+  return [{ source, kind, name: asText(getIn(body, ['metadata', 'name']) ?? getIn(body, ['metadata', 'generateName'])), body }];
+}

@@ -1,0 +1,135 @@
+import { asMaps, asText, getIn, walk, type Path } from '../base/json.js';
+import type { Manifest } from '../render/output.js';
+import { isInComment } from './text-context.js';
+import { upstreamGroups } from './host-names.js';
+import { passagesOf, type Passage } from './passages.js';
+import type { Release } from './resources.js';
+import type { FieldRef } from '../facts/subject.js';
+
+/** Who uses a name. `program` stands for any that asks the pod's resolver. */
+export type HostUse =
+  'program' | 'certificate' | 'dns-server' | 'nginx' | 'haproxy' | 'istio' | 'image-registry' | 'nfs-server' | 'reference';
+
+export interface SpecialLookup {
+  use: HostUse;
+  name: string;
+  field: FieldRef;
+}
+
+const NAME = String.raw`[\w.-]+`;
+
+/** The names whose meaning comes from the directive or field that they stand in. */
+export function specialLookups(release: Release): SpecialLookup[] {
+  const passages = release.manifests.flatMap(passagesOf).filter(({ form, text }) => form !== 'key' && text.length > 12);
+  const inText = (passage: Passage, use: HostUse, names: string[]): SpecialLookup[] =>
+    names
+      .map((written) => release.restore(written))
+      .map((name) => ({ use, name, field: { manifest: passage.manifest, path: passage.path, text: name } }));
+  const hasResolver = new Set(
+    passages.filter(({ text }) => directives(text, /\bresolver\s+[^\s;]+[^;\n]*;/g).length).map(({ manifest }) => manifest),
+  );
+  return [
+    ...passages.flatMap((passage) => [
+      ...inText(passage, 'dns-server', dnsServers(passage.text)),
+      ...inText(passage, 'nginx', hasResolver.has(passage.manifest) ? nginxUpstreams(passage.text) : []),
+      ...inText(passage, 'haproxy', haproxyServers(passage.text)),
+    ]),
+    ...release.manifests.flatMap((manifest) => [...istioDestinations(release, manifest), ...serviceReferences(manifest)]),
+    ...nodeLookups(release),
+  ];
+}
+
+function directives(text: string, pattern: RegExp): RegExpExecArray[] {
+  return [...text.matchAll(pattern)].filter(({ index }) => !isInComment(text, index + 1));
+}
+
+function dnsServers(text: string): string[] {
+  if (!/resolver|nameserver/.test(text)) return [];
+  return directives(text, /(?:^|[\s;{"'])(resolver|nameserver)[ \t]+([^;\n"']+)/g).flatMap(([, directive, rest = '']) => {
+    const words = rest.trim().split(/\s+/);
+    // HAProxy gives each nameserver a label first.
+    const servers = directive === 'resolver' ? words : [words[1]?.includes(':') ? words[1] : words[0]];
+    return servers.flatMap((word) => new RegExp(`^(${NAME})(?::\\d+)?$`).exec(word ?? '')?.[1] ?? []);
+  });
+}
+
+/** nginx asks its `resolver` only for an upstream that holds a variable, or a `server` marked `resolve`. */
+function nginxUpstreams(text: string): string[] {
+  const assigned = directives(text, /\bset\s+\$(\w+)\s+["']?([^\s;"']+)/g);
+  const groups = new Set(upstreamGroups(text));
+  const expand = (target: string, before: number, depth: number): string =>
+    target.replace(/\$\{?(\w+)\}?/g, (variable, name) => {
+      const value = assigned.findLast((set) => set[1] === name && set.index < before)?.[2];
+      return value === undefined || depth > 3 ? variable : expand(value, before, depth + 1);
+    });
+  const passes = directives(text, /\b(?:proxy|grpc|fastcgi|uwsgi)_pass\s+["']?([^\s;"']*\$[^\s;"']*)/g).map(
+    ({ 1: target = '', index }) => expand(target, index, 0),
+  );
+  const servers = directives(text, /\bserver\s+([^\s;]+)[^;\n]*\sresolve\b/g).map(([, target = '']) => target);
+  const hostOf = new RegExp(`^(?:\\w+://)?(${NAME})(?:$|[:/]|\\$(?:request_uri|uri|is_args|\\d))`);
+  return [...passes, ...servers].flatMap((target) => hostOf.exec(target)?.[1] ?? []).filter((name) => !groups.has(name));
+}
+
+function haproxyServers(text: string): string[] {
+  if (!/^\s*resolvers\s/m.test(text)) return [];
+  const sections = text.split(/^(?=[ \t]*(?:backend|listen|defaults|frontend)\b)/m);
+  const resolvesAll = (section: string): boolean => /^\s*default-server\b.*\sresolvers\s/m.test(section);
+  const byDefault = sections.some((section) => /^\s*defaults/.test(section) && resolvesAll(section));
+  return sections.flatMap((section) =>
+    directives(section, new RegExp(String.raw`^[ \t]*server(?:-template\s+\S+)?\s+\S+\s+(${NAME})(?=[:\s]|$)(.*)`, 'gm')).flatMap(
+      ([, name = '', options = '']) => (byDefault || resolvesAll(section) || /\sresolvers\s/.test(options) ? [name] : []),
+    ),
+  );
+}
+
+function istioDestinations(release: Release, manifest: Manifest): SpecialLookup[] {
+  if (!asText(manifest.body.apiVersion).startsWith('networking.istio.io/')) return [];
+  const found: SpecialLookup[] = [];
+  walk(manifest.body, (value, path) => {
+    const isDestination =
+      path.at(-1) === 'host' &&
+      (manifest.kind === 'DestinationRule' ? path.length === 2 : /^(?:destination|mirror)$/.test(String(path.at(-2))));
+    if (isDestination && typeof value === 'string')
+      found.push({ use: 'istio', name: release.restore(value), field: { manifest, path: [...path] } });
+  });
+  return found;
+}
+
+/** The paths at which a manifest tells the API server to call a Service. */
+export function webhookServicePaths({ kind, body }: Manifest): Path[] {
+  if (kind === 'APIService') return [['spec', 'service']];
+  if (kind === 'CustomResourceDefinition') return [['spec', 'conversion', 'webhook', 'clientConfig', 'service']];
+  return kind.endsWith('WebhookConfiguration')
+    ? asMaps(body.webhooks).map((_, index) => ['webhooks', index, 'clientConfig', 'service'])
+    : [];
+}
+
+export function referredName({ body }: Manifest, path: Path): string | undefined {
+  const [name, namespace] = ['name', 'namespace'].map((field) => asText(getIn(body, [...path, field])));
+  return name && namespace ? `${name}.${namespace}.svc` : undefined;
+}
+
+function serviceReferences(manifest: Manifest): SpecialLookup[] {
+  return webhookServicePaths(manifest).flatMap((path) => {
+    const name = referredName(manifest, path);
+    return name ? [{ use: 'reference', name, field: { manifest, path: [...path, 'namespace'] } }] : [];
+  });
+}
+
+/** The kubelet and the container runtime resolve these on the node. */
+function nodeLookups(release: Release): SpecialLookup[] {
+  const at = (use: HostUse, manifest: Manifest, path: Path, pattern: RegExp): SpecialLookup[] => {
+    const name = pattern.exec(release.restore(asText(getIn(manifest.body, path))))?.[1];
+    return name ? [{ use, name, field: { manifest, path, text: name } }] : [];
+  };
+  const registry = /^([\w-]+(?:\.[\w.-]+|(?=:\d+\/)))(?::\d+)?\//;
+  return [
+    ...release.ofKind('PersistentVolume').flatMap((manifest) => at('nfs-server', manifest, ['spec', 'nfs', 'server'], /^(.+)$/)),
+    ...release.pods.flatMap(({ manifest, path, spec, containers }) => [
+      ...containers.flatMap((container) => at('image-registry', manifest, [...container.path, 'image'], registry)),
+      ...asMaps(spec.volumes).flatMap((_, index) =>
+        at('nfs-server', manifest, [...path, 'volumes', index, 'nfs', 'server'], /^(.+)$/),
+      ),
+    ]),
+  ];
+}

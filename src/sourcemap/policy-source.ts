@@ -1,0 +1,71 @@
+import { formatPath, lastKey, type Path } from '../base/json.js';
+import { assignmentsIn } from '../values/changes.js';
+import { constantText, keysIn, type Expr } from '../template/expression.js';
+import { RouteFinder } from '../template/routes.js';
+import type { Stroke } from '../template/sketch.js';
+import type { Pod } from '../resources/pod-specs.js';
+import type { Release } from '../resources/resources.js';
+
+const POLICY_KEY = /(?:^|[\s{,"])dnsPolicy"?(?::[ \t]*["']?(\w*)|$)/;
+const FREE_FORM = /^(?:(?:extra|additional|custom)(?:Pod)?Spec\w*|pod(?:Spec|Template)\w*|specOverrides?)$/i;
+
+const namesPolicy = (path: Path): boolean => /dns_?policy/i.test(lastKey(path));
+
+const isWrittenOut = (hostNetwork: Stroke[]): boolean =>
+  hostNetwork.some(({ verbatim, text }) => verbatim && text.includes('hostNetwork'));
+
+function bearsOnPolicy(expr: Expr): boolean {
+  if (expr.kind === 'value') return namesPolicy(expr.key.path) || FREE_FORM.test(lastKey(expr.key.path));
+  return /dnsPolicy|^\s*"?(?:ClusterFirst|Default|None)/.test(constantText(expr) ?? '');
+}
+
+/** The value that can change the pod's dnsPolicy while it stays on the host network, if there is one. */
+export function policyValueOf(release: Release, pod: Pod): string | undefined {
+  const { sourceMap } = release;
+  const finder = new RouteFinder(bearsOnPolicy, 'emitted');
+  const strokes = sourceMap.outline(pod.manifest, (arm) => finder.leads(arm)).strokesOf(pod.manifest);
+  const hostNetwork = sourceMap.trace({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] });
+  const switches = new Set(hostNetwork.guards.flatMap(({ test }) => keysIn(test)));
+
+  // An empty path is a guard that only the host network's own switch could meet.
+  const unmet = ({ guards }: Stroke): Path[] =>
+    guards
+      .filter((guard) => sourceMap.predictor.allows([guard]) === false)
+      .map(({ test }) => keysIn(test).find((key) => !switches.has(key))?.path ?? []);
+
+  const decidedBy = (stroke: Stroke, index: number): Path | undefined => {
+    const written = POLICY_KEY.exec(stroke.text);
+    const isPolicyValue = stroke.key && (FREE_FORM.test(lastKey(stroke.key)) || namesPolicy(stroke.key));
+    if ((!written && !isPolicyValue) || unmet(stroke).some((path) => !path.length)) return undefined;
+    if (stroke.key) return stroke.key;
+    if (written?.[1]) return written[1] === 'ClusterFirst' ? undefined : unmet(stroke).at(-1);
+    const lineEnd = strokes.findIndex((later, at) => at > index && later.text.includes('\n'));
+    const value = strokes.slice(index + 1, lineEnd < 0 ? undefined : lineEnd);
+    return value.find(({ key }) => key)?.key ?? value.flatMap(unmet).find((path) => path.length) ?? unmet(stroke).at(-1);
+  };
+
+  const path = strokes.map(decidedBy).find(Boolean) ?? policyBesideSwitch(release, pod, hostNetwork.strokes);
+  return path && formatPath(path);
+}
+
+/** Where the pod spec is a value or is built as a dict, no line writes the policy. */
+function policyBesideSwitch({ sourceMap }: Release, pod: Pod, hostNetwork: Stroke[]): Path | undefined {
+  const dumped = hostNetwork.find(({ key, text }) => key && text.includes('hostNetwork'))?.key;
+  if (dumped) return [...dumped.slice(0, -1), 'dnsPolicy'];
+  const output = sourceMap.entryOf(pod.manifest)?.output;
+  return output && !isWrittenOut(hostNetwork) ? keysIn(output).find(({ path }) => namesPolicy(path))?.path : undefined;
+}
+
+/** Whether exploring turned the pod's `hostNetwork` on, as opposed to turning on a pod that always has it. */
+export function isHostNetworkOurs({ set, sourceMap }: Release, pod: Pod): boolean {
+  if (!set.base || pod.spec.hostNetwork !== true) return false;
+  const testsOf = (field: string): Set<unknown> =>
+    new Set(sourceMap.trace({ manifest: pod.manifest, path: [...pod.path, field] }).guards.map(({ test }) => test));
+  const shared = testsOf('containers');
+  const { guards, strokes } = sourceMap.trace({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] });
+  const own = guards.filter(({ test }) => !shared.has(test));
+  const read = new Set(keysIn(...own.map(({ test }) => test)).map((key) => formatPath(sourceMap.predictor.resolve(key).path)));
+  return assignmentsIn(set.changes).some(
+    ({ path }) => read.has(formatPath(path)) || (!isWrittenOut(strokes) && /host_?network/i.test(lastKey(path))),
+  );
+}

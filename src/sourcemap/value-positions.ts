@@ -1,0 +1,60 @@
+import type { Document } from 'yaml';
+import { remember } from '../base/collections.js';
+import { getIn, lastKey, startsWith, type Path } from '../base/json.js';
+import { textOf, type TextFile } from '../base/text-file.js';
+import { escapeRegExp, lineAround, lineEnd, lineStart } from '../base/text.js';
+import type { Program } from '../chart/program.js';
+import { findKey, parseDocuments } from '../base/yaml.js';
+import { assignmentsIn } from '../values/changes.js';
+import type { ValuesSet } from '../values/values-set.js';
+import type { Position } from '../facts/subject.js';
+
+const documents = new WeakMap<TextFile, Document.Parsed[]>();
+
+/** The key's line, from the key to the line's end. */
+export function keyPosition(file: TextFile, path: Path): Position {
+  const text = textOf(file);
+  const found = findKey(
+    remember(documents, file, () => parseDocuments(text)),
+    path,
+  );
+  // The tree is partial where only Helm accepts the YAML.
+  const guessed =
+    found?.depth === path.length
+      ? undefined
+      : new RegExp(`(?<=^[ \\t]{${path.length - 1},})${escapeRegExp(lastKey(path))}:`, 'm').exec(text.slice(found?.start ?? 0));
+  const offset = (found?.start ?? 0) + (guessed?.index ?? 0);
+  return { file, offset, length: text.slice(offset, lineEnd(text, offset)).replace(/\s+#.*|\s+$/s, '').length };
+}
+
+export interface ValueOrigin {
+  /** Absent for a `--set` flag, and for a value that we chose. */
+  position?: Position;
+  setBy: 'chart' | 'user' | 'exploring';
+}
+
+/** Who gives `path` its value in this set. */
+export function originOfValue(program: Program, set: ValuesSet, path: Path): ValueOrigin | undefined {
+  if (assignmentsIn(set.changes).some((change) => startsWith(path, change.path))) return { setBy: 'exploring' };
+  const layer = set.layers.findLast(({ values }) => getIn(values, path) !== undefined);
+  if (layer) return { setBy: 'user', position: layer.isFlag ? undefined : keyPosition(layer.file, path) };
+  for (const { chart, prefix, values } of program.instances) {
+    const inside = path[0] === 'global' ? path : startsWith(path, prefix) ? path.slice(prefix.length) : undefined;
+    const file = chart.files.get('values.yaml');
+    if (file && inside && getIn(values, inside) !== undefined) return { setBy: 'chart', position: keyPosition(file, inside) };
+  }
+  return undefined;
+}
+
+/** Where a part of a string value stands in its file, given where the value's key does. */
+export function positionInValue(key: Position, value: string, index: number, length: number): Position {
+  const text = textOf(key.file);
+  const line = lineAround(value, index);
+  const wanted = line.trim();
+  const earlier = value.slice(0, lineStart(value, index)).split(wanted).length - 1;
+  let at = wanted ? text.indexOf(wanted, key.offset) : -1;
+  for (let skipped = 0; skipped < earlier && at >= 0; skipped++) at = text.indexOf(wanted, at + wanted.length);
+  return at < 0
+    ? key
+    : { file: key.file, offset: at + Math.max(0, index - lineStart(value, index) - line.indexOf(wanted)), length };
+}
