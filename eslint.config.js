@@ -2,8 +2,29 @@ import js from '@eslint/js';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-/** A folder of src/ imports only from those before it. */
-const LAYERS = ['base', 'helm', 'template', 'config', 'chart', 'plan', 'subjects', 'rules', 'lint', 'fix', 'report', 'cli'];
+/** A folder of src/ imports only from those before it. So `resources`, `facts` and `rules` know nothing of charts, templates or markers. */
+const LAYERS = [
+  'base',
+  'config',
+  'resources',
+  'facts',
+  'rules',
+  'helm',
+  'template',
+  'chart',
+  'values',
+  'sourcemap',
+  'domain',
+  'render',
+  'explore',
+  'findings',
+  'inputs',
+  'run',
+  'fix',
+  'patch',
+  'report',
+  'cli',
+];
 
 export default typescript.config(
   { ignores: ['dist', 'release', '.tools'] },
@@ -17,7 +38,9 @@ export default typescript.config(
   { files: ['src/**'], rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] } },
   ...LAYERS.slice(0, -1).map((layer, index) => ({
     files: [`src/${layer}/**`],
-    rules: { 'no-restricted-imports': ['error', { patterns: LAYERS.slice(index + 1).map((later) => `../${later}/*`) }] },
+    rules: {
+      'no-restricted-imports': ['error', { patterns: [{ regex: `^(\\.\\./)+(${LAYERS.slice(index + 1).join('|')})/` }] }],
+    },
   })),
   {
     files: ['test/**'],

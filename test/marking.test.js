@@ -71,7 +71,7 @@ async function markedAndPlain(helm, expressions, inValues) {
   const plain = await workspace.helm('template', 'myrelease', 'chart', '-n', 'myns');
   assert.ok(marked.ok && plain.status === 0, marked.error ?? plain.stderr);
   const decoded = async (output) =>
-    (await parseManifests(helm, splitDocuments(output)))
+    (await parseManifests(helm, splitDocuments(output), 'myns'))
       .flat()
       .map(({ kind, body }) =>
         mapStrings(Object.values(body.data), (text) =>

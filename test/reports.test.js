@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { SaxesParser } from 'saxes';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { emptyReport } from '../src/run/job.ts';
+import { emptyReport } from '../src/findings/chart-report.ts';
 import { formatReport, FORMATS } from '../src/report/formats.ts';
 import { chart, chartWorkspace, FAULTY, HARD, pod } from './support/charts.js';
 import { Workspace } from './support/workspace.js';

@@ -3,6 +3,7 @@ import { stringify } from 'yaml';
 import { createCommand } from '../../src/cli/options.ts';
 import { explainRule } from '../../src/report/rule-docs.ts';
 import { BUILT_IN_RULES, withHousekeeping } from '../../src/rules/rule.ts';
+import { factTypes } from './fact-types.js';
 import { filesIn, inRoot } from './project.js';
 
 /** @type {(source: string) => string} */
@@ -59,8 +60,11 @@ function completion() {
   return `# Made by "npm run docs".\n${stringify({ name: 'lint-dns', flags: flags.filter((flag) => !['n', 'namespace', 'debug'].includes(flag)) })}`;
 }
 
+const types = await factTypes();
+
 /** @type {() => Record<string, string>} */
 export const generatedFiles = () => ({
+  'src/facts/types.ts': types,
   'docs/rules.md': rulesPage(),
   'docs/subjects.md': subjectsPage(),
   'completion.yaml': completion(),

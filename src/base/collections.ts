@@ -13,6 +13,17 @@ export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[
   return [...groupBy(items, keyOf).values()].map(([first]) => first);
 }
 
+/** How many items at the start of a sorted list pass the test, found by halving. */
+export function countWhile<T>(sorted: readonly T[], passes: (item: T) => boolean): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(sorted[middle] as T)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 interface Memo<K, V> {
   has(key: K): boolean;
   get(key: K): V | undefined;
@@ -45,7 +56,7 @@ export class TextCache<V extends object> {
     else this.size += text.length;
     this.entries.set(text, value);
     for (const oldest of this.entries.keys()) {
-      if (this.size <= this.capacity) break;
+      if (this.size <= this.capacity || this.entries.size === 1) break;
       this.entries.delete(oldest);
       this.size -= oldest.length;
     }

@@ -26,3 +26,13 @@ export function textOf({ data }: TextFile): string {
 export function readTextFile(file: string, what: string): TextFile {
   return { name: displayPath(file), disk: path.resolve(file), ...toUtf8(readUserFile(file, what)) };
 }
+
+/** A place in a file. */
+export interface Position {
+  file: TextFile;
+  offset: number;
+  length: number;
+}
+
+/** What reports call standard input. */
+export const STANDARD_INPUT = '<stdin>';

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { closest } from 'fastest-levenshtein';
+import { countWhile, TextCache } from './collections.js';
 
 export type Encoding = 'utf8' | 'utf8-bom' | 'utf16le' | 'utf16be';
 
@@ -30,13 +31,6 @@ export function lineAround(text: string, offset: number): string {
   return text.slice(lineStart(text, offset), lineEnd(text, offset)).replace(/\r$/, '');
 }
 
-/** Line and column, both from 1. */
-export function positionAt(text: string, offset: number): { line: number; column: number } {
-  let line = 1;
-  for (let at = text.indexOf('\n'); at >= 0 && at < offset; at = text.indexOf('\n', at + 1)) line++;
-  return { line, column: offset - lineStart(text, offset) + 1 };
-}
-
 export const escapeRegExp = (text: string): string => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
@@ -61,4 +55,16 @@ export function digest(...parts: (string | Buffer)[]): string {
 /** The words as a POSIX shell takes them. */
 export function shellWords(words: readonly string[]): string {
   return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');
+}
+
+const lineStarts = new TextCache<number[]>(2_000_000);
+
+/** Line and column, both from 1. */
+export function positionAt(text: string, offset: number): { line: number; column: number } {
+  const starts = lineStarts.get(text, () => [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)]);
+  const line = Math.max(
+    1,
+    countWhile(starts, (start) => start <= offset),
+  );
+  return { line, column: offset - (starts[line - 1] ?? 0) + 1 };
 }

@@ -120,6 +120,7 @@ function toMap(pairs: [Json, Json][]): JsonMap {
 export interface KeyPlace {
   start: number;
   end: number;
+  valueEnd: number;
   /** How many steps of the path were found. */
   depth: number;
 }
@@ -137,8 +138,9 @@ export function findKey(documents: Document.Parsed[], path: Path): KeyPlace | un
       const item = isSeq(node) ? node.items[Number(step)] : undefined;
       const range = ((pair?.key ?? item) as ParsedNode | undefined)?.range;
       if (!range) break;
-      if (!best || index + 1 >= best.depth) best = { start: range[0], end: range[1], depth: index + 1 };
       node = pair ? pair.value : item;
+      const valueEnd = (node as ParsedNode | null)?.range[1] ?? range[1];
+      if (!best || index + 1 >= best.depth) best = { start: range[0], end: range[1], valueEnd, depth: index + 1 };
     }
   }
   return best;

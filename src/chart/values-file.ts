@@ -2,9 +2,9 @@ import { TextCache } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { isMap, mergeValues, type Json, type JsonMap } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
+import { readYaml } from '../base/yaml.js';
 import type { Helm } from '../helm/process.js';
 import { readWithHelm } from '../helm/read-with-helm.js';
-import { readYaml } from '../base/yaml.js';
 
 // The charts of a repository share subcharts, whose values are large.
 const parsed = new TextCache<{ documents: Json[] | undefined }>(3_000_000);

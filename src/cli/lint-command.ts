@@ -1,17 +1,20 @@
-import { groupBy, uniqueBy } from '../base/collections.js';
+import { dirname } from 'node:path';
+import { groupBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
-import { compareText, plural } from '../base/text.js';
-import { discoverCharts } from '../inputs/discover.js';
-import type { Helm } from '../helm/process.js';
+import { plural } from '../base/text.js';
 import { Baseline } from '../findings/baseline.js';
-import { Cache } from '../run/cache.js';
-import type { ChartReport } from '../run/job.js';
-import type { Jobs } from '../run/jobs.js';
-import { gather, unusedConfigIgnores, type RunResult } from '../findings/run-result.js';
-import { runTasks, type Task } from '../run/run.js';
-import { printable } from '../report/escape.js';
+import type { ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
-import { STALE_BASELINE_ENTRY, withHousekeeping } from '../rules/rule.js';
+import { unusedConfigIgnores, type RunResult } from '../findings/run-result.js';
+import type { Helm } from '../helm/process.js';
+import { discoverCharts } from '../inputs/discover.js';
+import { printable } from '../report/escape.js';
+import { Cache } from '../run/cache.js';
+import { checkManifests } from '../run/check-manifests.js';
+import type { Jobs } from '../run/jobs.js';
+import { runTasks, type Task } from '../run/run.js';
+import { concludeRun } from './conclude.js';
+import { partPaths } from './manifest-paths.js';
 import { modeOf } from './modes.js';
 import type { Options } from './options.js';
 import { isExcluded, selectCharts } from './selection.js';
@@ -42,10 +45,14 @@ async function unusedIgnores(
 }
 
 export async function lintCommand(helm: Helm, jobs: Jobs, paths: string[], options: Options): Promise<RunResult> {
+  const { manifests, charts: chartPaths } = partPaths(paths, options);
   const flags = await settingsFrom(options, process.env);
   const baseline = options.baseline === undefined ? undefined : new Baseline(options.baseline, Boolean(options.updateBaseline));
   const cache = options.cache ? new Cache(cacheFolder(options, process.env)) : undefined;
-  const { tasks, failed } = await selectCharts(helm, jobs, flags, paths, options);
+  const { tasks, failed } =
+    manifests.length && !chartPaths.length
+      ? { tasks: [], failed: [] }
+      : await selectCharts(helm, jobs, flags, chartPaths, options);
   if (options.printValues && tasks.length > 1)
     throw new InputError(`--print-values takes one chart, and the paths hold ${tasks.length}. Name one.`);
 
@@ -53,29 +60,14 @@ export async function lintCommand(helm: Helm, jobs: Jobs, paths: string[], optio
   const progress = progressLine(tasks.length);
   const reports = await runTasks(tasks, options.jobs, mode.inspect, progress.advance).finally(progress.clear);
   cache?.prune();
-  const charts = [...failed, ...reports].sort((a, b) => compareText(a.path, b.path));
-
-  if (baseline && options.updateBaseline) baseline.update(charts);
-  const all = charts.flatMap(({ findings }) => findings);
-  const fresh = baseline?.newAmong(all) ?? all;
-  const staleLevel = tasks[0]?.job.config.rules?.[STALE_BASELINE_ENTRY.id] ?? STALE_BASELINE_ENTRY.severity;
-  const stale =
-    staleLevel === 'off' ? [] : (baseline?.staleFindings(charts) ?? []).map((finding) => ({ ...finding, severity: staleLevel }));
-  const unused = options.printSubjects
+  const manifestsJob = manifests[0] === undefined ? undefined : await jobs.forManifests(helm, flags, dirname(manifests[0]));
+  const ofManifests = manifestsJob ? await (mode.inspectManifests ?? checkManifests)(manifestsJob, manifests) : [];
+  const besides = options.printSubjects
     ? []
     : await unusedIgnores(helm, jobs, tasks, reports, !paths.length && !options.shard && !options.changedSince);
-  const result: RunResult = {
-    charts,
-    ...gather(charts, [...fresh, ...stale, ...unused], options.strict ? 'warning' : options.failOn),
-    rules: withHousekeeping(
-      uniqueBy(
-        tasks.flatMap(({ job }) => job.rules),
-        ({ id }) => id,
-      ),
-    ),
-    baselined: all.length - fresh.length,
-    seconds: process.uptime(),
-  };
+  const allJobs = [...tasks.map(({ job }) => job), ...(manifestsJob ? [manifestsJob] : [])];
+  const result = concludeRun([...failed, ...reports, ...ofManifests], { jobs: allJobs, baseline, besides }, options);
+  const { charts } = result;
 
   if (mode.product) process.stdout.write(mode.product(charts));
   if (!options.printSubjects || charts.some(({ problems }) => problems.length))

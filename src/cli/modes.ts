@@ -1,20 +1,21 @@
 import { stringify } from 'yaml';
 import type { JsonMap } from '../base/json.js';
+import type { ChartReport } from '../findings/chart-report.js';
 import { fixChart } from '../fix/fix-chart.js';
 import { withFixable } from '../fix/repairs.js';
+import { toJson } from '../report/escape.js';
 import type { Cache } from '../run/cache.js';
 import { checkChart } from '../run/check.js';
-import type { ChartReport } from '../run/job.js';
+import type { Job } from '../run/job.js';
 import { movingValues } from '../run/moving-values.js';
 import type { Inspect } from '../run/run.js';
-import { toJson } from '../report/escape.js';
-import type { Finding } from '../findings/finding.js';
 import type { Options } from './options.js';
-import { listSubjects } from './subject-listing.js';
+import { listManifestSubjects, listSubjects } from './subject-listing.js';
 
 /** What to do with each chart. A mode with a `product` prints that on standard output, and the report on standard error. */
 interface Mode {
   inspect: Inspect;
+  inspectManifests?: (job: Job, paths: string[]) => Promise<ChartReport[]>;
   product?: (charts: ChartReport[]) => string;
 }
 
@@ -27,6 +28,7 @@ export function modeOf(options: Options, cache: Cache | undefined): Mode {
     const listings = new Map<string, JsonMap[]>();
     return {
       inspect: listSubjects(listings),
+      inspectManifests: listManifestSubjects(listings),
       product: (charts) => toJson(charts.flatMap(({ path }) => listings.get(path) ?? [])),
     };
   }
@@ -35,13 +37,7 @@ export function modeOf(options: Options, cache: Cache | undefined): Mode {
     const inspect: Inspect = async (job, loaded) => {
       const { values, report } = await movingValues(job, loaded, options.clusterDomain ?? '');
       if (report.status !== 'failed') printed = stringify(values, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
-      // Whatever values cannot mend breaks this installation, in a packaged dependency too.
-      const findings = report.findings.map((finding): Finding =>
-        finding.rule === 'hardcoded-cluster-domain' && finding.severity === 'warning'
-          ? { ...finding, severity: 'error' }
-          : finding,
-      );
-      return { ...report, findings };
+      return report;
     };
     return { inspect, product: () => printed };
   }

@@ -57,6 +57,7 @@ Examples:
   helm lint-dns ./chart --fix            and repair what can be proved
   helm lint-dns charts --changed-since origin/main
   helm lint-dns repo/app -f mine.yaml --cluster-domain k8s.corp.example
+  kustomize build | helm lint-dns -      check rendered manifests
   helm lint-dns --explain host-network-dns-policy
 
 Exit codes:
@@ -112,7 +113,10 @@ export function createCommand(): Command {
   return new Command('helm lint-dns')
     .description("Find the DNS faults that break a chart on other people's clusters.")
     .usage('[PATH...] [flags]')
-    .argument('[PATH...]', 'chart folders, .tgz archives, folders of charts or remote charts (default: those of ct.yaml, or ".")')
+    .argument(
+      '[PATH...]',
+      'chart folders, .tgz archives, folders of charts, remote charts, files of rendered manifests, or - for standard input (default: those of ct.yaml, or ".")',
+    )
     .optionsGroup('Values:')
     .option('-f, --values <file>', 'values that lie over every set; repeatable', collectList)
     .option('--set <key=value>', 'as in Helm; so are the next four', collect)

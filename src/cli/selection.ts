@@ -1,14 +1,14 @@
 import { InputError } from '../base/errors.js';
 import { digest } from '../base/text.js';
-import { changedFiles, isAffected } from '../inputs/changed.js';
 import type { ChartLocation } from '../chart/chart.js';
-import { chartTestingPaths, discoverCharts } from '../inputs/discover.js';
 import { findChartTestingConfig } from '../config/chart-testing.js';
 import { matchesPath } from '../config/config-file.js';
-import type { Helm } from '../helm/process.js';
-import type { ChartReport } from '../run/job.js';
-import type { FlagSettings, Jobs } from '../run/jobs.js';
+import type { ChartReport } from '../findings/chart-report.js';
 import { failedReport } from '../findings/problems.js';
+import type { Helm } from '../helm/process.js';
+import { changedFiles, isAffected } from '../inputs/changed.js';
+import { chartTestingPaths, discoverCharts } from '../inputs/discover.js';
+import type { FlagSettings, Jobs } from '../run/jobs.js';
 import type { Task } from '../run/run.js';
 import type { Options } from './options.js';
 

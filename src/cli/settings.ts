@@ -77,6 +77,7 @@ export async function settingsFrom(options: Options, env: NodeJS.ProcessEnv): Pr
     exploreNotes: Boolean(options.fix || options.diff),
     maxRenders: options.maxRenders,
     clusterDomain: options.clusterDomain,
+    hasBaseline: options.baseline !== undefined,
     dependencyUpdate: Boolean(options.dependencyUpdate),
     skipMissingDependencies: Boolean(options.skipMissingDependencies),
   };

@@ -30,6 +30,8 @@ export interface Settings {
   maxRenders?: number;
   /** Set for an installer, who asks about one installation. */
   clusterDomain?: string;
+  /** The baseline may be from a release that pointed at other lines. */
+  hasBaseline: boolean;
   dependencyUpdate: boolean;
   skipMissingDependencies: boolean;
 }

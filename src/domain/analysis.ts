@@ -1,13 +1,12 @@
 import { lazy } from '../base/collections.js';
 import { unique } from '../base/text.js';
-import { comparedLiterals } from './compared.js';
 import type { Literal } from '../chart/markers.js';
 import type { Program } from '../chart/program.js';
 import type { Settings } from '../config/settings.js';
-import { findDomains, type Domains } from './domain-values.js';
-import { findFailConditions, type FailCondition } from '../explore/fail-conditions.js';
-import { findLiteralRoutes, type LiteralRoutes } from './literal-routes.js';
 import type { ValuesSet } from '../values/values-set.js';
+import { comparedLiterals } from './compared.js';
+import { findDomains, type Domains } from './domain-values.js';
+import { findLiteralRoutes, type LiteralRoutes } from './literal-routes.js';
 
 /** All that is known about a chart before anything is rendered. */
 export interface ChartAnalysis {
@@ -17,7 +16,6 @@ export interface ChartAnalysis {
   /** Left unmarked in the scratch copy. */
   compared: Set<Literal>;
   routes: () => LiteralRoutes;
-  failConditions: () => FailCondition[];
 }
 
 export function analyseChart(program: Program, settings: Settings, sets: [ValuesSet, ...ValuesSet[]]): ChartAnalysis {
@@ -28,6 +26,5 @@ export function analyseChart(program: Program, settings: Settings, sets: [Values
     domains,
     compared: comparedLiterals(program, (literal) => domains.probes.has(literal)),
     routes: lazy(() => findLiteralRoutes(program, domains, sets[0].world)),
-    failConditions: lazy(() => findFailConditions(program)),
   };
 }

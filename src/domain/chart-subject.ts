@@ -1,29 +1,33 @@
 import { getIn } from '../base/json.js';
 import type { Severity } from '../base/severity.js';
-import { ownDomainValues, type DomainValue } from './domain-values.js';
-import type { ChartAnalysis } from './analysis.js';
-import type { ValuesSet } from '../values/values-set.js';
+import type { Position } from '../base/text-file.js';
+import type { Anchor, SubjectOf } from '../facts/subject.js';
+import type { FieldRef } from '../resources/field-ref.js';
+import { fieldOfHost } from '../resources/host-names.js';
 import { TemplateMap } from '../sourcemap/template-map.js';
-import type { Release } from '../resources/resources.js';
-import type { Anchor, Position, FieldRef, Subject } from '../facts/subject.js';
 import { originOfValue } from '../sourcemap/value-positions.js';
+import type { ValuesSet } from '../values/values-set.js';
+import type { ChartAnalysis } from './analysis.js';
+import { ownDomainValues, type DomainValue } from './domain-values.js';
+import type { RenderedChart } from './rendered-chart.js';
 
 /** What the renders of a chart showed about its domain values. */
 export interface DomainEvidence {
   /** The values whose default reached the output as a lookup. */
   shown: Set<DomainValue>;
-  cutShort: Set<DomainValue>;
+  /** The values that leave a name cut short, with that name. */
+  cutShort: Map<DomainValue, FieldRef>;
   /** The worst finding about a literal in the chart's own files. */
   literalLevel?: Severity;
 }
 
 /** The values that nothing declares, and that leave a name in this render ending at `.svc.`. */
-export function cutShortValues(release: Release): Map<DomainValue, FieldRef> {
-  const undeclared = release.analysis.domains.values.filter(({ isDeclared }) => !isDeclared);
+export function cutShortValues(render: RenderedChart): Map<DomainValue, FieldRef> {
+  const undeclared = render.analysis.domains.values.filter(({ isDeclared }) => !isDeclared);
   const found = new Map<DomainValue, FieldRef>();
-  for (const host of undeclared.length ? release.hostNames().filter(({ name }) => /\.svc\.¤*$/.test(name)) : []) {
-    const field = release.fieldOfHost(host);
-    const printed = release.sourceMap.trace(field).strokes.map(({ key }) => key?.join());
+  for (const host of undeclared.length ? render.resources.hostNames().filter(({ name }) => /\.svc\.¤*$/.test(name)) : []) {
+    const field = fieldOfHost(host);
+    const printed = render.sourceMap.locate(field).strokes.map(({ key }) => key?.join());
     for (const value of undeclared) if (printed.includes(value.path.join()) && !found.has(value)) found.set(value, field);
   }
   return found;
@@ -33,7 +37,7 @@ export function chartSubject(
   analysis: ChartAnalysis,
   set: ValuesSet,
   { shown, cutShort, literalLevel }: DomainEvidence,
-): Subject {
+): SubjectOf<'chart'> {
   const { program, domains } = analysis;
   const { top, missing } = program.loaded;
   const file = top.files.get('values.yaml') ?? top.files.get('Chart.yaml');
@@ -58,6 +62,7 @@ export function chartSubject(
   return {
     kind: 'chart',
     anchor: start,
+    evidence: [...cutShort.values()],
     // Finding a key's line takes a slow parse of values.yaml, which a sound chart is spared.
     get fields() {
       return fields();

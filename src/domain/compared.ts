@@ -1,7 +1,7 @@
 import { getIn, walk } from '../base/json.js';
-import { childrenOf, constantText, eachExpr, type Expr } from '../template/expression.js';
 import type { Literal } from '../chart/markers.js';
 import type { Program } from '../chart/program.js';
+import { childrenOf, constantText, eachExpr, type Expr } from '../template/expression.js';
 
 const ANY_SIDE = /^(?:eq|ne|has|without|deepEqual)$/;
 const PATTERN_FIRST =

@@ -1,13 +1,22 @@
 import { formatPath, walk, type JsonMap, type Path } from '../base/json.js';
+import type { Position } from '../base/text-file.js';
 import { isLibrary } from '../chart/chart.js';
-import { DEFAULT_DOMAIN, type Literal } from '../chart/markers.js';
+import type { Literal } from '../chart/markers.js';
 import { NOTES_KIND } from '../chart/scratch-copy.js';
-import { ownDomainValues } from './domain-values.js';
-import type { ChartAnalysis } from './analysis.js';
+import type { Subject, SubjectOf } from '../facts/subject.js';
+import type { DomainFacts } from '../facts/types.js';
+import { resourceName } from '../resources/manifest.js';
+import { DEFAULT_DOMAIN } from '../resources/resources.js';
 import type { ValuesSet } from '../values/values-set.js';
+import type { ChartAnalysis } from './analysis.js';
+import { ownDomainValues } from './domain-values.js';
 import { useInSource, valuesBehind, type Mention } from './mentions.js';
-import type { Release } from '../resources/resources.js';
-import { resourceName, type Position, type Subject } from '../facts/subject.js';
+import type { RenderedChart } from './rendered-chart.js';
+
+/** A subject about one default domain, with the literal that it comes from if its marker tells. */
+export type DomainSubject = SubjectOf<'domain'> & { literal?: Literal };
+
+export const literalOf = (subject: Subject): Literal | undefined => (subject as DomainSubject).literal;
 
 function keysHolding(values: JsonMap, { marker }: Literal): Path[] {
   const paths: Path[] = [];
@@ -15,7 +24,7 @@ function keysHolding(values: JsonMap, { marker }: Literal): Path[] {
   return paths;
 }
 
-interface Source {
+interface DomainSource {
   position: Position;
   origin: 'template' | 'values' | 'user' | 'domain-value';
   keys: string[];
@@ -25,7 +34,7 @@ function sourceOfLiteral(
   analysis: ChartAnalysis,
   set: ValuesSet,
   literal: Literal,
-): Omit<Source, 'position'> & { position?: Position } {
+): Omit<DomainSource, 'position'> & { position?: Position } {
   const { file, offset, text } = literal;
   const owner = file && analysis.program.owners.get(file);
   const layer = set.layers.find((candidate) => candidate.file === file);
@@ -36,10 +45,10 @@ function sourceOfLiteral(
   return { position, origin: layer ? 'user' : 'values', keys: keysHolding(set.world.values, literal).map(formatPath) };
 }
 
-function sourceOfMention(release: Release, { literal, field }: Mention): Source {
-  const known = literal && sourceOfLiteral(release.analysis, release.set, literal);
+function sourceOfMention(render: RenderedChart, { literal, field }: Mention): DomainSource {
+  const known = literal && sourceOfLiteral(render.analysis, render.set, literal);
   if (known?.position) return { ...known, position: known.position };
-  const { position, origin, key } = release.sourceMap.trace(field);
+  const { position, origin, key } = render.sourceMap.locate(field);
   if (known) return { ...known, position };
   return {
     position,
@@ -48,7 +57,7 @@ function sourceOfMention(release: Release, { literal, field }: Mention): Source 
   };
 }
 
-export function domainSubject(analysis: ChartAnalysis, source: Source, facts: JsonMap): Subject {
+export function domainSubject(analysis: ChartAnalysis, source: DomainSource, facts: DomainFacts): DomainSubject {
   const { program, domains, settings } = analysis;
   const owner = program.owners.get(source.position.file);
   const instance = program.instances.find(({ chart }) => chart === owner && !isLibrary(chart)) ?? program.root;
@@ -70,11 +79,11 @@ export function domainSubject(analysis: ChartAnalysis, source: Source, facts: Js
   };
 }
 
-export function mentionSubject(release: Release, mention: Mention): Subject {
+export function mentionSubject(render: RenderedChart, mention: Mention): DomainSubject {
   const { literal, use, host, field } = mention;
   const isInNotes = field.manifest.kind === NOTES_KIND;
-  const isUnrelated = literal && release.analysis.domains.unrelated.has(literal);
-  const facts = {
+  const isUnrelated = literal && render.analysis.domains.unrelated.has(literal);
+  const facts: DomainFacts = {
     use: isUnrelated ? 'identity' : use,
     host,
     isRendered: true,
@@ -82,7 +91,7 @@ export function mentionSubject(release: Release, mention: Mention): Subject {
     resource: isInNotes ? 'NOTES.txt' : resourceName(field.manifest),
   };
   return {
-    ...domainSubject(release.analysis, sourceOfMention(release, mention), facts),
+    ...domainSubject(render.analysis, sourceOfMention(render, mention), facts),
     literal,
     shownIn: isInNotes ? undefined : field,
   };
@@ -94,7 +103,7 @@ export function unreachedSubject(
   set: ValuesSet,
   literal: Literal,
   isInNotes: boolean,
-): Subject | undefined {
+): DomainSubject | undefined {
   const { position, ...source } = sourceOfLiteral(analysis, set, literal);
   const use = analysis.domains.unrelated.has(literal) ? 'identity' : useInSource(literal, set.world.namespace);
   return (

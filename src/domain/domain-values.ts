@@ -5,8 +5,8 @@ import type { Literal } from '../chart/markers.js';
 import { instanceAt, type Program } from '../chart/program.js';
 import type { Site } from '../template/expression.js';
 import { EACH, type ValueKey } from '../template/value-key.js';
-import { DOMAIN_FORM, readKeys, type KeyReading } from './domain-reads.js';
 import type { Layer } from '../values/values-set.js';
+import { DOMAIN_FORM, readKeys, type KeyReading } from './domain-reads.js';
 
 /** A key that moves the chart to another cluster domain. */
 export interface DomainValue {

@@ -1,11 +1,14 @@
+import { remember } from '../base/collections.js';
 import { textOf } from '../base/text-file.js';
-import { DEFAULT_DOMAIN, type Literal, type Occurrence } from '../chart/markers.js';
-import { domainIn, type DomainValue } from './domain-values.js';
-import type { ChartAnalysis } from './analysis.js';
-import { classifyDomain, labelsBefore, type DomainUse } from '../resources/domain-use.js';
+import type { Literal, Occurrence } from '../chart/markers.js';
+import { classifyDomain, labelsBefore, useInPassage, type DomainUse } from '../resources/domain-use.js';
+import { textReferrer, type FieldRef } from '../resources/field-ref.js';
+import type { Manifest } from '../resources/manifest.js';
 import { passagesOf, type Passage } from '../resources/passages.js';
-import type { Release } from '../resources/resources.js';
-import { keysOf, type FieldRef } from '../facts/subject.js';
+import type { ValuesSet } from '../values/values-set.js';
+import type { ChartAnalysis } from './analysis.js';
+import { domainIn, type DomainValue } from './domain-values.js';
+import { unmarked } from './unmark.js';
 
 /** One default domain in the output. */
 export interface Mention {
@@ -15,53 +18,32 @@ export interface Mention {
   field: FieldRef;
 }
 
-export function mentionsIn(release: Release): Mention[] {
-  const { markers } = release.analysis.program;
-  const repeats = new Map<string, number>();
-  return release.manifests.flatMap((manifest) =>
-    passagesOf(manifest).flatMap((passage) =>
-      (passage.text.length < DEFAULT_DOMAIN.length ? [] : markers.occurrences(passage.text)).map((occurrence): Mention => {
-        const { index, length, literal } = occurrence;
-        const host = markers.restore(labelsBefore(passage.text, index) + passage.text.slice(index, index + length));
-        const identity = `${manifest.source} ${manifest.name} ${keysOf(passage.path)} ${host}`;
-        const repeat = repeats.get(identity) ?? 0;
-        repeats.set(identity, repeat + 1);
-        const use =
-          manifest.kind === 'CustomResourceDefinition' && !passage.path.includes('clientConfig')
-            ? 'description'
-            : useIn(release, passage, occurrence);
-        return { literal, use, host, field: { manifest, path: passage.path, text: host, repeat } };
-      }),
-    ),
-  );
+const occurrences = new WeakMap<Manifest, { passage: Passage; occurrence: Occurrence }[]>();
+
+/** The mentions in manifests that still hold their markers. Their fields are those of the unmarked ones. */
+export function mentionsIn(analysis: ChartAnalysis, set: ValuesSet, marked: Manifest[]): Mention[] {
+  const { markers } = analysis.program;
+  return marked.flatMap((manifest) => {
+    const found = remember(occurrences, manifest, () =>
+      passagesOf(manifest).flatMap((passage) => markers.occurrences(passage.text).map((occurrence) => ({ passage, occurrence }))),
+    );
+    const refer = textReferrer(unmarked(markers, manifest));
+    return found.map(({ passage, occurrence }): Mention => {
+      const { index, length, literal } = occurrence;
+      const host = markers.restore(labelsBefore(passage.text, index) + passage.text.slice(index, index + length));
+      const path = passage.path.map((step) => (typeof step === 'string' ? markers.restore(step) : step));
+      const use = useInPassage(passage, occurrence, (word) => isConfiguredDomain(analysis, set, word));
+      return { literal, use, host, field: refer(path, host) };
+    });
+  });
 }
 
-function useIn(
-  { analysis, set }: Release,
-  { manifest, text, label, path, form }: Passage,
-  { index, length }: Occurrence,
-): DomainUse {
-  const { domains, program } = analysis;
-  const isConfigured = (word: string): boolean =>
-    program.markers.markersIn(word).some((literal) => domains.probes.has(literal) || analysis.routes().fallbacks.has(literal)) ||
-    domains.values.some((value) => {
-      const chosen = domainIn(set.world.values, value);
-      return chosen !== '' && word.startsWith(chosen);
-    });
-  const neighbours = (): string[] => passagesOf(manifest).map((other) => other.text);
-  const isCertificate = form === 'certificate' || manifest.kind === 'Certificate';
-  return classifyDomain({
-    text,
-    index,
-    length,
-    label,
-    path,
-    isKey: form === 'key',
-    isCertificate,
-    namespace: set.world.namespace,
-    neighbours,
-    isConfigured,
-  });
+function isConfiguredDomain({ domains, program, routes }: ChartAnalysis, set: ValuesSet, word: string): boolean {
+  const chosen = domains.values.map((value) => domainIn(set.world.values, value));
+  return (
+    program.markers.markersIn(word).some((literal) => domains.probes.has(literal) || routes().fallbacks.has(literal)) ||
+    chosen.some((domain) => domain !== '' && word.startsWith(domain))
+  );
 }
 
 /** What a literal is for, judged from the text around it in its file. */

@@ -1,9 +1,9 @@
 import { uniqueBy } from '../base/collections.js';
 import type { Guard } from '../template/predict.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
-import type { Target } from './target.js';
 import type { Planner } from './planner.js';
 import type { Attempt } from './solver.js';
+import type { Target } from './target.js';
 
 /** One way to reach a target, with the changes that it takes on its own. */
 export interface Option {

@@ -1,20 +1,18 @@
 import { remember, uniqueBy } from '../base/collections.js';
 import { formatPath, lastKey } from '../base/json.js';
 import { unique } from '../base/text.js';
-import { guardsOf, optionsFor, packOptions, type Batch, type Option } from './batches.js';
+import type { ChartAnalysis } from '../domain/analysis.js';
+import type { Experiment, Outcome } from '../render/experiment.js';
+import type { Rule } from '../rules/rule.js';
+import { keysIn } from '../template/expression.js';
+import type { Guard } from '../template/predict.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
+import { exploredSet, type ValuesSet } from '../values/values-set.js';
+import { guardsOf, optionsFor, packOptions, type Batch, type Option } from './batches.js';
+import { Planner } from './planner.js';
+import type { RenderLog } from './render-log.js';
 import type { Target } from './target.js';
 import { findTargets } from './targets.js';
-import { Planner } from './planner.js';
-import type { ChartAnalysis } from '../domain/analysis.js';
-import { exploredSet, type ValuesSet } from '../values/values-set.js';
-import { hostSubjects } from '../facts/hosts.js';
-import { compareReleases, otherReleaseName } from './other-release.js';
-import { keysIn } from '../template/expression.js';
-import type { Experiment, Outcome } from '../render/experiment.js';
-import type { RenderLog } from './render-log.js';
-import { literalTargets } from './literal-targets.js';
-import type { Reproducer } from '../run/reproducers.js';
 
 const MAX_REMEDIES = 6;
 const MAX_ROUNDS = 3;
@@ -22,6 +20,18 @@ const MAX_BASES = 3;
 
 interface Trial extends Batch {
   remedies: number;
+}
+
+/** The set that shows a finding, and what in it matters. */
+export interface Reproducer {
+  set: ValuesSet;
+  guards: () => Guard[];
+  naming?: () => Guard[];
+  /** The template that shows it. */
+  source?: string;
+  isNote?: boolean;
+  /** Gives the finding a smaller set that is certain to show it, when no render is spent on that. */
+  adopt?: (smaller: ValuesSet) => void;
 }
 
 /** Renders what the supplied sets left out, within a budget of renders. */
@@ -65,9 +75,9 @@ export class Explorer {
   }
 
   /** Tries to render every target that matters. Gives the labels of those that it did not reach. */
-  async reachTargets(): Promise<string[]> {
-    const bases = unique(this.log.releases.map(({ set }) => set.base ?? set)).slice(0, MAX_BASES);
-    let targets = [...literalTargets(this.analysis, this.log), ...findTargets(this.analysis)];
+  async reachTargets(rules: Rule[]): Promise<string[]> {
+    const bases = unique(this.log.renders.map(({ set }) => set.base ?? set)).slice(0, MAX_BASES);
+    let targets = findTargets(this.analysis, this.log, rules);
     const prune = (): Target[] => (targets = targets.filter((target) => !this.isReached(target)));
     for (const [index, base] of bases.entries()) {
       const planner = this.plannerFor(base);
@@ -87,20 +97,12 @@ export class Explorer {
     return prune().map(({ label }) => label);
   }
 
-  /** Renders under a second release name, if a host may depend on the name. */
-  async compareReleaseNames(): Promise<void> {
-    const [release] = this.log.releases;
-    const text = release && otherReleaseName(release);
-    if (!release || !text || !this.take(1)) return;
-    const set = exploredSet(release.set, [...release.set.changes, { kind: 'release-name', text }]);
-    const outcome = await this.experiment.run(set, false);
-    this.log.tried.push({ name: set.name, error: outcome.ok ? undefined : outcome.error });
-    if (!outcome.ok) return;
-    const compared = hostSubjects(release, compareReleases(release, outcome.release)).filter(({ facts }) => facts.otherRelease);
-    for (const violation of this.log.judge(compared, release)) {
-      // Where the host is sound under the usual name, it takes the other to show the fault.
-      if (violation.rule.id === 'dangling-service-name' && violation.subject.facts.service) violation.set = set;
-    }
+  /** Renders sets that are only to be compared with others, as far as the budget allows. No rule judges them on their own. */
+  async renderAside(sets: ValuesSet[]): Promise<(Outcome | undefined)[]> {
+    const chosen = sets.slice(0, this.take(sets.length));
+    const outcomes = await Promise.all(chosen.map(async (set) => ({ set, outcome: await this.experiment.run(set, false) })));
+    for (const { set, outcome } of outcomes) this.log.noteTried(set, outcome);
+    return sets.map((_, index) => outcomes[index]?.outcome);
   }
 
   /**
@@ -143,14 +145,14 @@ export class Explorer {
     return set.name === whole.name ? undefined : { reproducer, set, isCertain };
   }
 
-  private plannerFor(base: ValuesSet): Planner {
+  plannerFor(base: ValuesSet): Planner {
     return remember(this.planners, base, () => new Planner(this.analysis, base, true));
   }
 
   private isReached({ literal, ways }: Target): boolean {
     if (literal)
       return this.log.seen.has(literal) || (this.log.seenInNotes.has(literal) && ways.every(({ entry }) => entry.isNotes));
-    return this.log.releases.some(({ sourceMap }) => ways.some(({ guards }) => sourceMap.predictor.allows(guards) !== false));
+    return this.log.renders.some(({ sourceMap }) => ways.some(({ guards }) => sourceMap.predictor.allows(guards) !== false));
   }
 
   /** A batch that fails gets what Helm's error asks for, or else is split. */

@@ -36,7 +36,12 @@ function clueOf(message: Expr): string {
 const holdsExpr = (outer: Expr, inner: Expr, depth = 0): boolean =>
   outer === inner || (depth < 3 && outer.kind === 'call' && outer.args.some((arg) => holdsExpr(arg, inner, depth + 1)));
 
-export function findFailConditions({ entries }: Program): FailCondition[] {
+const known = new WeakMap<Program, FailCondition[]>();
+
+export const failConditionsOf = (program: Program): FailCondition[] =>
+  remember(known, program, () => findFailConditions(program));
+
+function findFailConditions({ entries }: Program): FailCondition[] {
   const stops = new RouteFinder((expr) => argsOf(expr, 'fail', 'required') !== undefined, 'evaluated');
   const complaints = new RouteFinder((expr) => expr.kind === 'constant' && /\w{3}/.test(constantText(expr) ?? ''), 'emitted');
   const gatherings = new Map<Expr, Route[]>();

@@ -1,14 +1,14 @@
 import { textOf } from '../base/text-file.js';
 import { positionAt } from '../base/text.js';
 import type { Literal } from '../chart/markers.js';
-import type { Target } from './target.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
-import type { ValuesSet } from '../values/values-set.js';
 import { unreachedSubject } from '../domain/domain-subjects.js';
 import { useInSource, valuesBehind } from '../domain/mentions.js';
 import type { Subject } from '../facts/subject.js';
 import { Predictor } from '../template/predict.js';
+import type { ValuesSet } from '../values/values-set.js';
 import type { RenderLog } from './render-log.js';
+import type { Target } from './target.js';
 
 /** The literals of the chart that have not shown, and that would matter if they did. */
 function unseenLiterals(analysis: ChartAnalysis, { seen }: RenderLog): Literal[] {

@@ -2,12 +2,12 @@ import { formatPath, getIn, lastKey } from '../base/json.js';
 import { textOf } from '../base/text-file.js';
 import { lineAround } from '../base/text.js';
 import type { Entry, Program } from '../chart/program.js';
+import { isNamespaceOverride } from '../sourcemap/template-provenance.js';
 import { call, constant, constantText, valueAt } from '../template/expression.js';
 import { RouteFinder, type Route } from '../template/routes.js';
 import { toTargets, type Target } from './target.js';
 
 const OTHER_NAMESPACE = 'otherns';
-export const isNamespaceOverride = (key: string): boolean => /^(?:namespaceOverride|forceNamespace)$/.test(key);
 
 const ignoresOverride = (line: string): boolean =>
   line.includes('Release.Namespace') && !/namespaceOverride|forceNamespace/.test(line);

@@ -3,26 +3,27 @@ import { formatPath } from '../base/json.js';
 import { textOf } from '../base/text-file.js';
 import { escapeRegExp } from '../base/text.js';
 import { DEFAULTS } from '../config/settings.js';
-import type { HostName } from '../resources/host-names.js';
+import type { RenderedChart } from '../domain/rendered-chart.js';
 import type { OtherRelease } from '../facts/hosts.js';
-import type { Release } from '../resources/resources.js';
+import type { HostName } from '../resources/host-names.js';
 
-const lookups = (release: Release): HostName[] => release.hostNames().filter(({ isCertificateName }) => !isCertificateName);
+const lookups = (render: RenderedChart): HostName[] =>
+  render.resources.hostNames().filter(({ isCertificateName }) => !isCertificateName);
 
-function matchedService(release: Release, { name }: HostName): string | undefined {
-  const parsed = release.parse(name);
-  return parsed && release.services(parsed.service)[0]?.name;
+function matchedService(render: RenderedChart, { name }: HostName): string | undefined {
+  const parsed = render.resources.parse(name);
+  return parsed && render.resources.services(parsed.service)[0]?.name;
 }
 
 /** A release name under which some host may gain or lose its Service. Undefined if no name needs a second render. */
-export function otherReleaseName(release: Release): string | undefined {
-  const { program } = release.analysis;
-  const current = release.set.world.releaseName;
+export function otherReleaseName(render: RenderedChart): string | undefined {
+  const { program } = render.analysis;
+  const current = render.set.world.releaseName;
   const chart = program.root.name;
   const other = current === chart ? DEFAULTS.releaseName : chart;
   if (!/^[a-z0-9](?:[a-z0-9-]{0,51}[a-z0-9])?$/.test(other) || other === current) return undefined;
-  const named = lookups(release).flatMap(({ name }) => release.parse(name)?.service ?? []);
-  const own = new Set(release.serviceNames);
+  const named = lookups(render).flatMap(({ name }) => render.resources.parse(name)?.service ?? []);
+  const own = new Set(render.resources.serviceNames);
   if (current === chart) return named.some((name) => own.has(name)) ? other : undefined;
   // The usual fullname helper drops the chart's name when the release's holds it.
   const renamed = (name: string): string[] => [
@@ -42,20 +43,18 @@ export function otherReleaseName(release: Release): string | undefined {
 }
 
 /** Pairs each host of `release` with the one at the same place in `other`. */
-export function compareReleases(release: Release, other: Release): OtherRelease {
-  const names = [release, other].map(({ set }) => set.world.releaseName).sort((a, b) => b.length - a.length);
+export function compareReleases(render: RenderedChart, other: RenderedChart): OtherRelease {
+  const names = [render, other].map(({ set }) => set.world.releaseName).sort((a, b) => b.length - a.length);
   const placeOf = ({ passage: { manifest, path } }: HostName): string =>
     `${manifest.source} ${manifest.kind} ${names.reduce((field, name) => field.replaceAll(name, ''), formatPath(path))}`;
   const theirs = groupBy(lookups(other), placeOf);
   const twins = new Map<HostName, HostName | undefined>();
-  for (const [place, hosts] of groupBy(lookups(release), placeOf)) {
+  for (const [place, hosts] of groupBy(lookups(render), placeOf)) {
     const counterparts = theirs.get(place);
     if (counterparts?.length === hosts.length) hosts.forEach((host, index) => twins.set(host, counterparts[index]));
   }
   return (host) => {
     const twin = twins.get(host);
-    return (
-      twin && { releaseName: other.set.world.releaseName, name: other.restore(twin.text), service: matchedService(other, twin) }
-    );
+    return twin && { releaseName: other.set.world.releaseName, name: twin.text, service: matchedService(other, twin) };
   };
 }

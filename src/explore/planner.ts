@@ -1,15 +1,16 @@
 import { lazy, remember } from '../base/collections.js';
 import { childOf, formatPath, isMap, startsWith, type Json, type Path } from '../base/json.js';
+import type { ChartAnalysis } from '../domain/analysis.js';
 import { keysIn } from '../template/expression.js';
 import type { Guard, Predictor } from '../template/predict.js';
 import type { ValueKey } from '../template/value-key.js';
-import { blamedKeys } from './blame.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
+import { allowedKubeVersions, type ValuesSet } from '../values/values-set.js';
+import { blamedKeys } from './blame.js';
+import { failConditionsOf } from './fail-conditions.js';
 import { Inventor } from './made-up.js';
 import { schemaGaps } from './schema-gaps.js';
 import { extend, Solver, startAt, type Attempt } from './solver.js';
-import type { ChartAnalysis } from '../domain/analysis.js';
-import { allowedKubeVersions, type ValuesSet } from '../values/values-set.js';
 
 /** Works out changes over one supplied set: those that guards ask for, and those that the chart needs to render at all. */
 export class Planner {
@@ -51,9 +52,9 @@ export class Planner {
 
   /** More changes that may get a render past Helm's `error`. */
   remedy(attempt: Attempt, guards: Guard[], error: string): Attempt | undefined {
-    const named = this.analysis
-      .failConditions()
-      .filter(({ clue, guard }) => clue && error.includes(clue) && attempt.predictor.truth(guard.test) !== false);
+    const named = failConditionsOf(this.analysis.program).filter(
+      ({ clue, guard }) => clue && error.includes(clue) && attempt.predictor.truth(guard.test) !== false,
+    );
     const avoided = named.slice(0, 3).map(({ guard }) => guard);
     const [steered] = avoided.length ? this.solver.solve(attempt, [...guards, ...avoided], 1, avoided) : [];
     const mended =
@@ -104,7 +105,7 @@ export class Planner {
   }
 
   private readonly safeties = lazy((): Guard[] => {
-    const guards = this.analysis.failConditions().map(({ guard }) => guard);
+    const guards = failConditionsOf(this.analysis.program).map(({ guard }) => guard);
     return this.baseRenders ? guards.filter(({ test }) => !this.start.predictor.truth(test)) : guards;
   });
 

@@ -3,10 +3,10 @@ import { formatPath } from '../base/json.js';
 import { positionAt } from '../base/text.js';
 import type { Literal } from '../chart/markers.js';
 import type { Entry } from '../chart/program.js';
+import type { Way } from '../domain/literal-routes.js';
 import { constantText, type Expr } from '../template/expression.js';
 import { miscountedFormat } from '../template/miscounted.js';
 import type { Route } from '../template/routes.js';
-import type { Way } from '../domain/literal-routes.js';
 
 /** Something in a chart that a rule would want to see rendered. */
 export interface Target {

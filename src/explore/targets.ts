@@ -1,24 +1,28 @@
+import type { ChartAnalysis } from '../domain/analysis.js';
+import { ownDomainValues } from '../domain/domain-values.js';
+import type { Way } from '../domain/literal-routes.js';
+import { explores, type Rule } from '../rules/rule.js';
 import { valueAt } from '../template/expression.js';
 import { RouteFinder } from '../template/routes.js';
-import { ownDomainValues } from '../domain/domain-values.js';
 import { egressTargets } from './egress-targets.js';
-import type { Way } from '../domain/literal-routes.js';
+import { literalTargets } from './literal-targets.js';
 import { namespaceTargets } from './namespace-targets.js';
+import type { RenderLog } from './render-log.js';
 import type { Target } from './target.js';
-import type { ChartAnalysis } from '../domain/analysis.js';
 import { textTargets } from './text-targets.js';
 
-/** The targets of a chart other than its literals. What a packaged dependency does beyond the domain is its author's to explore. */
-export function findTargets(analysis: ChartAnalysis): Target[] {
+/** What the rules that are on need to see rendered. What a packaged dependency does beyond the domain is its author's to explore. */
+export function findTargets(analysis: ChartAnalysis, log: RenderLog, rules: Rule[]): Target[] {
   const { program } = analysis;
   const entries = [...program.entries.values()].filter(
     ({ isNotes, instance }) => !isNotes && instance.chart.origin !== 'packaged',
   );
   return [
-    ...textTargets(program, entries),
-    ...entries.flatMap(egressTargets),
-    ...domainValueTargets(analysis),
-    ...namespaceTargets(program, entries),
+    ...(explores(rules, 'literals') ? literalTargets(analysis, log) : []),
+    ...textTargets(program, entries, rules),
+    ...(explores(rules, 'egress') ? entries.flatMap(egressTargets) : []),
+    ...(explores(rules, 'domain-values') ? domainValueTargets(analysis) : []),
+    ...(explores(rules, 'namespace-override') ? namespaceTargets(program, entries) : []),
   ];
 }
 

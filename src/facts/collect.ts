@@ -1,35 +1,31 @@
-import { asMap, mapStrings, type JsonMap } from '../base/json.js';
-import type { Manifest } from '../render/output.js';
+import type { Manifest } from '../resources/manifest.js';
 import { hostSubjects } from './hosts.js';
+import type { Installation } from './installation.js';
 import { nameSubjects } from './names.js';
 import { addressSubjects, kubeletClientSubjects } from './node-addresses.js';
-import { decodeBase64 } from '../resources/passages.js';
 import { hostAliasSubjects, podSubject } from './pods.js';
-import type { Release } from '../resources/resources.js';
 import { statefulSetSubject } from './statefulsets.js';
-import type { Subject } from './subject.js';
+import type { Subject, SubjectOf } from './subject.js';
 import { webhookSubjects } from './webhooks.js';
 
-/** The subjects of one render, other than those about the domain. */
-export function subjectsOf(release: Release, withResources: boolean): Subject[] {
-  const { pods, manifests } = release;
+/** The subjects of an installation, other than those about the domain. */
+export function subjectsOf(installation: Installation): Subject[] {
+  const { resources } = installation;
+  const { pods, manifests } = resources;
   return [
-    ...pods.flatMap((pod) => [podSubject(release, pod), ...hostAliasSubjects(release, pod), ...kubeletClientSubjects(pod)]),
-    ...pods.filter(({ manifest }) => manifest.kind === 'StatefulSet').map((pod) => statefulSetSubject(release, pod)),
-    ...manifests.flatMap((manifest) => [...webhookSubjects(release, manifest), ...addressSubjects(manifest)]),
-    ...hostSubjects(release),
-    ...nameSubjects(release),
-    ...(withResources ? manifests.map((manifest) => resourceSubject(release, manifest)) : []),
+    ...pods.flatMap((pod) => [
+      podSubject(installation, pod),
+      ...hostAliasSubjects(resources, pod),
+      ...kubeletClientSubjects(pod),
+    ]),
+    ...pods.filter(({ manifest }) => manifest.kind === 'StatefulSet').map((pod) => statefulSetSubject(resources, pod)),
+    ...manifests.flatMap((manifest) => [...webhookSubjects(resources, manifest), ...addressSubjects(manifest)]),
+    ...hostSubjects(installation),
+    ...nameSubjects(resources),
+    ...manifests.map(resourceSubject),
   ];
 }
 
-function resourceSubject(release: Release, manifest: Manifest): Subject {
-  const facts: JsonMap = asMap(mapStrings(manifest.body, (text) => release.restore(text)));
-  if (manifest.kind === 'Secret' && facts.data) {
-    facts.data = mapStrings(facts.data, (encoded) => {
-      const decoded = decodeBase64(encoded) ?? '';
-      return release.restore(decoded) === decoded ? encoded : Buffer.from(release.restore(decoded)).toString('base64');
-    });
-  }
-  return { kind: 'resource', facts, anchor: { manifest, path: ['kind'] }, fields: { '': { manifest, path: [] } } };
+function resourceSubject(manifest: Manifest): SubjectOf<'resource'> {
+  return { kind: 'resource', facts: manifest.body, anchor: { manifest, path: ['kind'] }, fields: { '': { manifest, path: [] } } };
 }

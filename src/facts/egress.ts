@@ -1,8 +1,9 @@
 import { asList, asMap, asMaps, asText, getIn, type JsonMap } from '../base/json.js';
-import type { Manifest } from '../render/output.js';
+import type { FieldRef } from '../resources/field-ref.js';
+import { resourceName, type Manifest } from '../resources/manifest.js';
 import { matchesSelector, type Pod } from '../resources/pod-specs.js';
-import type { Release } from '../resources/resources.js';
-import { resourceName, type FieldRef } from './subject.js';
+import type { Resources } from '../resources/resources.js';
+import type { PodFacts } from './types.js';
 
 const DNS_PORTS = [53, 5353];
 
@@ -21,13 +22,13 @@ function allowsDns(rule: JsonMap, protocol: string): boolean {
 }
 
 /** What all the NetworkPolicies that select a pod let out, together. Undefined where none limits it. */
-export function egressOf(release: Release, pod: Pod): { facts: JsonMap; field: FieldRef } | undefined {
-  const policies = release
+export function egressOf(resources: Resources, pod: Pod): { facts: PodFacts['egress']; field: FieldRef } | undefined {
+  const policies = resources
     .ofKind('NetworkPolicy')
     .filter((policy) => /^(?:networking\.k8s\.io|extensions)\//.test(asText(policy.body.apiVersion)) && limitsEgress(policy))
     .filter(
       (policy) =>
-        release.namespaceOf(policy) === release.namespaceOf(pod.manifest) &&
+        policy.namespace === pod.manifest.namespace &&
         matchesSelector(asMap(getIn(policy.body, ['spec', 'podSelector'])), pod.labels),
     );
   const shown = policies.find((policy) => rulesOf(policy).length) ?? policies[0];
@@ -36,7 +37,7 @@ export function egressOf(release: Release, pod: Pod): { facts: JsonMap; field: F
   const isNamedDns = ({ port, protocol }: JsonMap): boolean =>
     typeof port === 'string' && Number.isNaN(Number(port)) && (protocol === 'UDP' || port.includes('dns'));
   // A network plugin's own policies add to these, in a language that we do not read.
-  const hasOtherPolicy = release.manifests.some(
+  const hasOtherPolicy = resources.manifests.some(
     ({ kind, body }) =>
       kind.endsWith('NetworkPolicy') &&
       /cilium|calico|antrea/.test(asText(body.apiVersion)) &&

@@ -1,9 +1,9 @@
 import { BlockList, isIP } from 'node:net';
 import { lazy } from '../base/collections.js';
 import { asText, isMap, walk } from '../base/json.js';
-import type { Manifest } from '../render/output.js';
+import { resourceName, type Manifest } from '../resources/manifest.js';
 import { commandLine, type Pod } from '../resources/pod-specs.js';
-import { resourceName, type Subject } from './subject.js';
+import type { SubjectOf } from './subject.js';
 
 const FLAG = '--kubelet-preferred-address-types';
 
@@ -20,8 +20,8 @@ const privateRanges = lazy(() => {
   return ranges;
 });
 
-export function addressSubjects(manifest: Manifest): Subject[] {
-  const subjects: Subject[] = [];
+export function addressSubjects(manifest: Manifest): SubjectOf<'node-address'>[] {
+  const subjects: SubjectOf<'node-address'>[] = [];
   walk(manifest.body, (entry, path) => {
     if (!isMap(entry) || (entry.type !== 'ExternalIP' && entry.type !== 'InternalIP')) return;
     const address = asText(entry.address);
@@ -39,8 +39,8 @@ export function addressSubjects(manifest: Manifest): Subject[] {
 }
 
 /** How each program that calls kubelets picks their address. */
-export function kubeletClientSubjects({ manifest, containers }: Pod): Subject[] {
-  return containers.flatMap(({ path, container }): Subject[] => {
+export function kubeletClientSubjects({ manifest, containers }: Pod): SubjectOf<'node-address'>[] {
+  return containers.flatMap(({ path, container }): SubjectOf<'node-address'>[] => {
     const listed = new RegExp(`${FLAG}[= ]+["']?([\\w,$(){}]+)`).exec(commandLine(container).join(' '))?.[1];
     const isMetricsServer = /(?:^|\/)metrics-server(?:-(?:amd64|arm64|arm))?(?:[:@]|$)/.test(asText(container.image));
     if (!listed && !isMetricsServer) return [];

@@ -1,20 +1,20 @@
 import { asMaps, asText, getIn } from '../base/json.js';
-import { passagesOf } from '../resources/passages.js';
+import { passagesReadBy } from '../resources/pod-inputs.js';
 import { commandLine, type Pod } from '../resources/pod-specs.js';
-import type { Release } from '../resources/resources.js';
+import type { Resources } from '../resources/resources.js';
 
 /** What a new cluster needs the pod for. */
 export type PodRole = 'cloud-controller' | 'cluster-dns' | 'cni' | 'workload';
 
 const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
 
-export function roleOf(release: Release, pod: Pod): PodRole {
+export function roleOf(resources: Resources, pod: Pod): PodRole {
   const programs = pod.containers
     .map(({ container }) => [asText(container.image), ...commandLine(container)].join(' '))
     .join('\n');
   if (/--csi-address|csi-node-driver-registrar|csi-provisioner|csi\.sock/.test(programs)) return 'workload';
   if (isCloudController(pod, programs)) return 'cloud-controller';
-  const passages = release.readBy(pod, passagesOf, ({ path }) => path);
+  const passages = passagesReadBy(resources, pod);
   if (passages.some(({ path, text }) => /corefile/i.test(String(path.at(-1))) && /^\s*kubernetes\b/m.test(text)))
     return 'cluster-dns';
   const mountsCni = asMaps(pod.spec.volumes).some((volume) =>

@@ -1,16 +1,18 @@
 import { isIP } from 'node:net';
 import { lazy } from '../base/collections.js';
-import { asList, asMap, asMaps, asText, getIn, isMap, mapStrings, type Json, type JsonMap } from '../base/json.js';
+import { asList, asMap, asMaps, asText, getIn, isMap, type Json, type JsonMap } from '../base/json.js';
 import { unique } from '../base/text.js';
-import { DEFAULT_DOMAIN } from '../chart/markers.js';
-import { egressOf } from './egress.js';
-import { hostNamesOf, VARIABLE, type HostName } from '../resources/host-names.js';
-import { passagesOf } from '../resources/passages.js';
-import { roleOf } from './pod-role.js';
+import type { FieldRef } from '../resources/field-ref.js';
+import { fieldOfHost, VARIABLE, type HostName } from '../resources/host-names.js';
+import { resourceName } from '../resources/manifest.js';
+import { hostsReadBy, passagesReadBy } from '../resources/pod-inputs.js';
 import { commandLine, type Pod } from '../resources/pod-specs.js';
-import { isHostNetworkOurs, policyValueOf } from '../sourcemap/policy-source.js';
-import type { Release } from '../resources/resources.js';
-import { resourceName, withLazyFacts, type FieldRef, type Subject } from './subject.js';
+import { DEFAULT_DOMAIN, type Resources } from '../resources/resources.js';
+import { egressOf } from './egress.js';
+import type { Installation } from './installation.js';
+import { roleOf } from './pod-role.js';
+import { withLazyFacts, type SubjectOf } from './subject.js';
+import type { PodFacts } from './types.js';
 
 const SETS_HOSTNAME =
   /(?:^|[;&|(]|\b(?:then|do|sudo|exec)\s)[ \t]*(?:(?:\/usr)?\/s?bin\/)?(hostname[ \t]+(?![-|;&)<>#`=:\\]|\d?>)[^\s;&|)]+)/m;
@@ -26,29 +28,28 @@ function withoutBlanks(value: Json): Json {
   );
 }
 
-function resolverOf({ dnsPolicy, hostNetwork }: JsonMap): string {
+function resolverOf({ dnsPolicy, hostNetwork }: JsonMap): PodFacts['resolver'] {
   if (dnsPolicy === 'None') return 'custom';
   if (dnsPolicy === 'Default') return 'node';
   if (dnsPolicy === undefined || dnsPolicy === 'ClusterFirst') return hostNetwork === true ? 'node' : 'cluster';
   return dnsPolicy === 'ClusterFirstWithHostNet' ? 'cluster' : 'invalid';
 }
 
-export function podSubject(release: Release, pod: Pod): Subject {
+export function podSubject(installation: Installation, pod: Pod): SubjectOf<'pod'> {
+  const { resources, provenance, clusterDomain = DEFAULT_DOMAIN, kubeVersion = '' } = installation;
   const { manifest, path } = pod;
-  const spec = asMap(withoutBlanks(mapStrings(pod.spec, (text) => release.restore(text))));
+  const spec = asMap(withoutBlanks(pod.spec));
   const aliases = new Set(asMaps(spec.hostAliases).flatMap(({ hostnames }) => asList(hostnames)));
   const lookups = lazy(() =>
-    release
-      .readBy(pod, hostNamesOf, ({ passage }) => passage.path)
-      .filter(({ name, isCertificateName }) => !isCertificateName && !aliases.has(release.restore(name))),
+    hostsReadBy(resources, pod).filter(({ name, isCertificateName }) => !isCertificateName && !aliases.has(name)),
   );
-  const services = lazy(() => lookups().filter(({ name }) => release.isServiceName(name)));
-  const names = (hosts: HostName[]): string[] => unique(hosts.map(({ text }) => release.restore(text)));
-  const egress = egressOf(release, pod);
-  const command = hostnameCommand(release, pod);
+  const services = lazy(() => lookups().filter(({ name }) => resources.isServiceName(name)));
+  const names = (hosts: HostName[]): string[] => unique(hosts.map(({ text }) => text));
+  const egress = egressOf(resources, pod);
+  const command = hostnameCommand(resources, pod);
   const searches = asList(getIn(spec, ['dnsConfig', 'searches']));
   const at = (field: string): FieldRef => ({ manifest, path: [...path, field] });
-  const facts: JsonMap = {
+  const facts: PodFacts = {
     resource: resourceName(manifest),
     kind: manifest.kind,
     name: manifest.name,
@@ -60,8 +61,8 @@ export function podSubject(release: Release, pod: Pod): Subject {
       address,
       isIp: isIP(asText(address)) > 0,
     })),
-    fqdn: fqdnOf(release, pod, spec),
-    kubeMinor: kubeMinorOf(release),
+    fqdn: fqdnOf(pod, spec, clusterDomain),
+    kubeMinor: Number(/^v?1\.(\d+)/.exec(kubeVersion)?.[1]) || undefined,
     hostnameCommand: command?.text,
     egress: egress?.facts,
   };
@@ -75,25 +76,20 @@ export function podSubject(release: Release, pod: Pod): Subject {
       ...(command && { hostnameCommand: command }),
     },
     get evidence() {
-      const hosts =
-        facts.resolver === 'node'
-          ? services()
-              .slice(0, 8)
-              .map((host) => release.fieldOfHost(host))
-          : [];
-      const conditions = (field: FieldRef): number => release.sourceMap.trace(field).strokes[0]?.guards.length ?? Infinity;
-      const needsService = hosts.sort((a, b) => conditions(a) - conditions(b)).slice(0, 1);
+      const hosts = facts.resolver === 'node' ? services().slice(0, 8).map(fieldOfHost) : [];
+
+      const needsService = hosts.sort((a, b) => provenance.conditionsOn(a) - provenance.conditionsOn(b)).slice(0, 1);
       return [
         ...['containers', 'hostNetwork', 'dnsPolicy'].filter((field) => spec[field] !== undefined).map(at),
         ...needsService,
       ];
     },
     facts: withLazyFacts(facts, {
-      role: () => roleOf(release, pod),
+      role: () => roleOf(resources, pod),
       serviceNames: () => names(services()),
       outsideHosts: () => names(lookups().filter((host) => !services().includes(host) && isOutside(host))),
-      policyValue: () => policyValueOf(release, pod) ?? null,
-      hostNetworkExplored: () => isHostNetworkOurs(release, pod),
+      policyValue: () => provenance.policyValueOf(pod) ?? null,
+      hostNetworkExplored: () => provenance.isHostNetworkExplored(pod),
     }),
   };
 }
@@ -104,13 +100,8 @@ const isOutside = ({ name, form }: HostName): boolean =>
   !name.includes(VARIABLE) &&
   !/(?:^|\.)localhost$|\.(?:sock|conf|json|ya?ml)$/.test(name);
 
-/** Known only where the user names the version. */
-function kubeMinorOf({ analysis }: Release): number | undefined {
-  return Number(/^v?1\.(\d+)/.exec(analysis.settings.kubeVersion ?? '')?.[1]) || undefined;
-}
-
 /** The longest full name that a pod of this spec gets, if it has a subdomain. */
-function fqdnOf(release: Release, { manifest }: Pod, spec: JsonMap): string | undefined {
+function fqdnOf({ manifest }: Pod, spec: JsonMap, domain: string): string | undefined {
   const workload = asMap(manifest.body.spec);
   const isStatefulSet = manifest.kind === 'StatefulSet';
   const subdomain = asText(isStatefulSet ? workload.serviceName : spec.subdomain);
@@ -120,30 +111,27 @@ function fqdnOf(release: Release, { manifest }: Pod, spec: JsonMap): string | un
   const hostname = isStatefulSet
     ? `${manifest.name}-${lastOrdinal}`
     : asText(spec.hostname) || (manifest.name + generated).slice(0, 63);
-  return subdomain
-    ? `${hostname}.${subdomain}.${release.namespaceOf(manifest)}.svc.${release.analysis.settings.clusterDomain ?? DEFAULT_DOMAIN}`
-    : undefined;
+  return subdomain ? `${hostname}.${subdomain}.${manifest.namespace}.svc.${domain}` : undefined;
 }
 
-function hostnameCommand(release: Release, pod: Pod): FieldRef | undefined {
+function hostnameCommand(resources: Resources, pod: Pod): FieldRef | undefined {
   for (const { path, container } of pod.containers) {
     const words = commandLine(container);
     const isDirect = /(?:^|\/)hostname$/.test(words[0] ?? '');
     const text = SETS_HOSTNAME.exec(words.join(isDirect ? ' ' : '\n'))?.[1];
-    if (text)
-      return { manifest: pod.manifest, path: [...path, container.command ? 'command' : 'args'], text: release.restore(text) };
+    if (text) return { manifest: pod.manifest, path: [...path, container.command ? 'command' : 'args'], text };
   }
-  for (const { manifest, path, text: script } of release.readBy(pod, passagesOf, (passage) => passage.path)) {
+  for (const { manifest, path, text: script } of passagesReadBy(resources, pod)) {
     const text = script.startsWith('#!') && SETS_HOSTNAME.exec(script.replace(/^\s*#.*/gm, ''))?.[1];
-    if (text) return { manifest, path, text: release.restore(text) };
+    if (text) return { manifest, path, text };
   }
   return undefined;
 }
 
-export function hostAliasSubjects(release: Release, { manifest, path, spec }: Pod): Subject[] {
+export function hostAliasSubjects(resources: Resources, { manifest, path, spec }: Pod): SubjectOf<'host-alias'>[] {
   return asList(spec.hostAliases).map((alias, index) => {
-    const hostnames = asList(asMap(alias).hostnames).map((name) => release.restore(asText(name)));
-    const serviceNames = hostnames.filter((name) => name === 'kubernetes' || release.isServiceName(name));
+    const hostnames = asList(asMap(alias).hostnames).map(asText);
+    const serviceNames = hostnames.filter((name) => name === 'kubernetes' || resources.isServiceName(name));
     const facts = { resource: resourceName(manifest), ip: asText(asMap(alias).ip), hostnames, serviceNames };
     return { kind: 'host-alias', facts, anchor: { manifest, path: [...path, 'hostAliases', index, 'hostnames'] } };
   });

@@ -1,29 +1,9 @@
-import type { JsonMap, Path } from '../base/json.js';
-import type { TextFile } from '../base/text-file.js';
-import type { Literal } from '../chart/markers.js';
-import type { Manifest } from '../render/output.js';
+import type { JsonMap } from '../base/json.js';
+import type { Position } from '../base/text-file.js';
+import type { FieldRef } from '../resources/field-ref.js';
+import type { FactsByKind } from './types.js';
 
-export type SubjectKind =
-  'chart' | 'domain' | 'pod' | 'host' | 'host-alias' | 'name' | 'node-address' | 'statefulset' | 'webhook' | 'resource';
-
-/** A place in the output. */
-export interface FieldRef {
-  manifest: Manifest;
-  path: Path;
-  /** A part of the string at `path`. */
-  text?: string;
-  /** The character before that text, where it tells a host from the same word elsewhere. */
-  lead?: string;
-  /** How often the manifest has that text before this one, in fields of the same keys. */
-  repeat?: number;
-}
-
-/** A place in a file. */
-export interface Position {
-  file: TextFile;
-  offset: number;
-  length: number;
-}
+export type SubjectKind = keyof FactsByKind;
 
 export type Anchor = FieldRef | Position;
 
@@ -31,7 +11,7 @@ export type Anchor = FieldRef | Position;
 export interface Subject {
   kind: SubjectKind;
   facts: JsonMap;
-  /** Where a finding points, unless its field has an anchor of its own. */
+  /** Where a finding points, unless its fact has an anchor of its own. */
   anchor: Anchor;
   /** By the path of a fact. The rest of a longer path continues the field's. */
   fields?: Record<string, Anchor>;
@@ -39,20 +19,19 @@ export interface Subject {
   shownIn?: FieldRef;
   /** What else a render must hold to show the same. */
   evidence?: FieldRef[];
-  literal?: Literal;
 }
+
+export type SubjectOf<Kind extends SubjectKind> = Omit<Subject, 'facts'> & { kind: Kind; facts: FactsByKind[Kind] };
 
 export const isFieldRef = (anchor: Anchor): anchor is FieldRef => 'manifest' in anchor;
 
-/** A path without its indexes, which a template's text does not show. */
-export const keysOf = (path: Path): string => path.filter((step) => typeof step === 'string').join('\n');
-
-export const resourceName = ({ kind, name }: Manifest): string => `${kind}/${name}`;
-
 /** Adds facts that are costly, and worked out only if a rule gets as far as reading them. */
-export function withLazyFacts(facts: JsonMap, lazyFacts: Record<string, () => JsonMap[string]>): JsonMap {
+export function withLazyFacts<Facts extends JsonMap>(
+  facts: Facts,
+  lazyFacts: { [Name in keyof Facts]?: () => Facts[Name] },
+): Facts {
   for (const [name, compute] of Object.entries(lazyFacts)) {
-    const settle = (): JsonMap[string] => Object.defineProperty(facts, name, { value: compute(), enumerable: true })[name];
+    const settle = (): unknown => Object.defineProperty(facts, name, { value: compute(), enumerable: true })[name];
     Object.defineProperty(facts, name, { get: settle, enumerable: true, configurable: true });
   }
   return facts;

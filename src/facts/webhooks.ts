@@ -1,10 +1,11 @@
 import type { X509Certificate } from 'node:crypto';
 import { asList, asText, getIn, type Path } from '../base/json.js';
-import type { Manifest } from '../render/output.js';
+import type { FieldRef } from '../resources/field-ref.js';
+import { resourceName, type Manifest } from '../resources/manifest.js';
 import { certificatesIn, decodeBase64, dnsNamesOf, passagesOf } from '../resources/passages.js';
-import type { Release } from '../resources/resources.js';
+import type { Resources } from '../resources/resources.js';
 import { referredName, webhookServicePaths } from '../resources/special-lookups.js';
-import { resourceName, type FieldRef, type Subject } from './subject.js';
+import type { SubjectOf } from './subject.js';
 
 interface Serving {
   names: string[];
@@ -14,13 +15,13 @@ interface Serving {
 const covers = (listed: string, name: string): boolean =>
   listed.toLowerCase() === name || listed.toLowerCase() === name.replace(/^[^.]+/, '*');
 
-export function webhookSubjects(release: Release, manifest: Manifest): Subject[] {
+export function webhookSubjects(resources: Resources, manifest: Manifest): SubjectOf<'webhook'>[] {
   return webhookServicePaths(manifest).flatMap((path) => {
     const name = referredName(manifest, path);
     if (!name) return [];
     const config = path.slice(0, -1);
-    const injected = fromCertManager(release, manifest);
-    const serving = injected ?? signedBy(release, asText(getIn(manifest.body, [...config, 'caBundle'])));
+    const injected = fromCertManager(resources, manifest);
+    const serving = injected ?? signedBy(resources, asText(getIn(manifest.body, [...config, 'caBundle'])));
     const shown = serving.find(({ names }) => names.some((listed) => covers(listed, name))) ?? serving[0];
     const reference: FieldRef = { manifest, path: [...path, 'name'] };
     const facts = {
@@ -29,7 +30,7 @@ export function webhookSubjects(release: Release, manifest: Manifest): Subject[]
       isVerified: getIn(manifest.body, [...config, 'insecureSkipTLSVerify']) !== true,
       certificate: shown && {
         heldBy: resourceName(shown.field.manifest),
-        names: shown.names.map((listed) => release.restore(listed)),
+        names: shown.names,
         coversHost: shown.names.some((listed) => covers(listed, name)),
       },
     };
@@ -45,15 +46,15 @@ export function webhookSubjects(release: Release, manifest: Manifest): Subject[]
 const INJECT = 'cert-manager.io/inject-ca-from';
 
 /** The Certificates that the injected CA vouches for: the named one, or for a CA, those that it issues. */
-function fromCertManager(release: Release, manifest: Manifest): Serving[] | undefined {
+function fromCertManager(resources: Resources, manifest: Manifest): Serving[] | undefined {
   const from = asText(getIn(manifest.body, ['metadata', 'annotations', INJECT]));
   if (!from) return undefined;
   const text = (of: Manifest, ...path: Path): string => asText(getIn(of.body, ['spec', ...path]));
-  const certificates = release.ofKind('Certificate');
-  const named = certificates.find((certificate) => `${release.namespaceOf(certificate)}/${certificate.name}` === from);
+  const certificates = resources.ofKind('Certificate');
+  const named = certificates.find((certificate) => `${certificate.namespace}/${certificate.name}` === from);
   if (!named) return [];
   const isCa = (certificate: Manifest): boolean => getIn(certificate.body, ['spec', 'isCA']) === true;
-  const issuers = [...release.ofKind('Issuer'), ...release.ofKind('ClusterIssuer')]
+  const issuers = [...resources.ofKind('Issuer'), ...resources.ofKind('ClusterIssuer')]
     .filter((issuer) => text(issuer, 'ca', 'secretName') === text(named, 'secretName'))
     .map(({ name }) => name);
   const isVouchedFor = (other: Manifest): boolean =>
@@ -71,12 +72,12 @@ function fromCertManager(release: Release, manifest: Manifest): Serving[] | unde
 }
 
 /** The certificates in the release's Secrets that the bundle vouches for. */
-function signedBy(release: Release, bundle: string): Serving[] {
+function signedBy(resources: Resources, bundle: string): Serving[] {
   const authorities = certificatesIn(decodeBase64(bundle) ?? '');
   if (!authorities.length) return [];
   const isVouchedFor = (leaf: X509Certificate): boolean =>
     authorities.some((ca) => ca.fingerprint === leaf.fingerprint || (leaf.checkIssued(ca) && leaf.verify(ca.publicKey)));
-  return release
+  return resources
     .ofKind('Secret')
     .flatMap(passagesOf)
     .flatMap(({ manifest, path, text }) =>

@@ -4,13 +4,13 @@ import { validators } from '#compiled-schemas';
 import { FatalError, reasonOf } from '../base/errors.js';
 import { asMap, type Json } from '../base/json.js';
 import { displayPath, relativePath, writeAtomically } from '../base/paths.js';
-import { readTextFile, textOf, type TextFile } from '../base/text-file.js';
+import { readTextFile, STANDARD_INPUT, textOf, type TextFile } from '../base/text-file.js';
 import { compareText } from '../base/text.js';
 import { checkShape } from '../config/checked-yaml.js';
-import type { Finding } from './finding.js';
 import { STALE_BASELINE_ENTRY, UNUSED_IGNORE } from '../rules/rule.js';
-import { findingAt } from './merge.js';
-import type { ChartReport } from '../run/job.js';
+import type { ChartReport } from './chart-report.js';
+import type { Finding } from './finding.js';
+import { findingAt } from './to-findings.js';
 
 const VERSION = 1;
 
@@ -49,14 +49,28 @@ export class Baseline {
   }
 
   newAmong(findings: Finding[]): Finding[] {
+    const matched = this.match(findings);
+    return findings.filter((finding) => !matched.has(finding));
+  }
+
+  /** The identity of each finding's entry. One that is some finding's own does not also pass for another's former line. */
+  private match(findings: Finding[]): Map<Finding, string> {
     const known = new Set(this.entries.map(identity));
-    return findings.filter((finding) => !known.has(identity(this.entryOf(finding))));
+    const own = new Set(findings.map((finding) => identity(this.entryOf(finding))));
+    return new Map(
+      findings.flatMap((finding): [Finding, string][] => {
+        const entry = this.entryOf(finding);
+        const former = (finding.formerFingerprints ?? []).map((fingerprint) => identity({ ...entry, fingerprint }));
+        const found = [identity(entry), ...former.filter((each) => !own.has(each))].find((each) => known.has(each));
+        return found ? [[finding, found]] : [];
+      }),
+    );
   }
 
   /** Notes for the entries that this run shows to be gone. */
   staleFindings(reports: ChartReport[]): Finding[] {
     const { file } = this;
-    const present = new Set(this.entriesOf(reports).map(identity));
+    const present = new Set(this.match(reports.flatMap(({ findings }) => findings)).values());
     if (!file) return [];
     return this.entries
       .filter((entry) => !present.has(identity(entry)) && this.isSettled(entry, reports))
@@ -96,7 +110,8 @@ export class Baseline {
 
   private isSettled({ chart }: Entry, reports: ChartReport[]): boolean {
     const report = reports.find((candidate) => path.resolve(candidate.path) === path.resolve(this.folder, chart));
-    return report ? report.status === 'checked' && !report.boundHit : !existsSync(path.resolve(this.folder, chart));
+    if (report) return report.status === 'checked' && !report.boundHit;
+    return path.basename(chart) !== STANDARD_INPUT && !existsSync(path.resolve(this.folder, chart));
   }
 
   private entriesOf(reports: ChartReport[]): Entry[] {

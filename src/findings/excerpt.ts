@@ -1,6 +1,5 @@
-import { textOf } from '../base/text-file.js';
+import { textOf, type Position } from '../base/text-file.js';
 import { lineAround, lineStart } from '../base/text.js';
-import type { Position } from '../facts/subject.js';
 import type { Excerpt } from './finding.js';
 
 const WIDTH = 140;

@@ -27,6 +27,8 @@ export interface Finding {
   line: number;
   column: number;
   endColumn: number;
+  /** The field could not be followed to its own line. */
+  isApproximate: boolean;
   archive: string | null;
   excerpt: Excerpt | null;
   rendered: boolean;
@@ -41,6 +43,8 @@ export interface Finding {
   /** Why `--fix` left it. */
   notFixed?: string;
   fingerprint: string;
+  /** What a baseline from a release that pointed at another line may hold for it. */
+  formerFingerprints?: string[];
 }
 
 export function compareFindings(a: Finding, b: Finding): number {

@@ -1,14 +1,15 @@
 import { minimatch } from 'minimatch';
 import { remember, uniqueBy } from '../base/collections.js';
 import { asText, getIn, type Path } from '../base/json.js';
-import { textOf, type TextFile } from '../base/text-file.js';
+import { textOf, type Position, type TextFile } from '../base/text-file.js';
 import { lineEnd, lineStart } from '../base/text.js';
 import { listOf, matchesPath, type Config, type IgnoreEntry } from '../config/config-file.js';
-import type { Manifest } from '../render/output.js';
-import type { LocatedViolation } from './located.js';
+import { isFieldRef } from '../facts/subject.js';
+import { resourceName, type Manifest } from '../resources/manifest.js';
 import { podsIn } from '../resources/pod-specs.js';
-import type { Release } from '../resources/resources.js';
-import { isFieldRef, resourceName, type Position } from '../facts/subject.js';
+import type { Resources } from '../resources/resources.js';
+import type { SourceMap } from '../sourcemap/source-map.js';
+import type { LocatedViolation } from './located.js';
 
 const ANNOTATION = 'lint-dns/ignore';
 const WORD = 'lint-dns-ignore';
@@ -72,7 +73,7 @@ export class Ignores {
   private readonly usedComments = new Set<Comment>();
   private readonly usedAnnotations = new Set<string>();
 
-  constructor(private readonly config: Config) {}
+  constructor(readonly config: Config) {}
 
   covers(violation: LocatedViolation): boolean {
     const { rule, position, field, subject } = violation;
@@ -91,12 +92,12 @@ export class Ignores {
   }
 
   /** The comments in `files`, and the annotations that they render, which matched nothing. */
-  unused(files: TextFile[], releases: Release[]): Ignore[] {
-    const annotations = releases.flatMap(({ manifests, sourceMap }) =>
+  unused(files: TextFile[], checked: { resources: Resources; sourceMap: SourceMap }[]): Ignore[] {
+    const annotations = checked.flatMap(({ resources: { manifests }, sourceMap }) =>
       manifests.flatMap((manifest) =>
         annotationsOf(manifest)
           .filter(({ rule }) => !this.usedAnnotations.has(`${manifest.source} ${rule}`))
-          .map(({ rule, path }) => ({ rule, position: sourceMap.trace({ manifest, path }).position })),
+          .map(({ rule, path }) => ({ rule, position: sourceMap.locate({ manifest, path }).position })),
       ),
     );
     const comments = files.flatMap((file) => this.commentsIn(file)).filter((comment) => !this.usedComments.has(comment));

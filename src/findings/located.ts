@@ -1,52 +1,61 @@
-import { lazy, remember } from '../base/collections.js';
+import { lazy } from '../base/collections.js';
 import { getIn, startsWith } from '../base/json.js';
-import type { Severity } from '../base/severity.js';
+import type { Position } from '../base/text-file.js';
 import type { Literal } from '../chart/markers.js';
+import { literalOf } from '../domain/domain-subjects.js';
+import type { RenderedChart } from '../domain/rendered-chart.js';
+import { isFieldRef } from '../facts/subject.js';
+import type { FieldRef } from '../resources/field-ref.js';
+import type { Violation } from '../rules/judge.js';
+import type { SourceLine, SourceMap } from '../sourcemap/source-map.js';
+import type { Trace } from '../sourcemap/template-map.js';
+import { Predictor, type Guard } from '../template/predict.js';
 import { assignmentsIn } from '../values/changes.js';
 import type { ValuesSet } from '../values/values-set.js';
-import type { Trace } from '../sourcemap/template-map.js';
-import type { Release } from '../resources/resources.js';
-import { isFieldRef, type Position, type FieldRef } from '../facts/subject.js';
-import { Predictor, type Guard } from '../template/predict.js';
-import type { Violation } from '../rules/judge.js';
 
-/** A violation with its line, in one render or in none. */
-export interface LocatedViolation extends Violation {
-  position: Position;
-  /** Absent where no render shows it. */
+/** A violation with its line. */
+export interface LocatedViolation extends Violation, SourceLine {
+  /** The values that show it. Absent where no render does, and for plain manifests. */
   set?: ValuesSet;
   field?: FieldRef;
   /** What the values must meet for a render to show it. */
   guards: () => Guard[];
   /** What they must meet besides for its resource to keep its name. */
   naming: () => Guard[];
+  /** Where earlier releases may have pointed for it. */
+  formerPositions?: () => Position[];
 }
 
-export function observe(violation: Violation, release?: Release): LocatedViolation {
+/** For a violation that no render's conditions bear on. One whose anchor is a field needs the source map. */
+export function locate(violation: Violation, sourceMap?: SourceMap): LocatedViolation {
   const { anchor, subject } = violation;
-  const field = isFieldRef(anchor) ? anchor : subject.shownIn;
-  if (!release) {
-    if (isFieldRef(anchor)) throw new Error('A field in the output needs its release');
-    return { ...violation, position: anchor, guards: () => [], naming: () => [] };
-  }
-  const traces = new Map<FieldRef, Trace>();
-  const traceOf = (place: FieldRef): Trace => remember(traces, place, () => release.sourceMap.trace(place));
-  const trace = (): Trace | undefined => field && traceOf(field);
-  const position = isFieldRef(anchor) ? traceOf(anchor).position : anchor;
-  const guards = lazy(
-    () =>
-      guardsOfLiteral(subject.literal, release) ??
-      [trace(), ...(subject.evidence ?? []).map(traceOf)].flatMap((each) => each?.guards ?? []),
-  );
+  const unconditional = { ...violation, guards: () => [], naming: () => [] };
+  if (!isFieldRef(anchor)) return { ...unconditional, position: anchor, field: subject.shownIn };
+  if (!sourceMap) throw new Error('A field needs its source map');
+  const { position, isApproximate } = sourceMap.locate(anchor);
+  return { ...unconditional, position, isApproximate, field: anchor };
+}
+
+export function locateInRender(violation: Violation, render: RenderedChart): LocatedViolation {
+  const { anchor, subject } = violation;
+  const { set, sourceMap } = render;
+  const located = locate(violation, sourceMap);
+  const { field } = located;
   const isHalfMade =
-    release.set.base && subject.kind !== 'domain' && restsOnMadeUpValues(release.set, trace(), subject.kind === 'host');
-  const severity: Severity = isHalfMade ? 'note' : violation.severity;
-  const naming = lazy(() => (field ? release.sourceMap.nameGuards(field.manifest) : []));
-  return { ...violation, severity, position, set: release.set, field, guards, naming };
+    set.base && field && subject.kind !== 'domain' && restsOnMadeUpValues(set, sourceMap.locate(field), subject.kind === 'host');
+  const shownBy = (): FieldRef[] => [field ?? [], subject.evidence ?? []].flat();
+  return {
+    ...located,
+    set,
+    severity: isHalfMade ? 'note' : violation.severity,
+    guards: lazy(() => guardsOfLiteral(literalOf(subject), render) ?? shownBy().flatMap((each) => sourceMap.locate(each).guards)),
+    naming: lazy(() => (field ? sourceMap.nameGuards(field.manifest) : [])),
+    formerPositions: () => (isFieldRef(anchor) ? sourceMap.formerPositions(anchor) : []),
+  };
 }
 
 /** The conditions on the easiest way by which the literal can have got into this render. */
-export function guardsOfLiteral(literal: Literal | undefined, { analysis, set, sourceMap }: Release): Guard[] | undefined {
+export function guardsOfLiteral(literal: Literal | undefined, { analysis, set, sourceMap }: RenderedChart): Guard[] | undefined {
   const { predictor } = sourceMap;
   const ways =
     (literal &&
@@ -66,9 +75,9 @@ export function guardsOfLiteral(literal: Literal | undefined, { analysis, set, s
 }
 
 /** Whoever turns a feature on would give real values where we made one up or left one empty. */
-function restsOnMadeUpValues(set: ValuesSet, trace: Trace | undefined, countsEmpty: boolean): boolean {
+function restsOnMadeUpValues(set: ValuesSet, trace: Trace, countsEmpty: boolean): boolean {
   const madeUp = assignmentsIn(set.changes).filter(({ isMadeUp }) => isMadeUp);
-  return (trace?.strokes ?? []).some(
+  return trace.strokes.some(
     ({ key }) => key && (madeUp.some(({ path }) => startsWith(key, path)) || (countsEmpty && !getIn(set.world.values, key))),
   );
 }

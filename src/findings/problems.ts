@@ -1,7 +1,7 @@
 import type { InputError } from '../base/errors.js';
 import { escapeRegExp } from '../base/text.js';
 import type { Program } from '../chart/program.js';
-import { emptyReport, type ChartReport, type Problem } from '../run/job.js';
+import { emptyReport, type ChartReport, type Problem } from './chart-report.js';
 
 export function problemOf({ message, place }: InputError, valuesSet: string | null = null): Problem {
   return { message, valuesSet, file: place?.file ?? null, line: place?.line ?? null };

@@ -1,17 +1,19 @@
 import { formatPath, getIn } from '../base/json.js';
 import type { ChartLocation } from '../chart/chart.js';
-import { remoteFlags } from '../helm/download.js';
-import { changeFlags, type Change } from '../values/changes.js';
+import type { ChartAnalysis } from '../domain/analysis.js';
+import { literalOf } from '../domain/domain-subjects.js';
 import { inForm } from '../domain/domain-values.js';
 import { OTHER_DOMAIN } from '../domain/literal-routes.js';
-import type { ChartAnalysis } from '../domain/analysis.js';
+import { remoteFlags } from '../helm/download.js';
+import { templateArgs, valuesFlag } from '../render/helm-flags.js';
+import { keysIn } from '../template/expression.js';
+import { changeFlags, type Change } from '../values/changes.js';
 import { exploredSet } from '../values/values-set.js';
 import type { Finding } from './finding.js';
 import type { LocatedViolation } from './located.js';
-import { keysIn } from '../template/expression.js';
-import { templateArgs, valuesFlag } from '../render/helm-flags.js';
+import type { Redact } from './redact.js';
 
-type Reproduction = Pick<Finding, 'reproduce' | 'seenWith' | 'reproduceNeeds'>;
+export type Reproduction = Pick<Finding, 'reproduce' | 'seenWith' | 'reproduceNeeds'>;
 
 export const NO_REPRODUCTION: Reproduction = { reproduce: null, seenWith: [], reproduceNeeds: [] };
 
@@ -22,7 +24,7 @@ function chartArgs(location: ChartLocation): string[] {
 
 /** Our render had a probe in each domain value. Where a branch on the way depends on that, the command needs one too. */
 function probeChanges({ domains, program }: ChartAnalysis, { subject, guards, set }: LocatedViolation): Change[] {
-  if (!subject.literal || subject.facts.origin === 'domain-value' || !set) return [];
+  if (!literalOf(subject) || subject.facts.origin === 'domain-value' || !set) return [];
   const tested = new Set(keysIn(...guards().map(({ test }) => test)).map(({ path }) => formatPath(path)));
   const holdsProbe = (value: unknown): boolean => typeof value === 'string' && program.markers.markersIn(value).length > 0;
   const needed = domains.values.filter(
@@ -32,7 +34,7 @@ function probeChanges({ domains, program }: ChartAnalysis, { subject, guards, se
 }
 
 /** Plain Helm on the untouched chart. */
-export function reproductionOf(analysis: ChartAnalysis, violation: LocatedViolation): Reproduction {
+export function reproductionOf(analysis: ChartAnalysis, violation: LocatedViolation, redact: Redact): Reproduction {
   const { program, settings } = analysis;
   if (!violation.set || violation.subject.facts.isInNotes) return NO_REPRODUCTION;
   const set = exploredSet(violation.set, [...violation.set.changes, ...probeChanges(analysis, violation)]);
@@ -40,10 +42,15 @@ export function reproductionOf(analysis: ChartAnalysis, violation: LocatedViolat
   const explored = changeFlags(set.changes, set.world)
     .flat()
     .map((word) => program.markers.restore(word));
+  const safe = (words: string[]): string[] => words.map((word) => (word.includes('=') ? redact(word) : word));
   const archived = set.files.filter(({ archive }) => archive);
   return {
-    reproduce: ['helm', ...templateArgs(program.loaded, settings, set, chartArgs(location), ({ name }) => name), ...explored],
-    seenWith: [...set.files.flatMap(({ name }) => valuesFlag(name)), ...explored],
+    reproduce: safe([
+      'helm',
+      ...templateArgs(program.loaded, settings, set, chartArgs(location), ({ name }) => name),
+      ...explored,
+    ]),
+    seenWith: safe([...set.files.flatMap(({ name }) => valuesFlag(name)), ...explored]),
     reproduceNeeds: [
       ...(settings.setFlags.length ? ['your --set flags'] : []),
       ...(needsBuild || missing.length ? ['"helm dependency build" first'] : []),

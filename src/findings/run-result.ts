@@ -1,11 +1,11 @@
 import { groupBy, uniqueBy } from '../base/collections.js';
 import { rank, reaches, type FailOn } from '../base/severity.js';
 import type { Config } from '../config/config-file.js';
-import { compareFindings, type Finding } from './finding.js';
 import { UNUSED_IGNORE, type RuleInfo } from '../rules/rule.js';
 import { keyPosition } from '../sourcemap/value-positions.js';
-import { findingAt } from './merge.js';
-import type { ChartReport } from '../run/job.js';
+import type { ChartReport } from './chart-report.js';
+import { compareFindings, type Finding } from './finding.js';
+import { findingAt } from './to-findings.js';
 
 /** All that a report is made from. */
 export interface RunResult {
@@ -48,8 +48,8 @@ export function gather(
   const fails = ({ chart, severity }: Finding): boolean => reaches(severity, thresholds.get(chart) ?? failOn ?? 'error');
   const failing = new Set<Finding>();
   const merged = [
-    ...groupBy(findings, ({ rule, file, line, column, advice }) =>
-      [rule, file, line, column, rule === UNUSED_IGNORE.id && advice].join('\n'),
+    ...groupBy(findings, ({ rule, file, line, column, advice, isApproximate, resources }) =>
+      [rule, file, line, column, rule === UNUSED_IGNORE.id && advice, isApproximate && resources[0]?.field].join('\n'),
     ).values(),
   ].map((group) => {
     const best = group.reduce((a, b) => (rank(b.severity) > rank(a.severity) ? b : a));

@@ -5,8 +5,8 @@ import { asText } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import { lineStart } from '../base/text.js';
 import type { Chart } from '../chart/chart.js';
-import { DEFAULT_DOMAIN } from '../chart/markers.js';
 import { SCHEMA_FILE, valuesSchema } from '../chart/values-schema.js';
+import { DEFAULT_DOMAIN } from '../resources/resources.js';
 import { insertion, lineEndOf, type Edit } from './edits.js';
 
 export const NEW_KEY = 'clusterDomain';

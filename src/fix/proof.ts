@@ -2,12 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { remember } from '../base/collections.js';
 import type { TextFile } from '../base/text-file.js';
 import { withFiles, type LoadedChart } from '../chart/chart.js';
-import { parseManifests, splitDocuments } from '../render/output.js';
-import type { Job } from '../run/job.js';
-import { Renderer } from '../render/renderer.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
+import { parseManifests, splitDocuments } from '../render/output.js';
+import { Renderer } from '../render/renderer.js';
+import { Resources } from '../resources/resources.js';
+import type { Job } from '../run/job.js';
 import type { ValuesSet } from '../values/values-set.js';
-import { Release } from '../resources/resources.js';
 import { applyEdits } from './edits.js';
 import { valuesFileOf } from './new-value.js';
 import type { Repair } from './repairs.js';
@@ -92,8 +92,9 @@ export class Prover {
       : `the edit would change the output under ${where}`;
   }
 
-  private async read(set: ValuesSet, output: string): Promise<Release> {
-    return new Release(this.analysis, set, (await parseManifests(this.job.helm, splitDocuments(output))).flat());
+  private async read(set: ValuesSet, output: string): Promise<Resources> {
+    const { namespace } = set.world;
+    return new Resources((await parseManifests(this.job.helm, splitDocuments(output), namespace)).flat(), namespace);
   }
 }
 

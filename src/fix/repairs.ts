@@ -4,25 +4,26 @@ import { isInside } from '../base/paths.js';
 import type { TextFile } from '../base/text-file.js';
 import { unique } from '../base/text.js';
 import { isLibrary } from '../chart/chart.js';
-import type { Check } from '../run/check.js';
-import type { BackedFinding } from '../findings/merge.js';
-import type { ChartReport } from '../run/job.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
-import { LITERAL_RULES } from '../rules/rule.js';
+import { literalOf } from '../domain/domain-subjects.js';
+import type { ChartReport } from '../findings/chart-report.js';
+import type { BackedFinding } from '../findings/to-findings.js';
+import type { Check } from '../run/check.js';
 import { repairLiteral } from './domain-repair.js';
 import type { Edit, Refusal } from './edits.js';
 import { repairPolicy } from './policy-repair.js';
 
 export interface Repair {
-  case: BackedFinding;
+  backed: BackedFinding;
   edits: Edit[];
 }
 
 /** The edits for a finding, the reason that there are none, or undefined for a rule that `--fix` does not mend. */
 export function planRepair(analysis: ChartAnalysis, { violations: [best] }: BackedFinding): Edit[] | Refusal | undefined {
   const { rule, subject, position, set } = best;
-  const isLiteral = LITERAL_RULES.includes(rule.id);
-  if (!isLiteral && rule.id !== 'service-name-needs-cluster-dns') return undefined;
+  const isLiteral = rule.repair === 'use-domain-value';
+  if (!isLiteral && rule.repair !== 'add-host-network-policy') return undefined;
+  const literal = literalOf(subject);
   const chart = analysis.program.owners.get(position.file);
   if (!chart || position.file.archive) return chart ? 'it is in a packaged chart' : 'it is not in a file of the chart';
   if (chart.origin === 'sibling' || isLibrary(chart)) return 'it is in a dependency that other charts may share';
@@ -30,8 +31,8 @@ export function planRepair(analysis: ChartAnalysis, { violations: [best] }: Back
   // `--fix` explores the notes too, which a plain run does not.
   if (!set && (analysis.settings.exploreNotes || !subject.facts.isInNotes))
     return 'no render reached it, so a fix cannot be proved';
-  if (isLiteral && !subject.literal) return 'the domain is put together from pieces, or is also compared';
-  const edits = subject.literal ? repairLiteral(analysis, subject.literal, position.file, chart) : repairPolicy(best);
+  if (isLiteral && !literal) return 'the domain is put together from pieces, or is also compared';
+  const edits = literal ? repairLiteral(analysis, literal, position.file, chart) : repairPolicy(best);
   return typeof edits === 'string'
     ? edits
     : (unique(edits.map(({ file }) => file))
@@ -50,12 +51,13 @@ function whyUnwritable({ program }: ChartAnalysis, file: TextFile): Refusal | un
 }
 
 /** The report, with `fixable` set on each finding that has an edit to try. */
-export function withFixable({ report, cases, analysis }: Check): ChartReport {
+export function withFixable({ report, findings, analysis }: Check): ChartReport {
   if (!analysis || analysis.settings.clusterDomain) return report;
-  for (const each of cases) each.finding.fixable = Array.isArray(planRepair(analysis, each)) && !each.finding.notFixed;
-  const addsValue = cases.some(({ finding }) => finding.fixable && LITERAL_RULES.includes(finding.rule));
-  for (const { finding, violations } of cases) {
-    if (finding.rule === 'missing-cluster-domain-value' && !violations[0].position.length) finding.fixable = addsValue;
+  for (const each of findings) each.finding.fixable = Array.isArray(planRepair(analysis, each)) && !each.finding.notFixed;
+  const addsValue = findings.some(({ finding, violations: [{ rule }] }) => finding.fixable && rule.repair === 'use-domain-value');
+  for (const { finding, violations } of findings) {
+    const [{ rule, position }] = violations;
+    if (rule.repair === 'declare-domain-value' && !position.length) finding.fixable = addsValue;
   }
   return report;
 }

@@ -1,8 +1,8 @@
 import { formatPath, walk } from '../base/json.js';
 import { unique } from '../base/text.js';
-import { passagesOf } from '../resources/passages.js';
 import { roleOf } from '../facts/pod-role.js';
-import type { Release } from '../resources/resources.js';
+import { passagesOf } from '../resources/passages.js';
+import type { Resources } from '../resources/resources.js';
 import { ADDED_POLICY } from './policy-repair.js';
 
 /** Every value of a render by its place, with Secrets decoded and certificates reduced to their names. */
@@ -10,7 +10,7 @@ export type Contents = Map<string, string>;
 
 const PEM = /-----BEGIN [A-Z ]+-----[^-]+-----END [A-Z ]+-----/g;
 
-export function contentsOf({ manifests }: Release): Contents {
+export function contentsOf({ manifests }: Resources): Contents {
   const contents: Contents = new Map();
   for (const [index, manifest] of manifests.entries()) {
     walk(manifest.body, (value, path) => {
@@ -28,11 +28,11 @@ export function contentsOf({ manifests }: Release): Contents {
 }
 
 /** The places of the policies that a fix may add. */
-export function addablePolicies(release: Release): string[] {
-  const pods = release.pods.filter(
-    (pod) => pod.spec.hostNetwork === true && pod.spec.dnsPolicy === ADDED_POLICY && roleOf(release, pod) === 'workload',
+export function addablePolicies(resources: Resources): string[] {
+  const pods = resources.pods.filter(
+    (pod) => pod.spec.hostNetwork === true && pod.spec.dnsPolicy === ADDED_POLICY && roleOf(resources, pod) === 'workload',
   );
-  return pods.map(({ manifest, path }) => `${release.manifests.indexOf(manifest)} ${formatPath([...path, 'dnsPolicy'])}`);
+  return pods.map(({ manifest, path }) => `${resources.manifests.indexOf(manifest)} ${formatPath([...path, 'dnsPolicy'])}`);
 }
 
 const domainsIn = (text = ''): string => (text.match(/\.svc\b[\w.-]*|cluster\\*\.local\b/gi) ?? []).join();

@@ -4,9 +4,9 @@ import path from 'node:path';
 import { errorCode, FatalError, InputError } from '../base/errors.js';
 import { isInside, statOf } from '../base/paths.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
-import type { Helm } from '../helm/process.js';
 import type { ChartLocation } from '../chart/chart.js';
 import { readMetadata, siblingFolder } from '../chart/load.js';
+import type { Helm } from '../helm/process.js';
 
 function git(args: string[], advice: string, cwd?: string): string {
   try {

@@ -5,10 +5,10 @@ import { InputError, reasonOf } from '../base/errors.js';
 import { LIMITS } from '../base/limits.js';
 import { displayPath, statOf } from '../base/paths.js';
 import { compareText } from '../base/text.js';
+import type { ChartLocation } from '../chart/chart.js';
 import type { ChartTestingConfig } from '../config/chart-testing.js';
 import { repositoryNames, type RemoteChart } from '../helm/download.js';
 import type { Helm } from '../helm/process.js';
-import type { ChartLocation } from '../chart/chart.js';
 
 export interface Discovery {
   charts: ChartLocation[];
@@ -58,8 +58,7 @@ async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, '
   }
   if (!stats.isDirectory()) {
     if (path.basename(written) === 'Chart.yaml') return [folderAt(path.dirname(written))];
-    if (/\.(?:tgz|gz)$/.test(written)) return [{ kind: 'archive', path: path.resolve(written), label: displayPath(written) }];
-    throw new InputError(`${written} is neither a folder nor a .tgz archive. Name a chart, and pass a values file with -f.`);
+    return [{ kind: 'archive', path: path.resolve(written), label: displayPath(written) }];
   }
   const charts = search(written, new Set(), 0);
   if (!charts.length)

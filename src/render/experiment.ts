@@ -1,26 +1,26 @@
 import { getIn, startsWith } from '../base/json.js';
-import { DEFAULT_DOMAIN, type Literal } from '../chart/markers.js';
+import type { Literal } from '../chart/markers.js';
 import { NOTES_KIND } from '../chart/scratch-copy.js';
-import { parseManifests, splitDocuments, withoutCrdSchema, type Document, type Manifest } from './output.js';
-import type { HelmResult } from '../helm/process.js';
-import { assignmentsIn, type Change } from '../values/changes.js';
-import { inForm, type DomainValue } from '../domain/domain-values.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
-import { exploredSet, type ValuesSet } from '../values/values-set.js';
+import { inForm, type DomainValue } from '../domain/domain-values.js';
 import { mentionsIn, valuesBehind, type Mention } from '../domain/mentions.js';
+import { renderedChart, type RenderedChart } from '../domain/rendered-chart.js';
+import type { Helm, HelmResult } from '../helm/process.js';
+import type { Manifest } from '../resources/manifest.js';
 import { passagesOf } from '../resources/passages.js';
-import { Release } from '../resources/resources.js';
-import type { Job } from '../run/job.js';
+import { DEFAULT_DOMAIN } from '../resources/resources.js';
+import { assignmentsIn, type Change } from '../values/changes.js';
+import { exploredSet, type ValuesSet } from '../values/values-set.js';
+import { parseManifests, splitDocuments, withoutCrdSchema, type Document } from './output.js';
 import { Renderer } from './renderer.js';
 
 export type Failure = Extract<HelmResult, { ok: false }>;
 
 export interface Success {
   ok: true;
-  /** Without the notes. */
-  release: Release;
+  render: RenderedChart;
   /** The default domains that are left with every domain value set, and the render that shows them. */
-  mentions: { release: Release; all: Mention[] };
+  mentions: { render: RenderedChart; all: Mention[] };
   /** The default domains of the render as it is. */
   unprobed: Mention[];
   /** Every marker in the output, whatever became of it, apart from those only in the notes. */
@@ -28,6 +28,15 @@ export interface Success {
 }
 
 export type Outcome = Success | Failure;
+
+/** Changes a render's marked manifests as a post-renderer would. It may ask for the output of the untouched chart. */
+export type PostRender = (manifests: Manifest[], renderPlain: () => Promise<HelmResult>) => Promise<Manifest[]>;
+
+export interface ExperimentOptions {
+  /** Otherwise they are skipped, as only a rule on whole resources can read them. */
+  readsCrdSchemas: boolean;
+  postRender?: PostRender;
+}
 
 /** Renders one values set with markers and probes, and reads the output. */
 export class Experiment {
@@ -37,36 +46,32 @@ export class Experiment {
   private copy: 'marked' | 'lenient' = 'marked';
 
   constructor(
-    private readonly job: Job,
+    private readonly helm: Helm,
     private readonly analysis: ChartAnalysis,
+    private readonly options: ExperimentOptions,
   ) {
-    this.renderer = new Renderer(job.helm, analysis);
+    this.renderer = new Renderer(helm, analysis);
   }
 
   async run(set: ValuesSet, mayProbe = true): Promise<Outcome> {
     const result = set.base ? await this.renderer.render(set, this.copy) : await this.renderSupplied(set);
     if (!result.ok) return result;
     const documents = splitDocuments(result.stdout);
-    const whole = await this.read(set, documents);
-    const unprobed = mentionsIn(whole);
-    const release = new Release(
-      this.analysis,
-      set,
-      whole.manifests.filter(({ kind }) => kind !== NOTES_KIND),
-    );
+    const marked = await this.read(set, documents);
+    const see = (manifests: Manifest[]): Success['mentions'] => ({
+      render: renderedChart(this.analysis, set, manifests),
+      all: mentionsIn(this.analysis, set, manifests),
+    });
+    const { render, all: unprobed } = see(marked);
     const probed = mayProbe ? await this.probeUnsetValues(set, unprobed) : undefined;
     const texts = [
       ...documents.map(({ text }) => text).filter((text) => !text.startsWith(`kind: ${NOTES_KIND}`)),
-      ...release.manifests.flatMap(passagesOf).flatMap(({ form, text }) => (form === 'value' ? [] : [text])),
+      ...marked
+        .flatMap((manifest) => (manifest.kind === NOTES_KIND ? [] : passagesOf(manifest)))
+        .flatMap(({ form, text }) => (form === 'value' ? [] : [text])),
     ];
     const seen = texts.flatMap((text) => this.analysis.program.markers.markersIn(text));
-    return {
-      ok: true,
-      release,
-      unprobed,
-      seen,
-      mentions: probed ? { release: probed, all: mentionsIn(probed) } : { release: whole, all: unprobed },
-    };
+    return { ok: true, render, unprobed, seen, mentions: probed ? see(probed) : { render, all: unprobed } };
   }
 
   /** Only the untouched chart can tell whether a failure is the user's or comes from our markers. */
@@ -84,7 +89,7 @@ export class Experiment {
   }
 
   /** A literal may be a fallback in a way that we could not read from the templates, and a render with the empty keys set tells. */
-  private async probeUnsetValues(set: ValuesSet, mentions: Mention[]): Promise<Release | undefined> {
+  private async probeUnsetValues(set: ValuesSet, mentions: Mention[]): Promise<Manifest[] | undefined> {
     const isOpen = ({ path }: DomainValue): boolean =>
       !set.layers.some(({ values }) => getIn(values, path) !== undefined) &&
       !assignmentsIn(set.changes).some((change) => startsWith(path, change.path));
@@ -94,7 +99,7 @@ export class Experiment {
     if (!unset.length || !mentions.some(isSuspect)) return undefined;
     const probing = exploredSet(set, [...set.changes, ...unset.flatMap((value) => this.probeFor(value) ?? [])]);
     const result = await this.renderer.render(probing, 'lenient');
-    return result.ok ? this.read(set, splitDocuments(result.stdout)) : undefined;
+    return result.ok ? this.read(probing, splitDocuments(result.stdout)) : undefined;
   }
 
   private probeFor(value: DomainValue): Change | undefined {
@@ -107,19 +112,17 @@ export class Experiment {
   }
 
   /** Most documents are the same in every render of a chart, and are parsed once. */
-  private async read(set: ValuesSet, output: Document[]): Promise<Release> {
+  private async read(set: ValuesSet, output: Document[]): Promise<Manifest[]> {
     const documents = output.map((document) => ({ document, key: `${document.source}\n${document.text}` }));
     const fresh = documents.filter(({ key }) => !this.parsed.has(key));
-    const needsWhole = this.job.rules.some(({ subject }) => subject === 'resource');
+    const { readsCrdSchemas, postRender } = this.options;
     const manifests = await parseManifests(
-      this.job.helm,
-      fresh.map(({ document }) => (needsWhole ? document : withoutCrdSchema(document))),
+      this.helm,
+      fresh.map(({ document }) => (readsCrdSchemas ? document : withoutCrdSchema(document))),
+      set.world.namespace,
     );
     fresh.forEach(({ key }, index) => this.parsed.set(key, manifests[index] ?? []));
-    return new Release(
-      this.analysis,
-      set,
-      documents.flatMap(({ key }) => this.parsed.get(key) ?? []),
-    );
+    const all = documents.flatMap(({ key }) => this.parsed.get(key) ?? []);
+    return postRender ? postRender(all, () => this.renderer.render(set, 'plain')) : all;
   }
 }

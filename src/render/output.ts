@@ -1,16 +1,9 @@
 import { InputError } from '../base/errors.js';
-import { asMaps, asText, getIn, isMap, type Json, type JsonMap } from '../base/json.js';
+import { isMap } from '../base/json.js';
+import { readYaml } from '../base/yaml.js';
 import type { Helm } from '../helm/process.js';
 import { readWithHelm } from '../helm/read-with-helm.js';
-import { readYaml } from '../base/yaml.js';
-
-export interface Manifest {
-  /** The template, as Helm names it: `app/charts/cache/templates/service.yaml`. */
-  source: string;
-  kind: string;
-  name: string;
-  body: JsonMap;
-}
+import { manifestsIn, type Manifest } from '../resources/manifest.js';
 
 export interface Document {
   source: string;
@@ -40,7 +33,7 @@ export function withoutCrdSchema(document: Document): Document {
 }
 
 /** The manifests of each document. */
-export async function parseManifests(helm: Helm, documents: Document[]): Promise<Manifest[][]> {
+export async function parseManifests(helm: Helm, documents: Document[], namespace: string): Promise<Manifest[][]> {
   const bodies = documents.map((document) => readYaml(document.text));
   const rejected = [...bodies.keys()].filter((index) => !bodies[index]);
   const reread = rejected.length
@@ -57,12 +50,5 @@ export async function parseManifests(helm: Helm, documents: Document[]): Promise
       );
     bodies[index] = [body];
   }
-  return documents.map(({ source }, index) => (bodies[index] ?? []).flatMap((body) => manifestsIn(body, source)));
-}
-
-function manifestsIn(body: Json, source: string): Manifest[] {
-  if (!isMap(body)) return [];
-  const kind = asText(body.kind);
-  if (kind.endsWith('List') && Array.isArray(body.items)) return asMaps(body.items).flatMap((item) => manifestsIn(item, source));
-  return [{ source, kind, name: asText(getIn(body, ['metadata', 'name']) ?? getIn(body, ['metadata', 'generateName'])), body }];
+  return documents.map(({ source }, index) => (bodies[index] ?? []).flatMap((body) => manifestsIn(body, { source, namespace })));
 }

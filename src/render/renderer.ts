@@ -3,10 +3,10 @@ import type { TextFile } from '../base/text-file.js';
 import { allCharts } from '../chart/chart.js';
 import { NOTES_TEMPLATE_PLACE, scratchCopy } from '../chart/scratch-copy.js';
 import { SCHEMA_FILE } from '../chart/values-schema.js';
+import type { ChartAnalysis } from '../domain/analysis.js';
 import type { Helm, HelmResult } from '../helm/process.js';
 import type { Scratch } from '../helm/scratch.js';
 import { changeFlags } from '../values/changes.js';
-import type { ChartAnalysis } from '../domain/analysis.js';
 import type { ValuesSet } from '../values/values-set.js';
 import { templateArgs } from './helm-flags.js';
 

@@ -4,9 +4,9 @@ import { lazy } from '../base/collections.js';
 import { isInside, relativePath, repositoryRoot } from '../base/paths.js';
 import type { Severity } from '../base/severity.js';
 import { digest, plural, shellWords } from '../base/text.js';
-import type { ChartReport, Problem } from '../run/job.js';
-import type { RunResult } from '../findings/run-result.js';
+import type { ChartReport, Problem } from '../findings/chart-report.js';
 import { fullMessage, type Finding } from '../findings/finding.js';
+import type { RunResult } from '../findings/run-result.js';
 import type { RuleInfo } from '../rules/rule.js';
 
 /** The formats that know only findings show an unchecked chart as one of this rule. */
@@ -85,16 +85,18 @@ export function summaryOf({ charts, findings, baselined }: RunResult): string {
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count ? [plural(count, severity)] : [];
   });
+  const files = charts.filter(({ manifests }) => manifests).length;
+  const noun = !files ? 'chart' : files === charts.length ? 'file' : 'input';
   const checked = charts.filter(({ status }) => status === 'checked' || status === 'incomplete').length;
   const affected = Math.min(new Set(findings.map(({ chart }) => chart)).size, checked);
   const unchecked = charts.filter(({ isUnchecked }) => isUnchecked).length;
   const libraries = charts.filter(({ status }) => status === 'skipped').length;
   const found = counts.length
-    ? `${counts.join(', ')} in ${affected < checked ? `${affected} of ` : ''}${plural(checked, 'chart')}`
-    : `No findings in ${plural(checked, 'chart')}`;
+    ? `${counts.join(', ')} in ${affected < checked ? `${affected} of ` : ''}${plural(checked, noun)}`
+    : `No findings in ${plural(checked, noun)}`;
   const parts = [
     unchecked &&
-      `${plural(unchecked, 'chart')} could not be checked${charts.some(({ isUnchecked, status }) => isUnchecked && status !== 'failed') ? ' whole' : ''}`,
+      `${plural(unchecked, noun)} could not be checked${charts.some(({ isUnchecked, status }) => isUnchecked && status !== 'failed') ? ' whole' : ''}`,
     checked && found,
     libraries && `${plural(libraries, 'library chart')} skipped`,
     baselined && `${baselined} in the baseline`,

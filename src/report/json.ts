@@ -1,5 +1,5 @@
-import type { RunResult } from '../findings/run-result.js';
 import { fullMessage } from '../findings/finding.js';
+import type { RunResult } from '../findings/run-result.js';
 import { toJson } from './escape.js';
 
 /** See schemas/report.json. Fields may be added, but never changed or removed. */
@@ -24,6 +24,7 @@ export function jsonReport({ charts, findings, baselined }: RunResult): string {
       file: finding.file,
       line: finding.line,
       column: finding.column,
+      approximate: finding.isApproximate,
       archive: finding.archive,
       rendered: finding.rendered,
       resources: finding.resources,

@@ -1,8 +1,8 @@
 import { groupBy } from '../base/collections.js';
 import { unique } from '../base/text.js';
-import type { ChartReport } from '../run/job.js';
-import type { RunResult } from '../findings/run-result.js';
+import type { ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
+import type { RunResult } from '../findings/run-result.js';
 import { findingText, problemText } from './entries.js';
 import { xml } from './escape.js';
 

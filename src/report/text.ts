@@ -1,8 +1,8 @@
 import picocolors from 'picocolors';
 import { plural, shellWords } from '../base/text.js';
-import type { ChartReport } from '../run/job.js';
-import type { RunResult } from '../findings/run-result.js';
+import type { ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
+import type { RunResult } from '../findings/run-result.js';
 import { BOUND_HIT, summaryOf } from './entries.js';
 import { printable, printableLines } from './escape.js';
 
@@ -47,6 +47,7 @@ function findingLines(finding: Finding, colours: Colours): string[] {
     `${colours.bold(tint(severity))}  ${colours.bold(rule)}  ${printable(file)}:${line}:${column}`,
     ...(frame ?? []),
     `   ${printable(finding.message)}`,
+    ...detail('field', finding.isApproximate && `${finding.resources[0]?.field}, whose own line was not found`),
     ...detail('seen with', isWorthRunning ? `${shellWords(reproduce)}${needs}` : undefined),
     ...detail('fix', finding.advice + (finding.fixable ? ' Or run with --fix.' : '')),
     ...detail('not fixed', finding.notFixed),
@@ -86,8 +87,10 @@ function summaryLines(result: RunResult, { isDryRun }: TextOptions, colours: Col
     ...(cached ? [`${cached} from the cache`] : []),
     `${result.seconds.toFixed(1)} s`,
   ];
+  const isDomainUnchecked = result.charts.some(({ manifests }) => manifests?.count && !manifests.isDomainChecked);
   const isClean = !result.failing.size && !result.charts.some(({ isUnchecked }) => isUnchecked);
   return [
+    ...(isDomainUnchecked ? ["The domain in manifests was not checked: name your cluster's with --cluster-domain."] : []),
     ...(fixed ? [`${isDryRun ? 'The patch fixes' : 'Fixed'} ${plural(fixed, 'finding')}, with the same output as before.`] : []),
     `${colours.bold((isClean ? colours.green : colours.red)(summaryOf(result)))} ${colours.dim(`(${cost.join(', ')})`)}`,
   ];

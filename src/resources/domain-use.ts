@@ -1,5 +1,6 @@
 import { lastKey, type Path } from '../base/json.js';
 import { escapeRegExp, lineAround } from '../base/text.js';
+import { passagesOf, type Passage } from './passages.js';
 import { isCertificateName, isInComment, isProse, isProxyException, lineBefore, settingAt } from './text-context.js';
 
 /** What a default domain is there for. Only `lookup` must resolve on every cluster. */
@@ -109,4 +110,26 @@ function isSpare(place: Surroundings, labels: string, isBare: boolean, settings:
     .some((neighbour) =>
       [...neighbour.matchAll(twin)].some(([, domain = '']) => !domain.startsWith(own) && place.isConfigured(domain)),
     );
+}
+
+/** The use of a domain in a manifest. */
+export function useInPassage(
+  passage: Passage,
+  { index, length }: { index: number; length: number },
+  isConfigured: Surroundings['isConfigured'],
+): DomainUse {
+  const { manifest, text, label, path, form } = passage;
+  if (manifest.kind === 'CustomResourceDefinition' && !path.includes('clientConfig')) return 'description';
+  return classifyDomain({
+    text,
+    index,
+    length,
+    label,
+    path,
+    isKey: form === 'key',
+    isCertificate: form === 'certificate' || manifest.kind === 'Certificate',
+    namespace: manifest.namespace,
+    neighbours: () => passagesOf(manifest).map((other) => other.text),
+    isConfigured,
+  });
 }

@@ -1,8 +1,9 @@
 import { remember } from '../base/collections.js';
 import { lastKey } from '../base/json.js';
-import type { Manifest } from '../render/output.js';
-import { isCertificateName, isInComment, isProse, isProxyException, lineBefore, settingAt } from './text-context.js';
+import { textReferrer, type FieldRef } from './field-ref.js';
+import type { Manifest } from './manifest.js';
 import { passagesOf, type Passage } from './passages.js';
+import { isCertificateName, isInComment, isProse, isProxyException, lineBefore, settingAt } from './text-context.js';
 
 /** Stands for each character of a run-time variable. */
 export const VARIABLE = '§';
@@ -128,4 +129,16 @@ function isValueOfHostKey(passage: Passage, masked: string, index: number, end: 
     /([\w.-]+)["']?[ \t]*[=:][ \t"'[]*$|(?:^\s*|\n\s*|\s--)([\w.-]+)[ \t]+["']?$|<([\w.-]+)>$/.exec(before) ?? [];
   const isAlone = /^["']?[ \t]*(?:$|[\r\n;,\\#<\]}]|--)/.test(masked.slice(end, end + 12));
   return HOST_KEY.test(key ?? tag ?? (isAlone ? flag : '') ?? '');
+}
+
+const fields = new WeakMap<Manifest, Map<HostName, FieldRef>>();
+
+export function fieldOfHost(host: HostName): FieldRef {
+  const { manifest, path } = host.passage;
+  const all = remember(fields, manifest, () => {
+    const refer = textReferrer(manifest);
+    const leadOf = ({ passage, index }: HostName): string | undefined => /[/@=]/.exec(passage.text.charAt(index - 1))?.[0];
+    return new Map(hostNamesOf(manifest).map((each) => [each, refer(each.passage.path, each.text, leadOf(each))]));
+  });
+  return all.get(host) ?? { manifest, path, text: host.text };
 }

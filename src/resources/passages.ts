@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { X509Certificate } from 'node:crypto';
 import { remember } from '../base/collections.js';
 import { asText, getIn, isMap, lastKey, walk, type Path } from '../base/json.js';
-import type { Manifest } from '../render/output.js';
+import type { Manifest } from './manifest.js';
 
 /** A text in a manifest, as the program that reads it will see it. */
 export interface Passage {
@@ -49,15 +49,16 @@ function labelAt({ body }: Manifest, path: Path): string {
 export function passagesOf(manifest: Manifest): Passage[] {
   return remember(known, manifest, () => {
     const passages: Passage[] = [];
+    const { rewriteDecoded = (text: string): string => text } = manifest;
     const add = (passage: Passage, depth: number): void => {
-      passages.push(passage);
+      passages.push(passage.form === 'decoded' ? { ...passage, text: rewriteDecoded(passage.text) } : passage);
       const { text } = passage;
       if (text.length < 20 || depth >= MAX_ENCODINGS) return;
       if (text.includes('-----BEGIN ')) {
         const names = certificatesIn(text).map((certificate) =>
           [certificate.subject ?? '', ...dnsNamesOf(certificate)].join('\n'),
         );
-        passages.push(...names.map((listed): Passage => ({ ...passage, text: listed, form: 'certificate' })));
+        passages.push(...names.map((listed): Passage => ({ ...passage, text: rewriteDecoded(listed), form: 'certificate' })));
         if (text.startsWith('-----BEGIN ')) return;
       }
       for (const run of text.match(BASE64_RUN) ?? []) {

@@ -1,6 +1,6 @@
 import { remember } from '../base/collections.js';
 import { asList, asMap, asMaps, asText, getIn, isMap, lastKey, walk, type JsonMap, type Path } from '../base/json.js';
-import type { Manifest } from '../render/output.js';
+import type { Manifest } from './manifest.js';
 
 export interface Pod {
   manifest: Manifest;

@@ -1,10 +1,10 @@
 import { asMaps, asText, getIn, walk, type Path } from '../base/json.js';
-import type { Manifest } from '../render/output.js';
-import { isInComment } from './text-context.js';
+import type { FieldRef } from './field-ref.js';
 import { upstreamGroups } from './host-names.js';
+import type { Manifest } from './manifest.js';
 import { passagesOf, type Passage } from './passages.js';
-import type { Release } from './resources.js';
-import type { FieldRef } from '../facts/subject.js';
+import type { Resources } from './resources.js';
+import { isInComment } from './text-context.js';
 
 /** Who uses a name. `program` stands for any that asks the pod's resolver. */
 export type HostUse =
@@ -19,12 +19,10 @@ export interface SpecialLookup {
 const NAME = String.raw`[\w.-]+`;
 
 /** The names whose meaning comes from the directive or field that they stand in. */
-export function specialLookups(release: Release): SpecialLookup[] {
-  const passages = release.manifests.flatMap(passagesOf).filter(({ form, text }) => form !== 'key' && text.length > 12);
+export function specialLookups(resources: Resources): SpecialLookup[] {
+  const passages = resources.manifests.flatMap(passagesOf).filter(({ form, text }) => form !== 'key' && text.length > 12);
   const inText = (passage: Passage, use: HostUse, names: string[]): SpecialLookup[] =>
-    names
-      .map((written) => release.restore(written))
-      .map((name) => ({ use, name, field: { manifest: passage.manifest, path: passage.path, text: name } }));
+    names.map((name) => ({ use, name, field: { manifest: passage.manifest, path: passage.path, text: name } }));
   const hasResolver = new Set(
     passages.filter(({ text }) => directives(text, /\bresolver\s+[^\s;]+[^;\n]*;/g).length).map(({ manifest }) => manifest),
   );
@@ -34,8 +32,8 @@ export function specialLookups(release: Release): SpecialLookup[] {
       ...inText(passage, 'nginx', hasResolver.has(passage.manifest) ? nginxUpstreams(passage.text) : []),
       ...inText(passage, 'haproxy', haproxyServers(passage.text)),
     ]),
-    ...release.manifests.flatMap((manifest) => [...istioDestinations(release, manifest), ...serviceReferences(manifest)]),
-    ...nodeLookups(release),
+    ...resources.manifests.flatMap((manifest) => [...istioDestinations(resources, manifest), ...serviceReferences(manifest)]),
+    ...nodeLookups(resources),
   ];
 }
 
@@ -82,7 +80,7 @@ function haproxyServers(text: string): string[] {
   );
 }
 
-function istioDestinations(release: Release, manifest: Manifest): SpecialLookup[] {
+function istioDestinations(resources: Resources, manifest: Manifest): SpecialLookup[] {
   if (!asText(manifest.body.apiVersion).startsWith('networking.istio.io/')) return [];
   const found: SpecialLookup[] = [];
   walk(manifest.body, (value, path) => {
@@ -90,7 +88,7 @@ function istioDestinations(release: Release, manifest: Manifest): SpecialLookup[
       path.at(-1) === 'host' &&
       (manifest.kind === 'DestinationRule' ? path.length === 2 : /^(?:destination|mirror)$/.test(String(path.at(-2))));
     if (isDestination && typeof value === 'string')
-      found.push({ use: 'istio', name: release.restore(value), field: { manifest, path: [...path] } });
+      found.push({ use: 'istio', name: value, field: { manifest, path: [...path] } });
   });
   return found;
 }
@@ -117,15 +115,17 @@ function serviceReferences(manifest: Manifest): SpecialLookup[] {
 }
 
 /** The kubelet and the container runtime resolve these on the node. */
-function nodeLookups(release: Release): SpecialLookup[] {
+function nodeLookups(resources: Resources): SpecialLookup[] {
   const at = (use: HostUse, manifest: Manifest, path: Path, pattern: RegExp): SpecialLookup[] => {
-    const name = pattern.exec(release.restore(asText(getIn(manifest.body, path))))?.[1];
+    const name = pattern.exec(asText(getIn(manifest.body, path)))?.[1];
     return name ? [{ use, name, field: { manifest, path, text: name } }] : [];
   };
   const registry = /^([\w-]+(?:\.[\w.-]+|(?=:\d+\/)))(?::\d+)?\//;
   return [
-    ...release.ofKind('PersistentVolume').flatMap((manifest) => at('nfs-server', manifest, ['spec', 'nfs', 'server'], /^(.+)$/)),
-    ...release.pods.flatMap(({ manifest, path, spec, containers }) => [
+    ...resources
+      .ofKind('PersistentVolume')
+      .flatMap((manifest) => at('nfs-server', manifest, ['spec', 'nfs', 'server'], /^(.+)$/)),
+    ...resources.pods.flatMap(({ manifest, path, spec, containers }) => [
       ...containers.flatMap((container) => at('image-registry', manifest, [...container.path, 'image'], registry)),
       ...asMaps(spec.volumes).flatMap((_, index) =>
         at('nfs-server', manifest, [...path, 'volumes', index, 'nfs', 'server'], /^(.+)$/),

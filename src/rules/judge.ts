@@ -1,5 +1,5 @@
 import type { ErrorObject } from 'ajv';
-import { uniqueBy } from '../base/collections.js';
+import { groupBy, uniqueBy } from '../base/collections.js';
 import { asMap, childOf, formatPath, getIn, parsePath, type Json, type JsonMap, type Path } from '../base/json.js';
 import type { Severity } from '../base/severity.js';
 import { pointerPath } from '../config/checked-yaml.js';
@@ -13,12 +13,17 @@ export interface Violation {
   severity: Severity;
   message: string;
   fix: string;
+  /** The fact that it is about; empty for the subject as a whole. */
+  fact: Path;
   anchor: Anchor;
 }
 
-export function judge(rules: Rule[], subjects: Subject[]): Violation[] {
+export function judge(rules: Rule[], subjects: Subject[], input: 'chart' | 'manifests' = 'chart'): Violation[] {
+  const byKind = groupBy(rules, ({ subject }) => subject);
   return subjects.flatMap((subject) =>
-    rules.flatMap((rule) => (rule.subject !== subject.kind || rule.validate(subject.facts) ? [] : violationsOf(rule, subject))),
+    (byKind.get(subject.kind) ?? []).flatMap((rule) =>
+      rule.validate(subject.facts) ? [] : violationsOf(rule, subject, input === 'manifests'),
+    ),
   );
 }
 
@@ -30,10 +35,10 @@ function telling(errors: ErrorObject[]): ErrorObject[] {
   );
 }
 
-function violationsOf(rule: Rule, subject: Subject): Violation[] {
+function violationsOf(rule: Rule, subject: Subject, isForManifests: boolean): Violation[] {
   const { facts } = subject;
   const violations = telling(rule.validate.errors ?? []).map((error) => {
-    const wording = wordingAt(rule, error.schemaPath);
+    const wording = wordingAt(rule, error.schemaPath, isForManifests);
     const extra: unknown = error.params.additionalProperty;
     const failing = [...pointerPath(error.instancePath), ...(typeof extra === 'string' ? [extra] : [])];
     const field =
@@ -45,26 +50,27 @@ function violationsOf(rule: Rule, subject: Subject): Violation[] {
             .find((path) => getIn(facts, path) !== undefined);
     const fill = (text: string): string =>
       interpolate(text, facts, failing, subject.kind === 'resource' && facts.kind === 'Secret');
-    const violation = {
+    return {
       rule,
       subject,
       severity: wording.severity,
       message: fill(wording.message),
       fix: fill(wording.fix ?? ''),
+      fact: field ?? [],
       anchor: anchorOf(subject, field),
     };
-    return { violation, identity: `${violation.message} ${formatPath(field ?? [])}` };
   });
-  return uniqueBy(violations, ({ identity }) => identity).map(({ violation }) => violation);
+  return uniqueBy(violations, ({ message, fact }) => `${message} ${formatPath(fact)}`);
 }
 
 /** Each `x-lint` on the way to the failing keyword overrides those around it. */
-function wordingAt(rule: Rule, schemaPath: string): Wording {
-  let wording: Wording = rule;
+function wordingAt(rule: Rule, schemaPath: string, isForManifests: boolean): Wording {
+  let wording: Wording = { ...rule, ...(isForManifests && rule.forManifests) };
   let schema: Json | undefined = rule.schema;
   for (const step of pointerPath(decodeURIComponent(schemaPath))) {
     schema = childOf(schema, step);
-    wording = { ...wording, ...asMap(childOf(schema, 'x-lint')) };
+    const branch = asMap(childOf(schema, 'x-lint'));
+    wording = { ...wording, ...branch, ...(isForManifests && asMap(branch.forManifests)) };
   }
   return wording;
 }

@@ -10,7 +10,19 @@ export interface Wording {
   message: string;
   fix?: string;
   field?: string | string[];
+  /** What to say instead where there is no chart to change. */
+  forManifests?: { message?: string; fix?: string };
 }
+
+/** What exploring must render for a rule. See schemas/rule.json. */
+export interface Exploration {
+  kinds?: string[];
+  text?: string[];
+  values?: Record<string, string>;
+  targets?: ('literals' | 'domain-values' | 'host-network' | 'egress' | 'printf' | 'namespace-override' | 'installations')[];
+}
+
+export type RepairName = 'use-domain-value' | 'declare-domain-value' | 'add-host-network-policy';
 
 export type Example = Record<string, string | string[]>;
 
@@ -23,6 +35,10 @@ export interface RuleInfo extends Wording {
 
 export interface Rule extends RuleInfo {
   subject: SubjectKind;
+  explore?: Exploration;
+  repair?: RepairName;
+  /** The rules whose findings at the same field only repeat this one's. */
+  supersedes?: string[];
   schema: JsonMap;
   validate: ValidateFunction;
 }
@@ -54,4 +70,5 @@ export const STALE_BASELINE_ENTRY: RuleInfo = {
 
 export const withHousekeeping = (rules: RuleInfo[]): RuleInfo[] => [...rules, UNUSED_IGNORE, STALE_BASELINE_ENTRY];
 
-export const LITERAL_RULES = ['hardcoded-cluster-domain', 'cluster-domain-in-values'];
+export const explores = (rules: Rule[], target: NonNullable<Exploration['targets']>[number]): boolean =>
+  rules.some(({ explore }) => explore?.targets?.includes(target));

@@ -5,8 +5,9 @@ import { FatalError, reasonOf } from '../base/errors.js';
 import { displayPath, statOf, writeAtomically } from '../base/paths.js';
 import { digest } from '../base/text.js';
 import { allFiles, type LoadedChart } from '../chart/chart.js';
+import type { ChartReport } from '../findings/chart-report.js';
 import { BUILT_IN_RULES } from '../rules/rule.js';
-import type { ChartReport, Job } from './job.js';
+import type { Job } from './job.js';
 
 const ENTRY = /^[\da-f]{64}\.json$/;
 const MAX_AGE_MS = 30 * 24 * 60 * 60 * 1000;

@@ -1,110 +1,128 @@
-import { InputError } from '../base/errors.js';
 import { isLibrary, type LoadedChart } from '../chart/chart.js';
 import { buildProgram } from '../chart/program.js';
 import { DEFAULTS } from '../config/settings.js';
 import { analyseChart, type ChartAnalysis } from '../domain/analysis.js';
-import type { ValuesSet } from '../values/values-set.js';
-import { applyConfig, judgeChart, unusedIgnoreFindings, withoutEchoes } from './conclude.js';
-import { Experiment } from '../render/experiment.js';
+import type { RenderedChart } from '../domain/rendered-chart.js';
 import { Explorer } from '../explore/explorer.js';
-import { toCases, type BackedFinding } from '../findings/merge.js';
-import { Ignores } from '../findings/ignores.js';
-import { emptyReport, type ChartReport, type Job, type Problem } from './job.js';
-import { RenderLog, type SubjectListener } from '../explore/render-log.js';
 import { unreachedSubjects } from '../explore/literal-targets.js';
+import { RenderLog } from '../explore/render-log.js';
+import { emptyReport, type ChartReport, type Problem } from '../findings/chart-report.js';
+import type { Finding } from '../findings/finding.js';
+import { scopeInChart } from '../findings/fingerprints.js';
+import { unusedIgnoreFindings } from '../findings/levels.js';
+import type { LocatedViolation } from '../findings/located.js';
+import { withoutSuperseded } from '../findings/merge.js';
 import { redactor } from '../findings/redact.js';
-import { readSuppliedSets, renderSuppliedSets, type Sets } from './supplied.js';
+import { reproductionOf } from '../findings/reproduce.js';
+import { toFindings, type BackedFinding } from '../findings/to-findings.js';
+import { Experiment } from '../render/experiment.js';
+import { explores } from '../rules/rule.js';
+import { Assessor, type SubjectListener } from './assessor.js';
+import type { Job } from './job.js';
+import { missingDependencyProblems } from './missing-dependencies.js';
+import { compareInstallations } from './names.js';
 import { reproducersOf } from './reproducers.js';
+import { readSuppliedSets, renderSuppliedSets } from './supplied.js';
+import { judgeWholeChart } from './whole-chart.js';
 
 /** A report, with what `--fix` and `--print-values` need to go on from it. */
 export interface Check {
   report: ChartReport;
-  cases: BackedFinding[];
+  findings: BackedFinding[];
   analysis?: ChartAnalysis;
-  /** The sets that rendered. */
-  sets: ValuesSet[];
+  renders: RenderedChart[];
 }
 
-function missingDependencies({ missing, location }: LoadedChart, { settings }: Job): Problem[] {
-  if (!missing.length) return [];
-  const names = `${missing.length > 1 ? 'dependencies' : 'dependency'} ${missing.join(', ')}`;
-  if (settings.skipMissingDependencies)
-    return [{ message: `Left out the ${names}, not downloaded.`, valuesSet: null, file: null, line: null }];
-  throw new InputError(
-    `The ${names} ${missing.length > 1 ? 'are' : 'is'} not in charts/. Run "helm dependency build ${location.label}", ` +
-      'or pass --dependency-update to download into a scratch copy, or --skip-missing-dependencies to check the rest.',
-  );
+/** The parts that work on one chart. */
+interface Workbench {
+  job: Job;
+  analysis: ChartAnalysis;
+  experiment: Experiment;
+  log: RenderLog;
+  assessor: Assessor;
+  explorer?: Explorer;
 }
 
 export async function checkChart(job: Job, loaded: LoadedChart, listener?: SubjectListener): Promise<Check> {
   if (isLibrary(loaded.top))
-    return { report: emptyReport(loaded.location.label, loaded.top.name, 'skipped'), cases: [], sets: [] };
-  const leftOut = missingDependencies(loaded, job);
-  const program = await buildProgram(job.helm, loaded);
-  const { sets, problems } = await readSuppliedSets(job, program);
-  const analysis = analyseChart(program, job.settings, sets);
-  const experiment = new Experiment(job, analysis);
+    return { report: emptyReport(loaded.location.label, loaded.top.name, 'skipped'), findings: [], renders: [] };
+  const { helm, settings, rules, postRender } = job;
+  const leftOut = missingDependencyProblems(loaded, job);
+  const program = await buildProgram(helm, loaded);
+  const { sets, problems: unreadable } = await readSuppliedSets(job, program);
+  const analysis = analyseChart(program, settings, sets);
+  const readsCrdSchemas = rules.some(({ subject }) => subject === 'resource');
+  const experiment = new Experiment(helm, analysis, { readsCrdSchemas, postRender });
+  const log = new RenderLog(analysis);
+  const maxRenders = settings.maxRenders ?? sets.length + DEFAULTS.exploredRenders;
+  const explorer = settings.explore ? new Explorer(analysis, experiment, log, maxRenders) : undefined;
   try {
-    return await examine(
-      job,
-      analysis,
-      { sets, unreadable: problems, leftOut },
-      experiment,
-      new RenderLog(job, analysis, listener),
-    );
+    const failures = await renderSuppliedSets(analysis, sets, experiment, log, explorer);
+    const bench = { job, analysis, experiment, log, explorer, assessor: new Assessor(job, listener) };
+    return toCheck(bench, await findViolations(bench), leftOut, [...unreadable, ...failures]);
   } finally {
     experiment.renderer.close();
   }
 }
 
-/** The supplied sets, and what is known to be missing before any render. */
-interface Inputs {
-  sets: Sets;
-  unreadable: Problem[];
-  leftOut: Problem[];
+interface Result {
+  violations: LocatedViolation[];
+  unreached: string[];
 }
 
-async function examine(
-  job: Job,
-  analysis: ChartAnalysis,
-  { sets, unreadable, leftOut }: Inputs,
-  experiment: Experiment,
-  log: RenderLog,
-): Promise<Check> {
-  const { settings } = job;
-  const { loaded } = analysis.program;
-  const explorer = settings.explore
-    ? new Explorer(analysis, experiment, log, settings.maxRenders ?? sets.length + DEFAULTS.exploredRenders)
-    : undefined;
-  const failures = [...unreadable, ...(await renderSuppliedSets(analysis, sets, experiment, log, explorer))];
-  const problems = [...leftOut, ...failures];
-  const [first] = log.releases;
-  const ignores = new Ignores(job.config);
+async function findViolations({ job, analysis, log, assessor, explorer }: Workbench): Promise<Result> {
+  const [first] = log.renders;
+  const besidesRenders: LocatedViolation[] = [];
+  const soFar = (): LocatedViolation[] => [...assessor.ofRenders(log.outcomes), ...besidesRenders];
   let unreached: string[] = [];
   if (explorer && first) {
-    unreached = await explorer.reachTargets();
-    await explorer.compareReleaseNames();
-    await explorer.minimise(() => reproducersOf(analysis, log, applyConfig(job, ignores, log.violations)));
-    log.judge(unreachedSubjects(analysis, log, first.set));
+    unreached = await explorer.reachTargets(job.rules);
+    if (explores(job.rules, 'installations')) besidesRenders.push(...(await compareInstallations(explorer, log, assessor)));
+    await explorer.minimise(() => reproducersOf(analysis, log, soFar(), besidesRenders));
+    besidesRenders.push(...assessor.ofSubjects(unreachedSubjects(analysis, log, first.set)));
   }
+  const found = soFar();
+  const ofWholeChart = job.settings.clusterDomain ? [] : judgeWholeChart(analysis, log, assessor, found);
+  return { violations: withoutSuperseded([...found, ...ofWholeChart]), unreached };
+}
 
-  const kept = applyConfig(job, ignores, log.violations);
-  if (!settings.clusterDomain) kept.push(...applyConfig(job, ignores, judgeChart(analysis, log, kept)));
-  const redact = redactor(settings, loaded.top);
-  const cases = toCases(analysis, withoutEchoes(log, kept), redact);
-  const isThorough = explorer && first && !explorer.boundHit && !problems.length;
-  const clean = (text: string): string => redact(analysis.program.markers.restore(text));
+function toCheck(bench: Workbench, { violations, unreached }: Result, leftOut: Problem[], failures: Problem[]): Check {
+  const { job, analysis, experiment, log, assessor, explorer } = bench;
+  const { program } = analysis;
+  const { location, top } = program.loaded;
+  const redact = redactor(job.settings, top);
+  const clean = (text: string): string => redact(program.markers.restore(text));
+  const findings = toFindings(
+    {
+      label: location.label,
+      clean,
+      scopeOf: scopeInChart(program),
+      reproduce: (violation) => reproductionOf(analysis, violation, redact),
+      hasBaseline: job.settings.hasBaseline,
+    },
+    violations,
+  );
+  const problems = [...leftOut, ...failures];
+  const status = !log.renders.length ? 'failed' : problems.length ? 'incomplete' : 'checked';
+  const isThorough = explorer && !explorer.boundHit && status === 'checked';
   const report: ChartReport = {
-    ...emptyReport(loaded.location.label, loaded.top.name, !first ? 'failed' : problems.length ? 'incomplete' : 'checked'),
+    ...emptyReport(location.label, top.name, status),
     isUnchecked: failures.length > 0,
     domainValues: analysis.domains.values.map(({ key }) => key).sort(),
     renders: experiment.renderer.count,
     problems: problems.map((problem) => ({ ...problem, message: clean(problem.message) })),
-    findings: [...cases.map(({ finding }) => finding), ...(isThorough ? unusedIgnoreFindings(job, analysis, log, ignores) : [])],
+    findings: [...findings.map(({ finding }) => finding), ...(isThorough ? unusedIgnoresOf(bench) : [])],
     boundHit: explorer?.boundHit ?? false,
     tried: log.tried.map(({ name, error }) => ({ name: clean(name), error: error && clean(error) })),
     unreached,
-    usedIgnores: [...ignores.usedEntries],
+    usedIgnores: [...assessor.ignores.usedEntries],
   };
-  return { report, cases, analysis, sets: log.releases.map(({ set }) => set) };
+  return { report, findings, analysis, renders: log.renders };
+}
+
+function unusedIgnoresOf({ job, analysis, log, assessor }: Workbench): Finding[] {
+  const { loaded, markers } = analysis.program;
+  const scanned = new Set(markers.scannedFiles);
+  const files = [...loaded.top.files].flatMap(([inside, file]) => (scanned.has(file) && !inside.endsWith('.md') ? [file] : []));
+  return unusedIgnoreFindings(job.config, job.ruleIds, loaded.location.label, assessor.ignores.unused(files, log.renders));
 }

@@ -56,12 +56,21 @@ export class Jobs {
 
   async for(helm: Helm, flags: FlagSettings, chart: ChartLocation): Promise<Job> {
     const config = this.configOf(chart);
-    const rules = await this.rulesOf(config);
     const valuesSets = [...setsFromConfig(config, chart.kind === 'folder' ? chart.path : undefined), ...flags.valuesSets];
+    return this.with(helm, { ...flags, valuesSets }, config, DEFAULTS.namespace);
+  }
+
+  /** For manifests, whose config is the nearest above `folder`. */
+  forManifests(helm: Helm, flags: FlagSettings, folder: string): Promise<Job> {
+    return this.with(helm, flags, this.configs.for(folder), 'default');
+  }
+
+  private async with(helm: Helm, flags: FlagSettings, config: Config, defaultNamespace: string): Promise<Job> {
+    const rules = await this.rulesOf(config);
     return {
       helm,
       config,
-      settings: { ...flags, valuesSets, namespace: flags.namespace ?? config.namespace ?? DEFAULTS.namespace },
+      settings: { ...flags, namespace: flags.namespace ?? config.namespace ?? defaultNamespace },
       rules: rules.filter(({ id }) => config.rules?.[id] !== 'off'),
       ruleIds: rules.map(({ id }) => id),
     };

@@ -1,11 +1,13 @@
 import { asMap, asText, getIn, mapStrings, parsePath, setIn, type JsonMap, type Path } from '../base/json.js';
 import { escapeRegExp } from '../base/text.js';
 import type { LoadedChart } from '../chart/chart.js';
-import { outsideLists } from '../values/changes.js';
+import { literalOf } from '../domain/domain-subjects.js';
 import { inForm } from '../domain/domain-values.js';
 import type { Subject } from '../facts/subject.js';
+import type { ChartReport } from '../findings/chart-report.js';
+import { outsideLists } from '../values/changes.js';
 import { checkChart, type Check } from './check.js';
-import type { ChartReport, Job } from './job.js';
+import type { Job } from './job.js';
 
 /** The values that move an installation to the cluster's domain, and the report of a render with them. */
 export async function movingValues(
@@ -26,11 +28,17 @@ export async function movingValues(
     { ...job, settings: { ...job.settings, valuesFiles: [...job.settings.valuesFiles, file] } },
     loaded,
   );
+  // Whatever values cannot mend breaks this installation, in a packaged dependency too.
+  for (const { finding, violations } of after.findings) {
+    const { kind, facts } = violations[0].subject;
+    if (kind === 'domain' && facts.origin === 'template' && finding.severity === 'warning') finding.severity = 'error';
+  }
   return { values, report: { ...after.report, renders: before.report.renders + after.report.renders } };
 }
 
-function overridesFor({ analysis, sets: [set] }: Check, mismatches: Subject[], domain: string): JsonMap {
-  if (!analysis || !set) return {};
+function overridesFor({ analysis, renders: [render] }: Check, mismatches: Subject[], domain: string): JsonMap {
+  if (!analysis || !render) return {};
+  const { set } = render;
   const { markers } = analysis.program;
   const changed: Path[] = [];
   let moved = set.world.values;
@@ -47,7 +55,9 @@ function overridesFor({ analysis, sets: [set] }: Check, mismatches: Subject[], d
     const isEmpty = value.isDeclared && value.hasFallback && !getIn(set.world.values, value.path);
     if (shown.has(value.key) || (value.isRead && (isDefault || isEmpty))) change(value.path, inForm(value, domain));
   }
-  for (const { facts, literal } of mismatches.filter((subject) => subject.facts.origin !== 'domain-value')) {
+  for (const subject of mismatches.filter(({ facts }) => facts.origin !== 'domain-value')) {
+    const { facts } = subject;
+    const literal = literalOf(subject);
     const old = literal
       ? String.raw`${literal.marker}(\\*)\.local`
       : String.raw`(?<=\.svc\.)${escapeRegExp(asText(facts.domain))}()(?![\w-])`;

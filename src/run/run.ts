@@ -2,8 +2,9 @@ import pLimit from 'p-limit';
 import { FatalError, InputError, reasonOf } from '../base/errors.js';
 import type { ChartLocation, LoadedChart } from '../chart/chart.js';
 import { loadChart } from '../chart/load.js';
-import type { ChartReport, Job } from './job.js';
+import type { ChartReport } from '../findings/chart-report.js';
 import { failedReport } from '../findings/problems.js';
+import type { Job } from './job.js';
 
 /** What to do with each chart: check it, fix it, or answer from the cache. */
 export type Inspect = (job: Job, loaded: LoadedChart) => Promise<ChartReport>;

@@ -1,12 +1,13 @@
 import { InputError } from '../base/errors.js';
 import type { Program } from '../chart/program.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
-import { DEFAULTS_SET, suppliedSet, suppliedSetNames, userLayers, type ValuesSet } from '../values/values-set.js';
-import type { Experiment, Failure } from '../render/experiment.js';
 import type { Explorer } from '../explore/explorer.js';
-import type { Job, Problem } from './job.js';
 import type { RenderLog } from '../explore/render-log.js';
+import type { Problem } from '../findings/chart-report.js';
 import { problemOf, renderProblem } from '../findings/problems.js';
+import type { Experiment, Failure } from '../render/experiment.js';
+import { DEFAULTS_SET, suppliedSet, suppliedSetNames, userLayers, type ValuesSet } from '../values/values-set.js';
+import type { Job } from './job.js';
 
 export type Sets = [defaults: ValuesSet, ...others: ValuesSet[]];
 
@@ -38,10 +39,10 @@ export async function renderSuppliedSets(
   for (const { set, outcome } of outcomes) log.record(set, outcome);
 
   const isExcused = async (defaults: ValuesSet, { error, stopped }: Failure): Promise<boolean> => {
-    if (stopped || (!log.releases.length && !explorer)) return false;
+    if (stopped || (!log.renders.length && !explorer)) return false;
     // If the chart renders without the user's values, it is they that break it.
     if (defaults.layers.length && (await experiment.renderer.render({ ...defaults, layers: [] }, 'plain')).ok) return false;
-    return log.releases.length > 0 || Boolean(await explorer?.fillDefaults(defaults, error));
+    return log.renders.length > 0 || Boolean(await explorer?.fillDefaults(defaults, error));
   };
 
   const problems: Problem[] = [];

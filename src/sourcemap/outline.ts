@@ -1,33 +1,23 @@
-import { getIn, lastKey, type Path } from '../base/json.js';
-import { escapeRegExp, lineEnd, lineStart } from '../base/text.js';
-import type { Manifest } from '../render/output.js';
+import { countWhile, lazy, remember } from '../base/collections.js';
+import { lineEnd, unique } from '../base/text.js';
+import type { FieldRef } from '../resources/field-ref.js';
+import type { Manifest } from '../resources/manifest.js';
 import type { Stroke } from '../template/sketch.js';
-import type { FieldRef } from '../facts/subject.js';
-
-export interface Range {
-  start: number;
-  end: number;
-}
-
-export interface Found extends Range {
-  /** `text`: the field's own text. `field`: its key. `nearby`: the closest key above it. */
-  match: 'text' | 'field' | 'nearby';
-  /** Where the field's value starts. */
-  valueAt?: number;
-}
+import { Alignment } from './alignment.js';
+import { keyPattern, KeySearch, type Found, type Range } from './key-search.js';
+import { documentsIn, likeliest, SketchedDocuments, type SketchedDocument } from './sketched-documents.js';
 
 export interface Placed {
   stroke: Stroke;
   start: number;
 }
 
-const keyPattern = (key: string): RegExp =>
-  new RegExp(`(?<![^\\s{,"'])${escapeRegExp(key)}["']?[ \\t]*:(?![^\\s"'[{])[ \\t]*["']?`, 'g');
-
 /** The sketch of one template as a text in which the fields of its manifests can be found. */
 export class Outline {
   readonly text: string;
   private readonly placed: Placed[] = [];
+  private readonly search: KeySearch;
+  private readonly alignments = new Map<Manifest, Map<number, Alignment>>();
 
   constructor(strokes: Stroke[], restore: (text: string) => string) {
     let text = '';
@@ -37,11 +27,12 @@ export class Outline {
     }
     // Comments are blanked, so that a key in one is not taken for the real thing.
     this.text = restore(text).replace(/^[ \t]*#.*/gm, (comment) => ' '.repeat(comment.length));
+    this.search = new KeySearch(this.text);
   }
 
   /** The strokes that write into the range, and those that print an empty value there. */
   strokesIn({ start, end }: Range): Placed[] {
-    return this.placed.filter(
+    return this.touching({ start, end }).filter(
       ({ stroke, start: at }) =>
         stroke.active && (stroke.text ? at < end && at + stroke.text.length > start : at >= start && at <= end),
     );
@@ -49,17 +40,19 @@ export class Outline {
 
   /** The strokes from an offset to the template's next line end. The line ends that part an unknown call's arguments do not count. */
   strokesToLineEnd(offset: number): Stroke[] {
-    const rest = this.strokesIn({ start: offset, end: this.text.length });
-    const end = rest.findIndex(({ stroke, start }) => stroke.verbatim && stroke.text.includes('\n', offset - start));
-    return rest.slice(0, end < 0 ? undefined : end + 1).map(({ stroke }) => stroke);
+    const strokes: Stroke[] = [];
+    for (let from = offset; from < this.text.length; from = lineEnd(this.text, from) + 1) {
+      for (const { stroke, start } of this.strokesIn({ start: from, end: lineEnd(this.text, from) + 1 })) {
+        strokes.push(stroke);
+        if (stroke.verbatim && stroke.text.includes('\n', offset - start)) return unique(strokes);
+      }
+    }
+    return unique(strokes);
   }
 
   /** Every stroke of the manifest's document, in the branches that were not taken too. */
   strokesOf(manifest: Manifest): Stroke[] {
-    const { start, end } = this.documentOf({ manifest, path: [] });
-    const all = this.placed
-      .filter(({ stroke, start: at }) => at <= end && at + (stroke.active ? stroke.text.length : 0) >= start)
-      .map(({ stroke }) => stroke);
+    const all = this.touching(this.documentOf({ manifest, path: [] })).map(({ stroke }) => stroke);
     // An untaken branch that starts a document of its own is another resource.
     const foreign = new Set(
       all
@@ -71,85 +64,46 @@ export class Outline {
 
   find(field: FieldRef): Found {
     const document = this.documentOf(field);
-    if (!field.text) return this.findField(document, field);
-    // Without the value to go by, this is the first line that writes the field's key, which is where `repeat` counts from.
-    const { start, match } = this.findField(document, { ...field, manifest: { ...field.manifest, body: {} } });
-    const below = match === 'field' ? this.findText({ ...document, start }, field.text, field) : undefined;
-    return below ?? this.findText(document, field.text, field) ?? this.findField(document, field);
+    const isInList = field.path.some((step) => typeof step === 'number');
+    return (isInList ? this.findItem(document, field) : undefined) ?? this.search.find(document, field);
   }
 
-  private documentOf({ manifest, path, text }: FieldRef): Range {
-    const cuts = [0, ...[...this.text.matchAll(/^---/gm)].map(({ index }) => index), this.text.length];
-    const kind = new RegExp(`kind"?:\\s*["']?${escapeRegExp(manifest.kind)}\\b`);
-    const name = new RegExp(
-      `metadata"?:(?:(?!(?<![\\w/.-])name"?:)[^]){0,2000}name"?:\\s*["']?${escapeRegExp(manifest.name)}(?![\\w.-])`,
+  /** Where release 0.1.0 found the field. Its baselines hold that line. */
+  findAsFirstReleased(field: FieldRef): Found {
+    return this.search.find(likeliest(documentsIn(this.text, /^---/gm), field), field);
+  }
+
+  private findItem(document: SketchedDocument, field: FieldRef): Found | undefined {
+    const { manifest, path, text } = field;
+    if (text && document.text.split(text).length === 2) return undefined;
+    const alignment = remember(
+      remember(this.alignments, manifest, () => new Map<number, Alignment>()),
+      document.start,
+      () => new Alignment(manifest, document.text),
     );
-    const scored = cuts.slice(1).map((end, index) => {
-      const start = cuts[index] ?? 0;
-      const body = this.text.slice(start, end);
-      return {
-        start,
-        end,
-        score:
-          Number(kind.test(body)) * 8 +
-          Number(name.test(body)) * 4 +
-          Number(body.includes(text ?? lastKey(path))) * 2 +
-          Number(body.includes(':')),
-      };
-    });
-    return scored.reduce((best, next) => (next.score > best.score ? next : best));
+    const around = alignment.around(path);
+    if (!around) return undefined;
+    const range = { start: document.start + around.start, end: document.start + (around.end ?? document.text.length) };
+    if (text) return this.search.findText(range, field, field.earlierInField ?? 0);
+    if (alignment.startOf(path) === undefined) return undefined;
+    const key = path.at(-1);
+    const [written] = typeof key === 'string' ? this.search.matches(keyPattern(key), range) : [];
+    const start = written?.start ?? range.start;
+    return { start, end: lineEnd(this.text, start), valueAt: written?.end ?? start, match: 'field' };
   }
 
-  private matches(pattern: RegExp, { start, end }: Range): Range[] {
-    return [...this.text.slice(start, end).matchAll(pattern)].map(({ 0: found, index }) => ({
-      start: start + index,
-      end: start + index + found.length,
-    }));
+  private readonly documents = lazy(() => new SketchedDocuments(this.text));
+
+  private documentOf(field: FieldRef): SketchedDocument {
+    return this.documents().holding(field);
   }
 
-  /** Where the first labels could not be predicted, the rest of the name may still be found. */
-  private findText(document: Range, text: string, { repeat = 0, lead }: Pick<FieldRef, 'repeat' | 'lead'>): Found | undefined {
-    const found = this.matches(
-      new RegExp(`${/^\w/.test(text) ? '(?<![\\w.-])' : ''}${escapeRegExp(text)}(?![\\w-]|\\.\\w|(?::[^\\s/@"]*)?@)`, 'g'),
-      document,
+  /** The strokes that lie in the range or at its ends, in untaken branches too. */
+  private touching({ start, end }: Range): Placed[] {
+    const first = countWhile(this.placed, ({ stroke, start: at }) => at + (stroke.active ? stroke.text.length : 0) < start);
+    return this.placed.slice(
+      first,
+      countWhile(this.placed, ({ start: at }) => at <= end),
     );
-    const led = found.filter(({ start }) => !lead || this.text[start - 1] === lead);
-    const range = led[repeat] ?? led[0] ?? found[0];
-    if (range) return { ...range, match: 'text' };
-    const rest = text.replace(/^.[^.]*/, '');
-    return /\.\w.*\./.test(rest) || rest.startsWith('.svc') ? this.findText(document, rest, {}) : undefined;
-  }
-
-  private findField(document: Range, { manifest, path }: FieldRef): Found {
-    const first = document.start + Math.max(0, this.text.slice(document.start, document.end).search(/[^\s-]/));
-    let found: Found = { start: first, end: lineEnd(this.text, first), match: 'nearby' };
-    let from = document.start;
-    for (const [depth, step] of path.entries()) {
-      if (typeof step === 'number') continue;
-      const here: Path = path.slice(0, depth + 1);
-      const range = this.pick(
-        this.matches(keyPattern(step), { start: from, end: document.end }),
-        getIn(manifest.body, here),
-        depth === path.length - 1,
-      );
-      if (!range) continue;
-      found = {
-        start: range.start,
-        end: lineEnd(this.text, range.start),
-        valueAt: range.end,
-        match: path.slice(depth + 1).every((rest) => typeof rest === 'number') ? 'field' : 'nearby',
-      };
-      from = range.end;
-    }
-    return found;
-  }
-
-  /** Of the lines that write a key, one with the field's value; and of a repeated key, the last. */
-  private pick(ranges: Range[], value: unknown, isLast: boolean): Range | undefined {
-    const agreeing = typeof value === 'string' && value ? ranges.filter(({ end }) => this.text.startsWith(value, end)) : [];
-    const [first, ...others] = agreeing.length ? agreeing : ranges;
-    const column = ({ start }: Range): number => start - lineStart(this.text, start);
-    if (!first || !isLast || value === undefined || typeof value === 'object' || agreeing.length) return first;
-    return others.findLast((other) => column(other) === column(first)) ?? first;
   }
 }

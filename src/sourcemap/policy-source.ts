@@ -1,10 +1,13 @@
+import { remember } from '../base/collections.js';
 import { formatPath, lastKey, type Path } from '../base/json.js';
-import { assignmentsIn } from '../values/changes.js';
+import type { Manifest } from '../resources/manifest.js';
+import type { Pod } from '../resources/pod-specs.js';
 import { constantText, keysIn, type Expr } from '../template/expression.js';
 import { RouteFinder } from '../template/routes.js';
 import type { Stroke } from '../template/sketch.js';
-import type { Pod } from '../resources/pod-specs.js';
-import type { Release } from '../resources/resources.js';
+import { assignmentsIn } from '../values/changes.js';
+import type { Outline } from './outline.js';
+import type { TemplateMap } from './template-map.js';
 
 const POLICY_KEY = /(?:^|[\s{,"])dnsPolicy"?(?::[ \t]*["']?(\w*)|$)/;
 const FREE_FORM = /^(?:(?:extra|additional|custom)(?:Pod)?Spec\w*|pod(?:Spec|Template)\w*|specOverrides?)$/i;
@@ -19,12 +22,19 @@ function bearsOnPolicy(expr: Expr): boolean {
   return /dnsPolicy|^\s*"?(?:ClusterFirst|Default|None)/.test(constantText(expr) ?? '');
 }
 
-/** The value that can change the pod's dnsPolicy while it stays on the host network, if there is one. */
-export function policyValueOf(release: Release, pod: Pod): string | undefined {
-  const { sourceMap } = release;
+const outlines = new WeakMap<TemplateMap, Map<string, Outline>>();
+
+/** The manifest's template, with the untaken branches that bear on the policy. */
+function policyOutline(sourceMap: TemplateMap, manifest: Manifest): Outline {
   const finder = new RouteFinder(bearsOnPolicy, 'emitted');
-  const strokes = sourceMap.outline(pod.manifest, (arm) => finder.leads(arm)).strokesOf(pod.manifest);
-  const hostNetwork = sourceMap.trace({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] });
+  const bySource = remember(outlines, sourceMap, () => new Map<string, Outline>());
+  return remember(bySource, manifest.source, () => sourceMap.outline(manifest, (arm) => finder.leads(arm)));
+}
+
+/** The value that can change the pod's dnsPolicy while it stays on the host network, if there is one. */
+export function policyValueOf(sourceMap: TemplateMap, pod: Pod): string | undefined {
+  const strokes = policyOutline(sourceMap, pod.manifest).strokesOf(pod.manifest);
+  const hostNetwork = sourceMap.locate({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] });
   const switches = new Set(hostNetwork.guards.flatMap(({ test }) => keysIn(test)));
 
   // An empty path is a guard that only the host network's own switch could meet.
@@ -44,12 +54,12 @@ export function policyValueOf(release: Release, pod: Pod): string | undefined {
     return value.find(({ key }) => key)?.key ?? value.flatMap(unmet).find((path) => path.length) ?? unmet(stroke).at(-1);
   };
 
-  const path = strokes.map(decidedBy).find(Boolean) ?? policyBesideSwitch(release, pod, hostNetwork.strokes);
+  const path = strokes.map(decidedBy).find(Boolean) ?? policyBesideSwitch(sourceMap, pod, hostNetwork.strokes);
   return path && formatPath(path);
 }
 
 /** Where the pod spec is a value or is built as a dict, no line writes the policy. */
-function policyBesideSwitch({ sourceMap }: Release, pod: Pod, hostNetwork: Stroke[]): Path | undefined {
+function policyBesideSwitch(sourceMap: TemplateMap, pod: Pod, hostNetwork: Stroke[]): Path | undefined {
   const dumped = hostNetwork.find(({ key, text }) => key && text.includes('hostNetwork'))?.key;
   if (dumped) return [...dumped.slice(0, -1), 'dnsPolicy'];
   const output = sourceMap.entryOf(pod.manifest)?.output;
@@ -57,12 +67,13 @@ function policyBesideSwitch({ sourceMap }: Release, pod: Pod, hostNetwork: Strok
 }
 
 /** Whether exploring turned the pod's `hostNetwork` on, as opposed to turning on a pod that always has it. */
-export function isHostNetworkOurs({ set, sourceMap }: Release, pod: Pod): boolean {
+export function isHostNetworkOurs(sourceMap: TemplateMap, pod: Pod): boolean {
+  const { set } = sourceMap;
   if (!set.base || pod.spec.hostNetwork !== true) return false;
   const testsOf = (field: string): Set<unknown> =>
-    new Set(sourceMap.trace({ manifest: pod.manifest, path: [...pod.path, field] }).guards.map(({ test }) => test));
+    new Set(sourceMap.locate({ manifest: pod.manifest, path: [...pod.path, field] }).guards.map(({ test }) => test));
   const shared = testsOf('containers');
-  const { guards, strokes } = sourceMap.trace({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] });
+  const { guards, strokes } = sourceMap.locate({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] });
   const own = guards.filter(({ test }) => !shared.has(test));
   const read = new Set(keysIn(...own.map(({ test }) => test)).map((key) => formatPath(sourceMap.predictor.resolve(key).path)));
   return assignmentsIn(set.changes).some(

@@ -1,23 +1,24 @@
 import { remember } from '../base/collections.js';
-import { asText, getIn, walk, type Path } from '../base/json.js';
-import { textOf } from '../base/text-file.js';
+import { asText, getIn, lastKey, walk, type Path } from '../base/json.js';
+import { textOf, type Position } from '../base/text-file.js';
 import { escapeRegExp, lineEnd } from '../base/text.js';
-import { DEFAULT_DOMAIN } from '../chart/markers.js';
 import type { Entry, Program } from '../chart/program.js';
-import type { Manifest } from '../render/output.js';
-import type { ValuesSet } from '../values/values-set.js';
+import type { FieldRef } from '../resources/field-ref.js';
+import type { Manifest } from '../resources/manifest.js';
+import { DEFAULT_DOMAIN } from '../resources/resources.js';
 import { call, constant, keysIn, valueAt, type Expr, type Site } from '../template/expression.js';
 import { MISCOUNT, miscountedFormat } from '../template/miscounted.js';
 import { Predictor, type Guard } from '../template/predict.js';
 import { RouteFinder } from '../template/routes.js';
 import { sketch, type Stroke } from '../template/sketch.js';
-import { Outline, type Found, type Placed } from './outline.js';
-import type { Position, FieldRef } from '../facts/subject.js';
+import type { ValuesSet } from '../values/values-set.js';
+import { keyPattern, type Found } from './key-search.js';
+import { Outline, type Placed } from './outline.js';
+import type { SourceLine, SourceMap } from './source-map.js';
 import { originOfValue, positionInValue } from './value-positions.js';
 
 /** The line to edit for a field in the output. */
-export interface Trace {
-  position: Position;
+export interface Trace extends SourceLine {
   /** Whose text it is. A template in the default values counts as `values-template`. */
   origin: 'template' | 'values-template' | 'values' | 'user' | 'exploring';
   /** The value that holds it. */
@@ -32,13 +33,14 @@ export interface Trace {
 type FromValue = Pick<Trace, 'origin' | 'key'> & { position?: Position };
 
 /** Follows fields in one render back through the templates. */
-export class TemplateMap {
+export class TemplateMap implements SourceMap {
   readonly predictor: Predictor;
   private readonly outlines = new Map<string, Outline>();
+  private readonly traces = new WeakMap<FieldRef, Trace>();
 
   constructor(
-    private readonly program: Program,
-    private readonly set: ValuesSet,
+    readonly program: Program,
+    readonly set: ValuesSet,
   ) {
     this.predictor = new Predictor(set.world);
   }
@@ -54,9 +56,18 @@ export class TemplateMap {
     );
   }
 
-  trace(field: FieldRef): Trace {
+  locate(field: FieldRef): Trace {
     const outline = this.takenOutline(field.manifest);
-    const found = outline.find(field);
+    return remember(this.traces, field, () => this.trace(field, outline, outline.find(field)));
+  }
+
+  /** Where release 0.1.0 may have pointed for the field. */
+  formerPositions(field: FieldRef): Position[] {
+    const outline = this.takenOutline(field.manifest);
+    return [this.trace(field, outline, outline.findAsFirstReleased(field)).position, this.fileStart(field.manifest)];
+  }
+
+  private trace(field: FieldRef, outline: Outline, found: Found): Trace {
     const covering = outline.strokesIn(found);
     const strokes = covering.map(({ stroke }) => stroke);
     const guards = strokes.flatMap((stroke) => this.guardsOf(stroke));
@@ -65,12 +76,12 @@ export class TemplateMap {
     // One character more on each side leads out of a helper that only supplies the name.
     const assembled =
       found.match === 'text' ? outline.strokesIn({ start: found.start - 1, end: found.end + 1 }) : covering.slice(0, 1);
-    const written = this.traceTemplate(covering, assembled, found) ?? {
-      position: this.fileStart(field.manifest),
-      origin: 'template',
-    };
-    const position = this.traceMiscount(field, written.position) ?? written.position;
-    return { ...written, ...fromValue, position, strokes, guards };
+    const written = this.traceTemplate(covering, assembled, found);
+    const isLost = !written || (found.match === 'nearby' && getIn(field.manifest.body, field.path) !== undefined);
+    const inFile = isLost ? this.searchFile(field) : undefined;
+    const closest = inFile ?? written?.position ?? this.fileStart(field.manifest);
+    const position = this.traceMiscount(field, closest) ?? closest;
+    return { origin: 'template', ...written, ...fromValue, position, strokes, guards, isApproximate: isLost && !inFile };
   }
 
   /** What must hold for a render to give the resource the same name. */
@@ -195,6 +206,16 @@ export class TemplateMap {
       });
     const lineOf = ({ file, offset }: Position): number => lineEnd(textOf(file), offset);
     return formats.find((format) => format.file === written.file && lineOf(format) === lineOf(written)) ?? formats[0];
+  }
+
+  /** For a field in a branch that we wrongly took to be dead: the only line of its template that writes the key. */
+  private searchFile({ manifest, path }: FieldRef): Position | undefined {
+    const file = this.entryOf(manifest)?.file;
+    const text = file ? textOf(file) : '';
+    const [only, other] = text.matchAll(keyPattern(lastKey(path)));
+    return file && only && !other
+      ? { file, offset: only.index, length: text.slice(only.index, lineEnd(text, only.index)).trimEnd().length }
+      : undefined;
   }
 
   private fileStart(manifest: Manifest): Position {

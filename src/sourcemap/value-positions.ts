@@ -1,13 +1,12 @@
 import type { Document } from 'yaml';
 import { remember } from '../base/collections.js';
 import { getIn, lastKey, startsWith, type Path } from '../base/json.js';
-import { textOf, type TextFile } from '../base/text-file.js';
+import { textOf, type Position, type TextFile } from '../base/text-file.js';
 import { escapeRegExp, lineAround, lineEnd, lineStart } from '../base/text.js';
-import type { Program } from '../chart/program.js';
 import { findKey, parseDocuments } from '../base/yaml.js';
+import type { Program } from '../chart/program.js';
 import { assignmentsIn } from '../values/changes.js';
 import type { ValuesSet } from '../values/values-set.js';
-import type { Position } from '../facts/subject.js';
 
 const documents = new WeakMap<TextFile, Document.Parsed[]>();
 

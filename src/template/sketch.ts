@@ -1,4 +1,4 @@
-import { isMap, lastKey, walk, type Path } from '../base/json.js';
+import { isMap, lastKey, walk, type Json, type Path } from '../base/json.js';
 import type { Expr, ExprOf, Site } from './expression.js';
 import { FORMAT_VERB, printed, UNKNOWN } from './functions.js';
 import type { Guard, Predictor } from './predict.js';
@@ -58,6 +58,17 @@ export function sketch(output: Expr, predictor: Predictor, showsUntaken?: (arm: 
 const within = (context: Context, site: Site | undefined): Context =>
   site ? { ...context, trail: [...context.trail, site] } : context;
 
+/** As `toYaml` writes a value. */
+function withSortedKeys(value: Json): Json {
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  if (!isMap(value)) return value;
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort()
+      .map((key) => [key, withSortedKeys(value[key] ?? null)]),
+  );
+}
+
 class Sketcher {
   readonly strokes: Stroke[] = [];
   private steps = 0;
@@ -89,7 +100,7 @@ class Sketcher {
 
   private drawValue({ key }: ExprOf<'value'>, context: Context): void {
     const { path, value } = context.predictor.resolve(key);
-    walk(value ?? null, (leaf, below) => {
+    walk(withSortedKeys(value ?? null), (leaf, below) => {
       const label = typeof below.at(-1) === 'string' ? `\n${lastKey(below)}: ` : below.length ? '\n- ' : '';
       this.add(label + (typeof leaf === 'object' ? '' : printed(leaf)), context, { key: [...path, ...below] });
     });

@@ -1,0 +1,53 @@
+import { labelsBefore, useInPassage, type DomainUse } from '../resources/domain-use.js';
+import { textReferrer, type FieldRef } from '../resources/field-ref.js';
+import { fieldOfHost, type HostName } from '../resources/host-names.js';
+import { resourceName } from '../resources/manifest.js';
+import { passagesOf } from '../resources/passages.js';
+import { DEFAULT_DOMAIN, type Resources } from '../resources/resources.js';
+import type { Installation } from './installation.js';
+import type { Subject, SubjectOf } from './subject.js';
+
+const DEFAULT_DOMAIN_TEXT = /cluster(?:\\*\.|\[\.\])local/gi;
+
+/** The domain of a full Service name, if it is neither the default nor that of multi-cluster Services. */
+export function unusualDomainOf(resources: Resources, host: HostName): string | undefined {
+  const domain = resources.parse(host.name)?.domain?.replace(/\.$/, '') ?? '';
+  const isUnusual = /^[a-z0-9-]+(?:\.[a-z0-9-]+)+$/.test(domain) && domain !== DEFAULT_DOMAIN && domain !== 'clusterset.local';
+  return isUnusual && !host.isCertificateName ? domain : undefined;
+}
+
+/** The cluster domains in manifests that no chart stands behind. */
+export function writtenDomainSubjects({ resources, clusterDomain }: Installation): Subject[] {
+  const subject = (field: FieldRef, domain: string, use: DomainUse): SubjectOf<'domain'> => ({
+    kind: 'domain',
+    anchor: field,
+    facts: {
+      resource: resourceName(field.manifest),
+      host: field.text,
+      domain,
+      use,
+      origin: 'manifest',
+      keys: [],
+      isRendered: true,
+      isInNotes: false,
+      isPackaged: false,
+      clusterDomain,
+      isClusterDomain: domain === clusterDomain,
+    },
+  });
+  const isConfigured = (word: string): boolean => clusterDomain !== undefined && word.startsWith(clusterDomain);
+  const usual = resources.manifests.flatMap((manifest) => {
+    const refer = textReferrer(manifest);
+    return passagesOf(manifest).flatMap((passage) =>
+      [...passage.text.matchAll(DEFAULT_DOMAIN_TEXT)].map(({ 0: written, index }) => {
+        const use = useInPassage(passage, { index, length: written.length }, isConfigured);
+        return subject(refer(passage.path, labelsBefore(passage.text, index) + written), DEFAULT_DOMAIN, use);
+      }),
+    );
+  });
+  const unusual = (clusterDomain ? resources.hostNames() : []).flatMap((host) => {
+    const domain = unusualDomainOf(resources, host);
+    return domain ? [subject(fieldOfHost(host), domain, 'lookup')] : [];
+  });
+  return [...usual, ...unusual];
+}

@@ -1,0 +1,39 @@
+import type { FieldRef } from '../resources/field-ref.js';
+import type { Manifest } from '../resources/manifest.js';
+import type { Pod } from '../resources/pod-specs.js';
+import type { Resources } from '../resources/resources.js';
+import type { HostFacts } from './types.js';
+
+/** What is known of how manifests were made. It is asked only when a rule needs the answer, which may be costly. */
+export interface Provenance {
+  originOf(field: FieldRef): HostFacts['origin'];
+  /** Whether a value of its own starts the text or can replace it. */
+  isConfigurable(field: FieldRef): boolean;
+  /** How many conditions stand before the field is written. */
+  conditionsOn(field: FieldRef): number;
+  haveSameMaker(a: Manifest, b: Manifest): boolean;
+  policyValueOf(pod: Pod): string | undefined;
+  isHostNetworkExplored(pod: Pod): boolean;
+  isNamespaceExplored(): boolean;
+}
+
+/** For manifests that are all that we have. */
+export const AS_WRITTEN: Provenance = {
+  originOf: () => 'manifest',
+  isConfigurable: () => false,
+  conditionsOn: () => 0,
+  haveSameMaker: (a, b) => a.release === b.release,
+  policyValueOf: () => undefined,
+  isHostNetworkExplored: () => false,
+  isNamespaceExplored: () => false,
+};
+
+/** All that facts are taken from. */
+export interface Installation {
+  resources: Resources;
+  provenance: Provenance;
+  releaseName?: string;
+  /** These two are known only where the user names them. */
+  clusterDomain?: string;
+  kubeVersion?: string;
+}

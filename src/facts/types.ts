@@ -1,0 +1,251 @@
+// Made by "npm run docs" from schemas/subjects. Edit those.
+import type { Json, JsonMap } from '../base/json.js';
+
+/** The chart, once, after all its renders. Not with --cluster-domain. */
+export type ChartFacts = {
+  /** Its name. */
+  name?: string;
+  /** Its own domain values, each as key, isDeclared, isRead, hasFallback and isCutShort. */
+  domainValues?: Json[];
+  /** The subcharts' domain values whose default reached the output. */
+  subchartKeys?: string[];
+  /** The worst finding about a literal domain in its own files. */
+  literalLevel?: 'note' | 'warning' | 'error';
+};
+
+/** Each cluster.local in the output or, if no render reached it, in the source. With --cluster-domain, each other domain too. */
+export type DomainFacts = {
+  /** The resource, as Kind/name. */
+  resource?: string;
+  /** The name that ends in the domain. */
+  host?: string;
+  /** The domain. */
+  domain?: string;
+  /** What it is there for. */
+  use?:
+    | 'lookup'
+    | 'comment'
+    | 'description'
+    | 'identity'
+    | 'proxy-exception'
+    | 'object-name'
+    | 'other-name'
+    | 'spare'
+    | 'issuer'
+    | 'run-time-fallback';
+  /** Where it is written; domain-value is such a value's default or fallback. */
+  origin?: 'template' | 'values' | 'user' | 'domain-value' | 'manifest';
+  /** The values that hold or replace it. */
+  keys?: string[];
+  /** A render showed it. */
+  isRendered?: boolean;
+  /** It shows in NOTES.txt. */
+  isInNotes?: boolean;
+  /** It is in a packaged dependency. */
+  isPackaged?: boolean;
+  /** The domain value that its chart could use. */
+  domainValue?: string;
+  /** What that value has before the domain. */
+  domainValuePrefix?: string;
+  /** That of --cluster-domain. */
+  clusterDomain?: string;
+  /** It is that domain. */
+  isClusterDomain?: boolean;
+};
+
+/** Each entry of a pod's hostAliases. */
+export type HostAliasFacts = {
+  /** The resource, as Kind/name. */
+  resource?: string;
+  /** Its address. */
+  ip?: string;
+  /** Its names, in order. */
+  hostnames?: string[];
+  /** Those that are a Service's. */
+  serviceNames?: string[];
+};
+
+/** Each host name that the output refers to. */
+export type HostFacts = {
+  /** The resource, as Kind/name. */
+  resource?: string;
+  /** As written. */
+  name?: string;
+  /** In lower case, with x for each run-time variable and <nil> for a missing value. */
+  shape?: string;
+  /** Who uses it. A name with a special use also appears as program. */
+  use?: 'program' | 'certificate' | 'dns-server' | 'nginx' | 'haproxy' | 'istio' | 'image-registry' | 'nfs-server' | 'reference';
+  /** Only cluster DNS can resolve it. */
+  isServiceName?: boolean;
+  /** It has the label svc. */
+  hasSvc?: boolean;
+  /** A domain follows svc. */
+  isFullName?: boolean;
+  /** It is a URL's host. */
+  isInUrl?: boolean;
+  /** The namespace in it. */
+  namespace?: string;
+  /** The rendered Service of that name. */
+  service?: {
+    /** Its name. */
+    name?: string;
+    /** Its namespaces. */
+    renderedIn?: string[];
+    /** One of them is the name's. */
+    isInNamespace?: boolean;
+  };
+  /** Whose text it is. */
+  origin?: 'template' | 'values-template' | 'values' | 'user' | 'exploring' | 'manifest';
+  /** A value of its own starts or replaces it. */
+  isConfigurable?: boolean;
+  /** It holds the release's name. */
+  hasReleaseName?: boolean;
+  /** The Service comes from the same chart or subchart. */
+  isSameChart?: boolean;
+  /** Exploring set a namespace override. */
+  namespaceExplored?: boolean;
+  /** The same host under a second release name, where one was rendered. */
+  otherRelease?: {
+    /** That release name. */
+    releaseName?: string;
+    /** The host there. */
+    name?: string;
+    /** The Service that it matches there. */
+    service?: string;
+  };
+};
+
+/** Each name whose length DNS or X.509 limits. */
+export type NameFacts = {
+  /** The resource, as Kind/name. */
+  resource?: string;
+  /** What it names. */
+  use?: 'service' | 'statefulset' | 'host-label' | 'common-name';
+  /** The name. */
+  name?: string;
+  /** Its length. */
+  length?: number;
+};
+
+/** Each typed node address, and each container that picks kubelets' addresses. */
+export type NodeAddressFacts = {
+  /** The resource, as Kind/name. */
+  resource?: string;
+  /** InternalIP or ExternalIP. */
+  type?: string;
+  /** The address. */
+  address?: string;
+  /** It is in a private range. */
+  isPrivate?: boolean;
+  /** The address types that the container tries, in order. */
+  preferredTypes?: string[];
+  /** No flag sets them. */
+  isProgramDefault?: boolean;
+};
+
+/** Each pod spec, in whatever kind of resource. */
+export type PodFacts = {
+  /** The resource, as Kind/name. */
+  resource?: string;
+  /** The resource's kind. */
+  kind?: string;
+  /** The resource's name. */
+  name?: string;
+  /** The pod's labels. */
+  labels?: JsonMap;
+  /** The pod spec, without null and empty fields. */
+  spec?: JsonMap;
+  /** Who answers its lookups. */
+  resolver?: 'cluster' | 'node' | 'custom' | 'invalid';
+  /** What a new cluster needs it for. */
+  role?: 'workload' | 'cloud-controller' | 'cluster-dns' | 'cni';
+  /** The Service names that its env, args and config use as hosts, and no alias covers. */
+  serviceNames?: string[];
+  /** The other host names there. */
+  outsideHosts?: string[];
+  /** The value that can change its dnsPolicy. */
+  policyValue?: string | null;
+  /** Exploring switched its hostNetwork on. */
+  hostNetworkExplored?: boolean;
+  /** Those of dnsConfig, each as address and isIp. */
+  nameservers?: Json[];
+  /** The length of dnsConfig.searches, spaces included. */
+  searchCharacters?: number;
+  /** The longest full name of its pods, if it has a subdomain. */
+  fqdn?: string;
+  /** The minor number of --kube-version, if given. */
+  kubeMinor?: number;
+  /** A command of its that sets the host name. */
+  hostnameCommand?: string;
+  /** Present if a NetworkPolicy limits its egress. */
+  egress?: {
+    /** Those policies. */
+    policies?: string[];
+    /** Their egress rules. */
+    ruleCount?: number;
+    /** One allows UDP 53 or 5353. */
+    allowsUdpDns?: boolean;
+    /** One allows TCP 53 or 5353. */
+    allowsTcpDns?: boolean;
+    /** One names a port that may be DNS. */
+    hasNamedDnsPort?: boolean;
+    /** A Cilium, Calico or Antrea policy of the release mentions port 53. */
+    hasPluginPolicyForDns?: boolean;
+  };
+};
+
+/** Each whole manifest, as rendered. */
+export type ResourceFacts = JsonMap;
+
+/** Each StatefulSet. */
+export type StatefulsetFacts = {
+  /** The resource, as Kind/name. */
+  resource?: string;
+  /** Its replicas. */
+  replicas?: number;
+  /** Its serviceName. */
+  serviceName?: string;
+  /** The names of its single pods that the release uses. */
+  perPodNames?: string[];
+  /** The Service of serviceName. */
+  service?: {
+    /** The release has it. */
+    isRendered?: boolean;
+    /** Its clusterIP is None. */
+    isHeadless?: boolean;
+    /** Its selector matches the pods. */
+    selectsPods?: boolean;
+  };
+};
+
+/** Each Service that a webhook, an APIService or a CRD's conversion has the API server call. */
+export type WebhookFacts = {
+  /** The resource, as Kind/name. */
+  resource?: string;
+  /** The name that the API server verifies. */
+  host?: string;
+  /** It checks the certificate. */
+  isVerified?: boolean;
+  /** The serving certificate, if the release holds it. */
+  certificate?: {
+    /** Its Secret or Certificate. */
+    heldBy?: string;
+    /** Its DNS names. */
+    names?: string[];
+    /** One of them matches. */
+    coversHost?: boolean;
+  };
+};
+
+export interface FactsByKind {
+  chart: ChartFacts;
+  domain: DomainFacts;
+  'host-alias': HostAliasFacts;
+  host: HostFacts;
+  name: NameFacts;
+  'node-address': NodeAddressFacts;
+  pod: PodFacts;
+  resource: ResourceFacts;
+  statefulset: StatefulsetFacts;
+  webhook: WebhookFacts;
+}

@@ -1,0 +1,51 @@
+import type { FailOn } from '../base/severity.js';
+import type { Tried } from '../explore/render-log.js';
+import type { Finding } from './finding.js';
+
+export interface Problem {
+  message: string;
+  valuesSet: string | null;
+  file: string | null;
+  line: number | null;
+}
+
+/** The result for one chart, or one file of manifests. It is plain data, as the cache stores it. */
+export interface ChartReport {
+  path: string;
+  /** Set for a file of manifests. */
+  manifests?: { count: number; isDomainChecked: boolean };
+  name: string;
+  status: 'checked' | 'skipped' | 'incomplete' | 'failed';
+  /** Something was not checked, and the user did not ask for that. */
+  isUnchecked: boolean;
+  domainValues: string[];
+  renders: number;
+  problems: Problem[];
+  findings: Finding[];
+  boundHit: boolean;
+  tried: Tried[];
+  unreached: string[];
+  /** Indexes into the config's `ignore`. */
+  usedIgnores: number[];
+  failOn?: FailOn;
+  isCached?: boolean;
+  /** What `--fix` repaired, and the patch that does so. */
+  fixed?: { count: number; patch: string };
+}
+
+export function emptyReport(path: string, name: string, status: ChartReport['status']): ChartReport {
+  return {
+    path,
+    name,
+    status,
+    isUnchecked: false,
+    domainValues: [],
+    renders: 0,
+    problems: [],
+    findings: [],
+    boundHit: false,
+    tried: [],
+    unreached: [],
+    usedIgnores: [],
+  };
+}

@@ -1,0 +1,92 @@
+import path from 'node:path';
+import { uniqueBy } from '../base/collections.js';
+import { formatPath } from '../base/json.js';
+import { textOf, type Position } from '../base/text-file.js';
+import { digest, lineAround, positionAt, unique } from '../base/text.js';
+import type { RuleInfo } from '../rules/rule.js';
+import { excerptAt, isInSecret } from './excerpt.js';
+import { compareFindings, type Finding } from './finding.js';
+import { fingerprintsOf, formerFingerprintsOf, type FingerprintScope } from './fingerprints.js';
+import type { LocatedViolation } from './located.js';
+import { mergeViolations, type Merged } from './merge.js';
+import { NO_REPRODUCTION, type Reproduction } from './reproduce.js';
+
+/** A finding with what it rests on, the best evidence first. */
+export interface BackedFinding {
+  finding: Finding;
+  violations: Merged;
+}
+
+/** What findings need to know of the chart or the file that they are about. */
+export interface FindingSource {
+  label: string;
+  /** Takes out of a text what must not be shown. */
+  clean: (text: string) => string;
+  scopeOf: FingerprintScope;
+  /** Absent for manifests, which are their own render. */
+  reproduce?: (violation: LocatedViolation) => Reproduction;
+  hasBaseline: boolean;
+}
+
+/** A finding at a position, with nothing rendered behind it. */
+export function findingAt(rule: RuleInfo, chart: string, position: Position, isSecret = false): Finding {
+  const { line, column } = positionAt(textOf(position.file), position.offset);
+  return {
+    rule: rule.id,
+    severity: rule.severity,
+    message: rule.message,
+    advice: '',
+    help: rule.help ?? rule.title ?? rule.message,
+    chart,
+    file: position.file.name,
+    line,
+    column,
+    endColumn: column + Math.max(position.length, 1),
+    isApproximate: false,
+    archive: position.file.archive ?? null,
+    excerpt: excerptAt(position, isSecret),
+    rendered: false,
+    resources: [],
+    valuesSets: [],
+    ...NO_REPRODUCTION,
+    fixable: false,
+    fingerprint: digest(
+      rule.id,
+      path.posix.basename(position.file.name),
+      lineAround(textOf(position.file), position.offset).trim(),
+    ).slice(0, 32),
+  };
+}
+
+export function toFindings(source: FindingSource, violations: LocatedViolation[]): BackedFinding[] {
+  const backed = mergeViolations(violations)
+    .map((merged) => ({ violations: merged, finding: toFinding(source, merged) }))
+    .sort((a, b) => compareFindings(a.finding, b.finding));
+  const best = backed.map(({ violations: [first] }) => first);
+  const current = fingerprintsOf(best, source.scopeOf);
+  const former = source.hasBaseline ? formerFingerprintsOf(best, source.scopeOf) : [];
+  return backed.map((each, index) => ({
+    ...each,
+    finding: { ...each.finding, fingerprint: current[index] ?? '', formerFingerprints: former[index] },
+  }));
+}
+
+function toFinding({ label, clean, reproduce }: FindingSource, violations: Merged): Finding {
+  const [best] = violations;
+  const alike = violations.filter(({ severity, set }) => severity === best.severity && (!set?.base || set === best.set));
+  const isSecret = violations.some(({ field }) => field?.manifest.kind === 'Secret') || isInSecret(best.position);
+  const resources = alike.flatMap(({ field }) =>
+    field ? [{ kind: field.manifest.kind, name: clean(field.manifest.name), field: clean(formatPath(field.path)) }] : [],
+  );
+  return {
+    ...findingAt(best.rule, label, best.position, isSecret),
+    ...reproduce?.(best),
+    severity: best.severity,
+    message: clean(best.message),
+    advice: clean(best.fix),
+    isApproximate: Boolean(best.isApproximate),
+    rendered: Boolean(best.set) || !reproduce,
+    resources: uniqueBy(resources, (resource) => JSON.stringify(resource)),
+    valuesSets: unique(alike.flatMap(({ set }) => (set ? [set.base ? clean(set.name) : set.name] : []))),
+  };
+}

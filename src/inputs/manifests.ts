@@ -1,0 +1,112 @@
+import { createReadStream } from 'node:fs';
+import path from 'node:path';
+import { FatalError, InputError, reasonOf } from '../base/errors.js';
+import { isMap, parseJson, type Json } from '../base/json.js';
+import { LIMITS, mebibytes } from '../base/limits.js';
+import { displayPath, statOf } from '../base/paths.js';
+import { STANDARD_INPUT, textOf, type TextFile } from '../base/text-file.js';
+import { positionAt, toUtf8, unique } from '../base/text.js';
+import { readYaml } from '../base/yaml.js';
+import type { Helm } from '../helm/process.js';
+import { readWithHelm } from '../helm/read-with-helm.js';
+import { manifestsIn, type Manifest } from '../resources/manifest.js';
+import type { WrittenDocument } from '../sourcemap/yaml-map.js';
+
+/** A file of rendered manifests, as far as it could be read. */
+export interface ManifestFile {
+  name: string;
+
+  documents: Map<Manifest, WrittenDocument>;
+  errors: InputError[];
+}
+
+/** Any file but a chart's archive or its Chart.yaml. */
+export function namesManifests(written: string): boolean {
+  if (written === '-') return true;
+  const stats = statOf(written);
+  return Boolean(stats && !stats.isDirectory()) && path.basename(written) !== 'Chart.yaml' && !/\.(?:tgz|gz)$/.test(written);
+}
+
+export async function readManifests(helm: Helm, written: string, namespace: string): Promise<ManifestFile> {
+  const name = written === '-' ? STANDARD_INPUT : displayPath(written);
+  try {
+    const file = await readWhole(written, name);
+    const read: ManifestFile = { name, documents: new Map(), errors: [] };
+    for (const document of documentsOf(file)) await addDocument(helm, read, document, namespace);
+    if (read.documents.size) return read;
+    return { ...read, errors: read.errors.length ? read.errors.slice(0, 1) : [emptyInput(name)] };
+  } catch (error) {
+    if (!(error instanceof InputError) || error instanceof FatalError) throw error;
+    return { name, documents: new Map(), errors: [error] };
+  }
+}
+
+const spoken = (name: string): string => (name === STANDARD_INPUT ? 'standard input' : name);
+
+const emptyInput = (name: string): InputError =>
+  new InputError(`There is no resource in ${spoken(name)}. Check that the command that renders the manifests succeeded.`);
+
+async function readWhole(written: string, name: string): Promise<TextFile> {
+  if (written === '-' && process.stdin.isTTY)
+    throw new InputError('"-" reads manifests from standard input. Pipe them in, or name a file.');
+  const tooLarge = new InputError(
+    `There is more in ${spoken(name)} than the limit of ${mebibytes(LIMITS.outputBytes)}. Check it in parts.`,
+  );
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of written === '-' ? process.stdin : createReadStream(written)) {
+      chunks.push(chunk as Buffer);
+      size += (chunk as Buffer).length;
+      if (size > LIMITS.outputBytes) break;
+    }
+  } catch (error) {
+    throw new InputError(`Cannot read ${spoken(name)}: ${reasonOf(error)}. Check the path.`);
+  }
+  if (size > LIMITS.outputBytes) throw tooLarge;
+  const { data, encoding } = toUtf8(Buffer.concat(chunks));
+  // A lone carriage return ends a line in YAML, but not for our parsers.
+  const text = data.toString().replace(/\r(?!\n)/g, '\n');
+  return { name, data: Buffer.from(text), encoding };
+}
+
+function documentsOf(file: TextFile): WrittenDocument[] {
+  const text = textOf(file);
+  // `jq` and `kubectl -o json` write one object after another, with nothing between them.
+  const isJsonStream = /^\s*\{\s*"/.test(text) && !/^---/m.test(text) && parseJson(text) === undefined;
+  const starts = Array.from(
+    text.matchAll(isJsonStream ? /(?<=\}\s{0,80}\n)\{/g : /^(?<!^%.*\r?\n)(?:%YAML|---(?=\s|$))/gm),
+    ({ index }) => index,
+  );
+  return unique([0, ...starts]).map((start, index, all) => ({ file, start, text: text.slice(start, all[index + 1]) }));
+}
+
+async function addDocument(helm: Helm, read: ManifestFile, document: WrittenDocument, namespace: string): Promise<void> {
+  const { file, start, text } = document;
+  const complain = (offset: number, below: number, problem: string): void => {
+    const line = positionAt(textOf(file), start + offset).line + below;
+    read.errors.push(new InputError(`${file.name}:${line}: ${problem}`, { file: file.name, line }));
+  };
+  const quick = readYaml(text);
+  const bodies = quick ?? (await readWithHelm(helm, [text]));
+  for (const body of bodies.filter((each) => each !== null && !isPullNotice(each))) {
+    const manifests = manifestsIn(body, { source: file.name, namespace });
+    const isList = manifests.length === 0 && isMap(body);
+    if (!quick && typeof body === 'string') complain(0, Number(/line (\d+)/.exec(body)?.[1] ?? 1) - 1, notYaml(text, body));
+    else if (!isList && !(manifests.length && manifests.every(({ kind }) => kind)))
+      complain(Math.max(0, text.search(/^[^\s#-]/m)), 0, NO_RESOURCE);
+    else for (const manifest of manifests) read.documents.set(manifest, document);
+  }
+}
+
+const NO_RESOURCE =
+  'this is no Kubernetes resource, as it has no kind. Name rendered manifests or a chart, and pass a values file with -f.';
+
+/** `helm template` prints this before the manifests of a chart from a registry. */
+const isPullNotice = (body: Json): boolean => isMap(body) && Object.keys(body).join() === 'Pulled,Digest';
+
+function notYaml(text: string, reason: string): string {
+  if (/\{\{-?\s*(?:\.|\$|if |include |range |with )/.test(text))
+    return "this is a template, not its output. Name the chart's folder.";
+  return `not valid YAML: ${reason.replace(/line \d+: /, '')}. Correct the file.`;
+}
