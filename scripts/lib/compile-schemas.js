@@ -1,7 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import standaloneCode from 'ajv/dist/standalone/index.js';
+import { buildSync } from 'esbuild';
 import { filesIn, inRoot } from './project.js';
+
+// The build runs in plain Node, which reads no TypeScript.
+const [cases] = buildSync({
+  entryPoints: [inRoot('src', 'rules', 'cases.ts')],
+  bundle: true,
+  format: 'esm',
+  write: false,
+}).outputFiles;
+const { expandCases } = await import(`data:text/javascript,${encodeURIComponent(cases.text)}`);
 
 /** These check what users write, and their errors need the schema to suggest a word. */
 const USER_FORMATS = ['config', 'rule', 'rule-branch', 'baseline'];
@@ -16,8 +26,8 @@ function validatorsOf(names, schemas, verbose) {
     keywords: ['x-lint'],
     code: { source: true },
   });
-  for (const name of names) ajv.addSchema(schemas[name], name);
-  return `((exports) => {${standaloneCode(ajv, Object.fromEntries(names.map((name) => [name, name])))}; return exports;})({})`;
+  for (const name of names) ajv.addSchema(schemas[name], `${name}.json`);
+  return `((exports) => {${standaloneCode(ajv, Object.fromEntries(names.map((name) => [name, `${name}.json`])))}; return exports;})({})`;
 }
 
 /** @type {(version: string, buildId: string) => string} The source of the module `#compiled-schemas`. */
@@ -27,6 +37,7 @@ export function compileSchemas(version, buildId) {
     names.map((name) => [name, JSON.parse(readFileSync(inRoot('schemas', `${name}.json`), 'utf8'))]),
   );
   const rules = names.filter((name) => name.startsWith('rules/'));
+  for (const name of rules) schemas[name] = expandCases(schemas[name]);
   return [
     `exports.version = ${JSON.stringify(version)};`,
     `exports.buildId = ${JSON.stringify(buildId)};`,

@@ -7,6 +7,7 @@ import { displayPath } from '../base/paths.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
 import { compareText, nearest, unique } from '../base/text.js';
 import { checkShape, mistakeAt, pointerPath, readOwnYaml } from '../config/checked-yaml.js';
+import { expandCases } from './cases.js';
 import { BUILT_IN_RULES, toRule, withHousekeeping, type Rule } from './rule.js';
 
 function ruleFilesIn(folder: string): string[] {
@@ -63,7 +64,8 @@ async function compileRule(file: TextFile): Promise<Rule> {
   }
   try {
     if (schema.$async) throw new Error('$async is not supported');
-    return toRule(schema, ajv.compile(body));
+    const expanded = asMap(expandCases(schema));
+    return toRule(expanded, ajv.compile({ ...expanded, $schema: undefined }));
   } catch (error) {
     const keyword = /unknown keyword: "(.*)"/.exec(reasonOf(error))?.[1];
     let at: readonly (string | number)[] = [];
