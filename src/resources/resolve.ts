@@ -1,0 +1,69 @@
+import { asList, asMap, getIn } from '../base/json.js';
+import { VARIABLE } from './host-names.js';
+import type { Manifest } from './manifest.js';
+import { matchesSelector, type Pod } from './pod-specs.js';
+import type { Resources, ServiceName } from './resources.js';
+
+/** What cluster DNS answers a name with. */
+export interface Answer {
+  service: Manifest;
+  /** For a per-pod name, the label before the Service's. */
+  pod?: string;
+  /** The name has no address until a pod behind it is ready. */
+  needsReadyPod: boolean;
+}
+
+type Reading = Required<Pick<ServiceName, 'service' | 'namespace'>> & Pick<ServiceName, 'pod'>;
+
+/** What a name can mean to a pod in `from`, in the order of its search domains. Without `domain`, any domain will do. */
+function readingsOf(name: string, from: string, domain?: string): Reading[] {
+  const [, short = name, svc, written] = /^(.*?)(\.svc)(?:\.(.*))?$/.exec(name) ?? [];
+  const isFull = written !== undefined;
+  if (isFull ? domain !== undefined && written.replace(/\.$/, '') !== domain : name.endsWith('.')) return [];
+  // The first labels of an SRV name stand for a port.
+  const labels = short.split('.').filter((label) => !label.startsWith('_'));
+  return (svc ? [labels] : [[...labels, from], labels]).flatMap((whole) => {
+    const [namespace, service, pod, tooMany] = whole.toReversed();
+    return namespace && service && tooMany === undefined ? [{ namespace, service, pod }] : [];
+  });
+}
+
+function answersTo(resources: Resources, name: string, from: string, domain?: string): Answer[] {
+  return readingsOf(name.toLowerCase(), from, domain).flatMap(({ service: label, namespace, pod }) =>
+    resources.services(label).flatMap((service) => {
+      const { clusterIP, clusterIPs, publishNotReadyAddresses } = asMap(service.body.spec);
+      const isOfPods = pod !== undefined || (clusterIP ?? asList(clusterIPs)[0]) === 'None';
+      return service.namespace === namespace
+        ? [{ service, pod, needsReadyPod: isOfPods && publishNotReadyAddresses !== true }]
+        : [];
+    }),
+  );
+}
+
+/** The Service that a name lies under, whether or not the pod that it may name is there. */
+export const serviceOf = (resources: Resources, name: string, from: string): Manifest | undefined =>
+  answersTo(resources, name, from)[0]?.service;
+
+/** Answers a pod in the namespace `from` as cluster DNS would, or with nothing. */
+export function resolve(resources: Resources, name: string, from: string, domain?: string): Answer | undefined {
+  return answersTo(resources, name, from, domain).find(
+    ({ service, pod }) => pod === undefined || resources.pods.some((candidate) => hasRecord(candidate, pod, service)),
+  );
+}
+
+function hasRecord({ manifest, spec, labels }: Pod, hostname: string, service: Manifest): boolean {
+  const selector = asMap(getIn(service.body, ['spec', 'selector']));
+  if (
+    manifest.namespace !== service.namespace ||
+    !Object.keys(selector).length ||
+    !matchesSelector({ matchLabels: selector }, labels)
+  )
+    return false;
+  if (manifest.kind !== 'StatefulSet')
+    return spec.subdomain === service.name && (spec.hostname === hostname || hostname.includes(VARIABLE));
+  const { serviceName, replicas = 1, ordinals } = asMap(manifest.body.spec);
+  if (serviceName !== service.name) return false;
+  if (hostname.includes(VARIABLE)) return true;
+  const index = Number(/-(\d+)$/.exec(hostname)?.[1]) - Number(asMap(ordinals).start ?? 0);
+  return hostname.replace(/-\d+$/, '') === manifest.name && index >= 0 && index < Number(replicas ?? 1);
+}
