@@ -12,7 +12,7 @@ export const inRoot = (...steps) => path.join(root, ...steps);
 /** @type {(file: string) => string} npm runs scripts in the project's root, but a user's paths are from where the user stands. */
 export const fromCaller = (file) => path.resolve(process.env.INIT_CWD ?? '.', file);
 
-/** @type {{version: string}} */
+/** @type {{name: string, version: string}} */
 export const manifest = JSON.parse(readFileSync(inRoot('package.json'), 'utf8'));
 
 /** @type {(folder: string) => string[]} The files below a folder of the project, from that folder. */
