@@ -6,6 +6,7 @@ var path = require('path');
 var root = path.join(__dirname, '..');
 var bundle = path.join(root, 'dist', 'main.cjs');
 
+/** @param {string} message */
 function stop(message) {
   process.stderr.write('error: ' + message + '\n');
   process.exit(2);

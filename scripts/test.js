@@ -7,6 +7,11 @@ import { findHelm, fromCondaForge, onPath, pathWith } from './lib/tools.js';
 const FILE_TIMEOUT_MS = 15 * 60 * 1000;
 /** Files that run under one Helm only: those that need no particular one, and those that take long. */
 const RUNS_ONCE = /\.(?:unit|slow)\.test\.js$/;
+const CHECKS = [
+  { name: 'eslint', program: 'eslint/bin/eslint.js', args: [] },
+  { name: 'tsc', program: 'typescript/bin/tsc', args: [] },
+  { name: 'prettier', program: 'prettier/bin/prettier.cjs', args: ['--check', '--log-level=warn', '**/*.{ts,js,cjs}'] },
+];
 
 const words = process.argv.slice(2);
 const isFull = words.includes('--all');
@@ -21,16 +26,9 @@ const tools = {
 if (isFull && Object.values(tools).includes(undefined))
   stop('--all needs ct and actionlint. Put them on the PATH, or install micromamba.');
 
-const checks = filters.length
-  ? []
-  : [
-      ['eslint/bin/eslint.js'],
-      ['typescript/bin/tsc'],
-      ['prettier/bin/prettier.cjs', '--check', '--log-level=warn', '**/*.{ts,js,cjs}'],
-    ];
-const failedChecks = checks
-  .filter(([program, ...args]) => !attempt(process.execPath, [inRoot('node_modules', program), ...args]))
-  .map(([program]) => program.split('/')[0]);
+const failedChecks = (filters.length ? [] : CHECKS)
+  .filter(({ program, args }) => !attempt(process.execPath, [inRoot('node_modules', program), ...args]))
+  .map(({ name }) => name);
 
 /**
  * uvu exits with 0 when a file runs no test, so each file has a process of its own, and must report its tests as passed.
@@ -45,7 +43,7 @@ function runFile({ file, helm }) {
       args,
       { cwd: root, env, timeout: FILE_TIMEOUT_MS, maxBuffer: 1 << 26 },
       (error, stdout, stderr) => {
-        const [total, passed, skipped] = ['Total', 'Passed', 'Skipped'].map((label) =>
+        const [total = 0, passed = 0, skipped = 0] = ['Total', 'Passed', 'Skipped'].map((label) =>
           Number(new RegExp(`${label}:\\s+(\\d+)`).exec(stdout)?.[1] ?? 0),
         );
         const isGood = !error && total + skipped > 0 && passed === total && !(isFull && skipped);
@@ -72,9 +70,9 @@ const results = await pLimit(availableParallelism()).map(
   files.flatMap((file) => (RUNS_ONCE.test(file) ? helms.slice(-1) : helms).map((helm) => ({ file, helm }))),
   runFile,
 );
-const [passed, failed, skipped] = ['passed', 'failed', 'skipped'].map((key) =>
-  results.reduce((sum, result) => sum + result[key], 0),
-);
+/** @type {(key: 'passed' | 'failed' | 'skipped') => number} */
+const count = (key) => results.reduce((sum, result) => sum + result[key], 0);
+const [passed, failed, skipped] = [count('passed'), count('failed'), count('skipped')];
 for (const name of failedChecks) console.log(`FAIL  ${name}`);
 console.log(`${passed} passed, ${failed + failedChecks.length} failed${skipped ? `, ${skipped} skipped` : ''}`);
 process.exit(passed && !failed && !failedChecks.length ? 0 : 1);

@@ -92,7 +92,7 @@ export async function findHelm(major) {
       (await fromHelmRelease(HELM_RELEASES[wanted], inRoot('.tools', `helm${wanted}`)))
     );
   } catch (error) {
-    return stop(`Cannot get Helm ${wanted}: ${error.message}. Put it on the PATH, or install micromamba.`);
+    return stop(`Cannot get Helm ${wanted}: ${/** @type {Error} */ (error).message}. Put it on the PATH, or install micromamba.`);
   }
 }
 
