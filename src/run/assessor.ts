@@ -44,9 +44,9 @@ export class Assessor {
   }
 
   ofSubjects(subjects: Subject[], render?: RenderedChart): LocatedViolation[] {
-    const { rules, relocate } = this.job;
+    const { rules } = this.job;
     for (const subject of subjects) this.listener?.(subject, render?.set.name ?? null);
     const located = judge(rules, subjects).map((violation) => (render ? locateInRender(violation, render) : locate(violation)));
-    return applyConfig(this.ignores, relocate ? located.flatMap((violation) => relocate(violation) ?? []) : located);
+    return applyConfig(this.ignores, located);
   }
 }

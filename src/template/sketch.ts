@@ -4,6 +4,13 @@ import { FORMAT_VERB, printed, UNKNOWN } from './functions.js';
 import type { Guard, Predictor } from './predict.js';
 import { emittedArgs } from './routes.js';
 
+export interface Enclosing {
+  expr: Expr;
+  /** How many of the stroke's guards lie above it. */
+  guardsAbove: number;
+  outer?: Enclosing;
+}
+
 /** A piece of predicted output, with where it comes from. */
 export interface Stroke {
   text: string;
@@ -18,6 +25,8 @@ export interface Stroke {
   guards: readonly Guard[];
   /** False in a branch that this render does not take. */
   active: boolean;
+  /** The expressions that it is a part of, innermost first. */
+  within?: Enclosing;
 }
 
 interface Context {
@@ -26,6 +35,7 @@ interface Context {
   guards: readonly Guard[];
   active: boolean;
   depth: number;
+  within?: Enclosing;
 }
 
 const MAX_STEPS = 200_000;
@@ -55,7 +65,7 @@ export function sketch(output: Expr, predictor: Predictor, showsUntaken?: (arm: 
   return sketcher.strokes;
 }
 
-const within = (context: Context, site: Site | undefined): Context =>
+const through = (context: Context, site: Site | undefined): Context =>
   site ? { ...context, trail: [...context.trail, site] } : context;
 
 /** As `toYaml` writes a value. */
@@ -77,14 +87,15 @@ class Sketcher {
 
   draw(expr: Expr, outer: Context): void {
     if (++this.steps > MAX_STEPS || outer.depth > MAX_DEPTH) return;
-    const context = { ...outer, depth: outer.depth + 1 };
+    const within = { expr, guardsAbove: outer.guards.length, outer: outer.within };
+    const context = { ...outer, depth: outer.depth + 1, within };
     switch (expr.kind) {
       case 'constant':
-        return this.add(printed(expr.value), within(context, expr.site), { verbatim: Boolean(expr.site && !expr.site.operand) });
+        return this.add(printed(expr.value), through(context, expr.site), { verbatim: Boolean(expr.site && !expr.site.operand) });
       case 'value':
         return this.drawValue(expr, context);
       case 'print':
-        return this.draw(expr.of, within(context, expr.site));
+        return this.draw(expr.of, through(context, expr.site));
       case 'concat':
         return expr.parts.forEach((part) => this.draw(part, context));
       case 'choice':
@@ -154,7 +165,7 @@ class Sketcher {
     this.add(value === UNKNOWN ? '' : printed(value), context, { result: expr });
   }
 
-  private add(text: string, { trail, guards, active }: Context, origin: Partial<Stroke> = {}): void {
-    if (text || origin.key) this.strokes.push({ text, trail, guards, active, verbatim: false, ...origin });
+  private add(text: string, { trail, guards, active, within }: Context, origin: Partial<Stroke> = {}): void {
+    if (text || origin.key) this.strokes.push({ text, trail, guards, active, within, verbatim: false, ...origin });
   }
 }
