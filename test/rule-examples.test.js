@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { inRoot } from '../scripts/lib/project.js';
+import { filesIn, inRoot } from '../scripts/lib/project.js';
 import { exampleText } from '../src/report/rule-docs.ts';
 import { BUILT_IN_RULES } from '../src/rules/rule.ts';
 import { chart, chartWorkspace } from './support/charts.js';
@@ -39,7 +39,7 @@ test('every subject has the facts that its schema describes', async () => {
   const workspace = new Workspace(Object.assign({}, ...plain.map(({ id, examples }) => chart(filesOf(examples.bad), id))));
   const subjects = JSON.parse((await workspace.lint(['.', '--print-subjects'])).stdout);
   for (const { subject, facts } of subjects) conforms(`subjects/${subject}`, facts);
-  assert.is(new Set(subjects.map(({ subject }) => subject)).size, 10);
+  assert.is(new Set(subjects.map(({ subject }) => subject)).size, filesIn('schemas/subjects').length);
 });
 
 test('--list-rules and --explain describe the rules', async () => {

@@ -26,7 +26,7 @@ function validatorsOf(names, schemas, verbose) {
     keywords: ['x-lint'],
     code: { source: true },
   });
-  for (const name of names) ajv.addSchema(schemas[name], `${name}.json`);
+  for (const name of names) ajv.addSchema(/** @type {object} */ (schemas[name]), `${name}.json`);
   return `((exports) => {${standaloneCode(ajv, Object.fromEntries(names.map((name) => [name, `${name}.json`])))}; return exports;})({})`;
 }
 
@@ -38,10 +38,11 @@ export function compileSchemas(version, buildId) {
   );
   const rules = names.filter((name) => name.startsWith('rules/'));
   for (const name of rules) schemas[name] = expandCases(schemas[name]);
+  const bundled = [...rules, ...names.filter((name) => name.startsWith('subjects/'))];
   return [
     `exports.version = ${JSON.stringify(version)};`,
     `exports.buildId = ${JSON.stringify(buildId)};`,
-    `exports.schemas = JSON.parse(${JSON.stringify(JSON.stringify(Object.fromEntries(rules.map((name) => [name, schemas[name]]))))});`,
+    `exports.schemas = JSON.parse(${JSON.stringify(JSON.stringify(Object.fromEntries(bundled.map((name) => [name, schemas[name]]))))});`,
     `exports.validators = { ...${validatorsOf(rules, schemas, false)}, ...${validatorsOf(USER_FORMATS, schemas, true)} };`,
   ].join('\n');
 }

@@ -25,10 +25,11 @@ function rulesPage() {
 /** @type {(properties: Record<string, any>, prefix?: string) => string[]} */
 function factRows(properties = {}, prefix = '') {
   return Object.entries(properties).flatMap(([name, fact]) => {
-    const type = fact.enum?.map((value) => `\`${value}\``).join(', ') ?? [fact.type].flat().join(' or ');
+    const type = fact.enum?.map((/** @type {string} */ value) => `\`${value}\``).join(', ') ?? [fact.type].flat().join(' or ');
     return [
       `| \`${prefix}${name}\` | ${type} | ${fact.description.replaceAll('<', '\\<')} |`,
-      ...factRows(fact.properties, `${name}.`),
+      ...factRows(fact.properties, `${prefix}${name}.`),
+      ...factRows(fact.items?.properties, `${prefix}${name}[].`),
     ];
   });
 }
@@ -54,7 +55,7 @@ function subjectsPage() {
 /** @type {() => string} */
 function completion() {
   const flags = createCommand().options.flatMap(({ short, long }) =>
-    [short, long].filter(Boolean).map((flag) => flag.replace(/^-+/, '')),
+    [short, long].filter((flag) => flag !== undefined).map((flag) => flag.replace(/^-+/, '')),
   );
   // Helm completes the flags that it takes for itself.
   return `# Made by "npm run docs".\n${stringify({ name: 'lint-dns', flags: flags.filter((flag) => !['n', 'namespace', 'debug'].includes(flag)) })}`;

@@ -5,8 +5,19 @@ import type { Json, JsonMap } from '../base/json.js';
 export type ChartFacts = {
   /** Its name. */
   name?: string;
-  /** Its own domain values, each as key, isDeclared, isRead, hasFallback and isCutShort. */
-  domainValues?: Json[];
+  /** Its own domain values. */
+  domainValues?: {
+    /** Its path. */
+    key?: string;
+    /** values.yaml has it. */
+    isDeclared?: boolean;
+    /** A template reads it. */
+    isRead?: boolean;
+    /** A template supplies a default for it. */
+    hasFallback?: boolean;
+    /** By default it leaves a name ending at .svc. */
+    isCutShort?: boolean;
+  }[];
   /** The subcharts' domain values whose default reached the output. */
   subchartKeys?: string[];
   /** The worst finding about a literal domain in its own files. */

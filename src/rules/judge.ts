@@ -18,6 +18,8 @@ export interface Violation {
   anchor: Anchor;
 }
 
+export const PLACEHOLDER = /\{([\w.]+)(?:\|([^{}]*))?\}/g;
+
 export function judge(rules: Rule[], subjects: Subject[], input: 'chart' | 'manifests' = 'chart'): Violation[] {
   const byKind = groupBy(rules, ({ subject }) => subject);
   return subjects.flatMap((subject) =>
@@ -40,7 +42,7 @@ function violationsOf(rule: Rule, subject: Subject, isForManifests: boolean): Vi
   const violations = telling(rule.validate.errors ?? []).map((error) => {
     const wording = wordingAt(rule, error.schemaPath, isForManifests);
     const extra: unknown = error.params.additionalProperty;
-    const failing = [...pointerPath(error.instancePath), ...(typeof extra === 'string' ? [extra] : [])];
+    const failing = [...pathIn(facts, error.instancePath), ...(typeof extra === 'string' ? [extra] : [])];
     const field =
       wording.field === undefined
         ? failing
@@ -63,12 +65,20 @@ function violationsOf(rule: Rule, subject: Subject, isForManifests: boolean): Vi
   return uniqueBy(violations, ({ message, fact }) => `${message} ${formatPath(fact)}`);
 }
 
+/** A pointer does not tell an index from a key of digits, but the value above it does. */
+function pathIn(facts: JsonMap, pointer: string): Path {
+  return pointerPath(pointer).reduce<Path>(
+    (path, step) => [...path, Array.isArray(getIn(facts, path)) ? step : String(step)],
+    [],
+  );
+}
+
 /** Each `x-lint` on the way to the failing keyword overrides those around it. */
 function wordingAt(rule: Rule, schemaPath: string, isForManifests: boolean): Wording {
   let wording: Wording = { ...rule, ...(isForManifests && rule.forManifests) };
   let schema: Json | undefined = rule.schema;
   for (const step of pointerPath(decodeURIComponent(schemaPath))) {
-    schema = childOf(schema, step);
+    schema = childOf(schema, Array.isArray(schema) ? step : String(step));
     const branch = asMap(childOf(schema, 'x-lint'));
     wording = { ...wording, ...branch, ...(isForManifests && asMap(branch.forManifests)) };
   }
@@ -85,7 +95,7 @@ function anchorOf({ anchor, fields = {} }: Subject, field: Path | undefined): An
 
 /** `{a.b}` is a fact, looked up from the failing value outward; `{a|text}` has a fallback; `{value}` is the failing value. */
 function interpolate(text: string, facts: JsonMap, failing: Path, isSecret: boolean): string {
-  return text.replace(/\{([\w.]+)(?:\|([^{}]*))?\}/g, (_, name: string, fallback = '') => {
+  return text.replace(PLACEHOLDER, (_, name: string, fallback = '') => {
     const steps = name.split('.').map((step) => (/^\d+$/.test(step) ? Number(step) : step));
     const candidates =
       name === 'value'

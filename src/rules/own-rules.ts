@@ -1,14 +1,12 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { validators } from '#compiled-schemas';
 import { InputError, reasonOf } from '../base/errors.js';
-import { asMap, walk, type JsonMap } from '../base/json.js';
 import { displayPath } from '../base/paths.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
 import { compareText, nearest, unique } from '../base/text.js';
-import { checkShape, mistakeAt, pointerPath, readOwnYaml } from '../config/checked-yaml.js';
-import { expandCases } from './cases.js';
-import { BUILT_IN_RULES, toRule, withHousekeeping, type Rule } from './rule.js';
+import { mistakeAt } from '../config/checked-yaml.js';
+import { compileRule } from './compile-rule.js';
+import { BUILT_IN_RULES, withHousekeeping, type Rule } from './rule.js';
 
 function ruleFilesIn(folder: string): string[] {
   let names: string[];
@@ -23,56 +21,24 @@ function ruleFilesIn(folder: string): string[] {
 
 /** The built-in rules, and those in `folders`. */
 export async function loadRules(folders: string[]): Promise<Rule[]> {
-  const rules = [...BUILT_IN_RULES];
+  const own = new Map<Rule, TextFile>();
+  const ids = withHousekeeping(BUILT_IN_RULES).map(({ id }) => id);
   for (const name of unique(folders.map((folder) => path.resolve(folder))).flatMap(ruleFilesIn)) {
     const file = readTextFile(name, 'rule');
     const rule = await compileRule(file);
-    if (withHousekeeping(rules).some(({ id }) => id === rule.id))
+    if (ids.includes(rule.id))
       throw mistakeAt(file, ['x-lint', 'id'], `another rule is already called ${rule.id}. Choose another id.`);
-    rules.push(rule);
+    ids.push(rule.id);
+    own.set(rule, file);
   }
-  return rules;
+  for (const [rule, file] of own) checkSuperseded(file, rule, ids);
+  return [...BUILT_IN_RULES, ...own.keys()];
 }
 
-async function compileRule(file: TextFile): Promise<Rule> {
-  const written = readOwnYaml(file);
-  checkShape(file, written, validators.rule);
-  const schema = asMap(written);
-  walk(
-    schema,
-    (value, at) => void (at.length > 1 && at.at(-1) === 'x-lint' && checkShape(file, value, validators['rule-branch'], at)),
-  );
-
-  // Loading ajv's compiler takes longer than checking a small chart, so only own rules pay for it.
-  const { Ajv2020 } = await import('ajv/dist/2020.js');
-  const ajv = new Ajv2020({
-    allErrors: true,
-    strict: false,
-    strictSchema: true,
-    validateFormats: false,
-    logger: false,
-    keywords: ['x-lint'],
-  });
-  const body: JsonMap = { ...schema, $schema: undefined };
-  if (!ajv.validateSchema(body)) {
-    const [error] = ajv.errors ?? [];
-    throw mistakeAt(
-      file,
-      pointerPath(error?.instancePath ?? ''),
-      `not a valid JSON Schema: ${error?.instancePath} ${error?.message}. Correct the rule.`,
-    );
-  }
-  try {
-    if (schema.$async) throw new Error('$async is not supported');
-    const expanded = asMap(expandCases(schema));
-    return toRule(expanded, ajv.compile({ ...expanded, $schema: undefined }));
-  } catch (error) {
-    const keyword = /unknown keyword: "(.*)"/.exec(reasonOf(error))?.[1];
-    let at: readonly (string | number)[] = [];
-    walk(schema, (_, inner) => void (keyword && inner.at(-1) === keyword && (at = [...inner])));
-    const reason = keyword
-      ? `unknown keyword "${keyword}". Did you mean "${nearest(keyword, Object.keys(ajv.RULES.keywords))}"?`
-      : `${reasonOf(error)}. Correct the rule.`;
-    throw mistakeAt(file, at, `not a valid JSON Schema: ${reason}`);
+function checkSuperseded(file: TextFile, { id: own, supersedes = [] }: Rule, ids: string[]): void {
+  for (const [index, id] of supersedes.entries()) {
+    const at = ['x-lint', 'supersedes', index];
+    if (id === own) throw mistakeAt(file, at, 'a rule that supersedes itself would report nothing. Remove its id here.');
+    if (!ids.includes(id)) throw mistakeAt(file, at, `unknown rule "${id}". Did you mean "${nearest(id, ids)}"?`);
   }
 }

@@ -39,6 +39,8 @@ export interface Rule extends RuleInfo {
   repair?: RepairName;
   /** The rules whose findings at the same field only repeat this one's. */
   supersedes?: string[];
+  /** What looks wrong in an own rule that loads all the same, each with its file and line. */
+  doubts?: string[];
   schema: JsonMap;
   validate: ValidateFunction;
 }
