@@ -17,11 +17,26 @@ flags:
   - max-renders
   - cluster-domain
   - print-values
+  - print-patch
+  - post-renderer
+  - post-renderer-args
+  - releases
   - repo
   - version
+  - devel
+  - username
+  - password
+  - pass-credentials
+  - ca-file
+  - cert-file
+  - key-file
+  - insecure-skip-tls-verify
   - plain-http
+  - charts-from
+  - dependency-build
   - dependency-update
   - skip-missing-dependencies
+  - offline
   - changed-since
   - shard
   - config

@@ -20,8 +20,29 @@ export interface Chart {
   /** The entries of Chart.yaml or requirements.yaml. */
   dependencies: JsonMap[];
   subcharts: Chart[];
-  /** `sibling`: a `file://` dependency. `packaged`: a dependency in an archive, or a part of one. */
+  /** `sibling`: a dependency in a folder outside the chart. `packaged`: a dependency in an archive, or a part of one. */
   origin: 'top' | 'folder' | 'sibling' | 'packaged';
+}
+
+/** A dependency that was not in charts/, and was found by its name. */
+export interface TakenChart {
+  name: string;
+  version: string;
+  /** A path, or an address. */
+  from: string;
+  /** The version in Chart.lock, if that is another. */
+  locked?: string;
+}
+
+export interface UnmetDependency {
+  name: string;
+  version: string;
+  /** The chart that declares it, unless that is the top one. */
+  of?: string;
+  /** A chart on disk that has its name, but another version. */
+  nearest?: string;
+  /** It would have been downloaded. */
+  isOffline: boolean;
 }
 
 export interface LoadedChart {
@@ -29,8 +50,10 @@ export interface LoadedChart {
   top: Chart;
   /** `ci/*-values.yaml`. */
   ciFiles: TextFile[];
-  /** Dependencies that are declared but not there. */
+  /** The names of the top chart's unmet dependencies. */
   missing: string[];
+  unmet: UnmetDependency[];
+  taken: TakenChart[];
   /** Plain Helm needs `helm dependency build` before it renders this chart. */
   needsBuild: boolean;
 }

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { InputError, reasonOf } from '../base/errors.js';
 import { LIMITS, mebibytes } from '../base/limits.js';
-import { displayPath, readUserText, statOf } from '../base/paths.js';
+import { displayPath, readUserFile, readUserText, statOf } from '../base/paths.js';
 import type { TextFile } from '../base/text-file.js';
 import { compareText, toUtf8 } from '../base/text.js';
 import { unpackChart } from '../helm/archive.js';
@@ -88,6 +88,12 @@ export function readChartFolder(folder: string, budget: SizeBudget): Files {
 
   readFolder('', []);
   return files;
+}
+
+export function readArchiveFile(file: string, label: string, budget: SizeBudget): Promise<Files> {
+  if ((statOf(file)?.size ?? 0) > LIMITS.chartBytes)
+    throw new InputError(`${label} is larger than the limit of ${mebibytes(LIMITS.chartBytes)}. ${SHRINK}`);
+  return readChartArchive(readUserFile(file, 'archive'), label, budget);
 }
 
 /** `outermost` is the archive that the user can see, when this one lies inside another. */

@@ -2,16 +2,16 @@ import { readdirSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { groupBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
-import { asMaps, asText, type JsonMap } from '../base/json.js';
-import { LIMITS, mebibytes } from '../base/limits.js';
-import { readUserFile, statOf } from '../base/paths.js';
+import { asText } from '../base/json.js';
+import { LIMITS } from '../base/limits.js';
+import { statOf } from '../base/paths.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
 import { compareText, unique } from '../base/text.js';
-import { downloadDependencies, pullChart } from '../helm/download.js';
-import type { Helm } from '../helm/process.js';
-import { isLibrary, withoutTwins, type Chart, type ChartLocation, type LoadedChart } from './chart.js';
-import { readChartArchive, readChartFolder, SizeBudget, type Files } from './files.js';
-import { readYamlMap } from './values-file.js';
+import { entriesFor, isLibrary, withoutTwins, type Chart, type ChartLocation, type LoadedChart } from './chart.js';
+import { DependencyFinder, type Dependent } from './dependencies.js';
+import { readArchiveFile, readChartArchive, readChartFolder, SizeBudget, type Files } from './files.js';
+import { readMetadata } from './metadata.js';
+import type { ChartSupply } from './supply.js';
 
 const CI_FILE = /^ci\/[^/]*-values\.yaml$/;
 
@@ -24,19 +24,22 @@ interface Position {
 }
 
 /** Reads a chart and its dependencies into memory. */
-export async function loadChart(helm: Helm, location: ChartLocation, dependencyUpdate: boolean): Promise<LoadedChart> {
-  const loader = new Loader(helm, new SizeBudget(location.label), dependencyUpdate);
+export async function loadChart(supply: ChartSupply, location: ChartLocation): Promise<LoadedChart> {
+  const loader = new Loader(supply, new SizeBudget(location.label));
   const files = await loader.read(location);
   const top = await loader.build(files, { label: location.label, folder: '', origin: 'top', above: [] });
   const ciFiles =
     location.kind === 'folder'
       ? ciFilesOnDisk(location.path)
       : [...files].flatMap(([inside, file]) => (CI_FILE.test(inside) ? [file] : []));
+  const { taken, unmet } = loader.dependencies;
   return {
     location,
     top,
     ciFiles,
-    missing: unique(missingDependencies(top).map((dependency) => asText(dependency.name))),
+    missing: unique(unmet.filter(({ of }) => !of).map(({ name }) => name)),
+    unmet,
+    taken,
     needsBuild: loader.addedDependencies,
   };
 }
@@ -48,45 +51,23 @@ function ciFilesOnDisk(folder: string): TextFile[] {
   return names.sort(compareText).map((name) => readTextFile(path.join(ci, name), 'values file'));
 }
 
-function missingDependencies(chart: Chart): JsonMap[] {
-  return chart.dependencies.filter(({ name }) => !chart.subcharts.some((subchart) => subchart.name === asText(name)));
-}
-
-/** The folder that a `file://` dependency names. */
-export function siblingFolder(chartFolder: string, dependency: JsonMap): string | undefined {
-  const repository = asText(dependency.repository);
-  return repository.startsWith('file://') ? path.resolve(chartFolder, repository.slice('file://'.length)) : undefined;
-}
-
-export async function readMetadata(
-  helm: Helm,
-  file: TextFile,
-  requirements?: TextFile,
-): Promise<Pick<Chart, 'metadata' | 'dependencies'>> {
-  const metadata = await readYamlMap(helm, file);
-  const required = requirements && (await readYamlMap(helm, requirements));
-  return { metadata, dependencies: asMaps(required?.dependencies ?? metadata.dependencies) };
-}
-
 class Loader {
   addedDependencies = false;
+  readonly dependencies: DependencyFinder;
 
   constructor(
-    private readonly helm: Helm,
+    private readonly supply: ChartSupply,
     private readonly budget: SizeBudget,
-    private readonly dependencyUpdate: boolean,
-  ) {}
+  ) {
+    this.dependencies = new DependencyFinder(supply);
+  }
 
-  async read(location: ChartLocation): Promise<Files> {
+  async read(location: ChartLocation, label = location.label): Promise<Files> {
     if (location.kind === 'remote')
-      return readChartArchive(await pullChart(this.helm, location.remote), location.label, this.budget);
-    if (location.kind === 'folder') return readChartFolder(location.path, this.budget);
-    if ((statOf(location.path)?.size ?? 0) > LIMITS.chartBytes) {
-      throw new InputError(
-        `${location.label} is larger than the limit of ${mebibytes(LIMITS.chartBytes)}. Leave large files out with .helmignore.`,
-      );
-    }
-    return readChartArchive(readUserFile(location.path, 'archive'), location.label, this.budget);
+      return readChartArchive(await this.supply.downloads.archiveOf(location.remote), label, this.budget);
+    return location.kind === 'folder'
+      ? readChartFolder(location.path, this.budget)
+      : readArchiveFile(location.path, label, this.budget);
   }
 
   async build(all: Files, position: Position): Promise<Chart> {
@@ -95,7 +76,7 @@ class Loader {
       throw new InputError(`${label} is nested deeper than the limit of ${LIMITS.subchartDepth} subcharts. Flatten the chart.`);
     const file = all.get('Chart.yaml');
     if (!file) throw new InputError(`${label} has no Chart.yaml, or its .helmignore hides it. Name a chart's folder or archive.`);
-    const { metadata, dependencies } = await readMetadata(this.helm, file, all.get('requirements.yaml'));
+    const { metadata, dependencies } = await readMetadata(this.supply.helm, file, all.get('requirements.yaml'));
     const name = asText(metadata.name);
     if (!name) throw new InputError(`${file.name} has no name. Add the chart's name.`, { file: file.name });
     const chart: Chart = { name, metadata, dependencies, folder, origin, files: new Map(all), subcharts: [] };
@@ -103,9 +84,8 @@ class Loader {
     const here = { ...position, above: [...position.above, disk ? realpathSync(disk) : ''] };
     await this.addVendored(chart, here);
     chart.subcharts = withoutTwins(chart);
-    if (disk) await this.addSiblings(chart, disk, here);
-    if (this.dependencyUpdate && origin !== 'packaged' && !(origin === 'top' && isLibrary(chart)))
-      await this.addDownloaded(chart, here);
+    if (origin === 'top' ? !isLibrary(chart) : origin !== 'packaged')
+      await this.addMissing({ chart, label, disk, above: here.above }, here);
     return chart;
   }
 
@@ -135,31 +115,27 @@ class Loader {
     }
   }
 
-  private async addSiblings(chart: Chart, disk: string, position: Position): Promise<void> {
+  private async addMissing(dependent: Dependent, position: Position): Promise<void> {
+    const { chart } = dependent;
+    const outdated = await this.dependencies.outdated(dependent);
+    chart.subcharts = chart.subcharts.filter((subchart) => !outdated.includes(subchart));
+    // Helm renders a vendored chart of any version.
+    const vendored = chart.subcharts.map(({ name }) => name);
     for (const dependency of chart.dependencies) {
-      const folder = siblingFolder(disk, dependency);
-      if (!folder || !missingDependencies(chart).includes(dependency) || !statOf(path.join(folder, 'Chart.yaml'))) continue;
-      if (position.above.includes(realpathSync(folder)))
-        throw new InputError(`${position.label} depends on itself through ${asText(dependency.repository)}. Remove the loop.`);
-      await this.add(chart, readChartFolder(folder, this.budget), `sibling-${chart.subcharts.length}`, 'sibling', position);
+      const isMet = chart.subcharts.some((subchart) => entriesFor(chart, subchart).includes(dependency));
+      if (isMet || vendored.includes(asText(dependency.name))) continue;
+      const location = await this.dependencies.find(dependent, dependency);
+      if (!location) continue;
+      const isDownload = location.kind === 'remote';
+      const files = await this.read(
+        location,
+        isDownload ? path.posix.join(position.label, 'charts', location.label) : location.label,
+      );
+      const entry = isDownload ? location.label : `sibling-${chart.subcharts.length}`;
+      await this.add(chart, files, entry, location.kind === 'folder' ? 'sibling' : 'packaged', position);
       this.addedDependencies = true;
     }
-  }
-
-  private async addDownloaded(chart: Chart, position: Position): Promise<void> {
-    const wanted = missingDependencies(chart).filter(({ repository }) => repository && !asText(repository).startsWith('file://'));
-    if (!wanted.length) return;
-    const requests = wanted.map(({ name, version, repository }) => ({ name, version: asText(version), repository }));
-    for (const [entry, bytes] of await downloadDependencies(this.helm, requests, position.label)) {
-      await this.add(
-        chart,
-        await readChartArchive(bytes, path.posix.join(position.label, 'charts', entry), this.budget),
-        entry,
-        'packaged',
-        position,
-      );
-    }
-    this.addedDependencies = true;
+    chart.subcharts = withoutTwins(chart);
   }
 
   private async add(

@@ -2,7 +2,6 @@ import { dirname } from 'node:path';
 import { groupBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { plural } from '../base/text.js';
-import { Baseline } from '../findings/baseline.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
 import { unusedConfigIgnores, type RunResult } from '../findings/run-result.js';
@@ -18,7 +17,7 @@ import { partPaths } from './manifest-paths.js';
 import { modeOf } from './modes.js';
 import type { Options } from './options.js';
 import { isExcluded, selectCharts } from './selection.js';
-import { cacheFolder, settingsFrom } from './settings.js';
+import { baselineOf, cacheFolder, settingsFrom } from './settings.js';
 import { progressLine, writeReports } from './streams.js';
 
 /** An ignore that this run's charts did not use may be for another chart, unless the run took all that the config governs. */
@@ -47,7 +46,6 @@ async function unusedIgnores(
 export async function lintCommand(helm: Helm, jobs: Jobs, paths: string[], options: Options): Promise<RunResult> {
   const { manifests, charts: chartPaths } = partPaths(paths, options);
   const flags = await settingsFrom(options, process.env);
-  const baseline = options.baseline === undefined ? undefined : new Baseline(options.baseline, Boolean(options.updateBaseline));
   const cache = options.cache ? new Cache(cacheFolder(options, process.env)) : undefined;
   const { tasks, failed } =
     manifests.length && !chartPaths.length
@@ -55,17 +53,18 @@ export async function lintCommand(helm: Helm, jobs: Jobs, paths: string[], optio
       : await selectCharts(helm, jobs, flags, chartPaths, options);
   if (options.printValues && tasks.length > 1)
     throw new InputError(`--print-values takes one chart, and the paths hold ${tasks.length}. Name one.`);
+  const manifestsJob = manifests[0] === undefined ? undefined : await jobs.forManifests(helm, flags, dirname(manifests[0]));
+  const allJobs = [...tasks.map(({ job }) => job), ...(manifestsJob ? [manifestsJob] : [])];
+  const baseline = baselineOf(allJobs.length ? allJobs : [{ config: jobs.configOf() }], options);
 
   const mode = modeOf(options, cache);
   const progress = progressLine(tasks.length);
   const reports = await runTasks(tasks, options.jobs, mode.inspect, progress.advance).finally(progress.clear);
   cache?.prune();
-  const manifestsJob = manifests[0] === undefined ? undefined : await jobs.forManifests(helm, flags, dirname(manifests[0]));
   const ofManifests = manifestsJob ? await (mode.inspectManifests ?? checkManifests)(manifestsJob, manifests) : [];
   const besides = options.printSubjects
     ? []
     : await unusedIgnores(helm, jobs, tasks, reports, !paths.length && !options.shard && !options.changedSince);
-  const allJobs = [...tasks.map(({ job }) => job), ...(manifestsJob ? [manifestsJob] : [])];
   const result = concludeRun([...failed, ...reports, ...ofManifests], { jobs: allJobs, baseline, besides }, options);
   const { charts } = result;
 
@@ -73,6 +72,6 @@ export async function lintCommand(helm: Helm, jobs: Jobs, paths: string[], optio
   if (!options.printSubjects || charts.some(({ problems }) => problems.length))
     writeReports(result, options, mode.product ? process.stderr : process.stdout);
   if (options.updateBaseline)
-    process.stderr.write(`Wrote ${plural(result.baselined, 'finding')} to ${printable(options.baseline ?? '')}.\n`);
+    process.stderr.write(`Wrote ${plural(result.baselined, 'finding')} to ${printable(options.baseline ?? 'the baseline')}.\n`);
   return result;
 }

@@ -22,9 +22,24 @@ export interface Options {
   maxRenders?: number;
   clusterDomain?: string;
   printValues?: boolean;
+  printPatch?: boolean;
+  postRenderer?: string;
+  postRendererArgs?: string[];
+  releases?: string[];
   repo?: string;
   version?: string;
+  devel?: boolean;
+  username?: string;
+  password?: string;
+  passCredentials?: boolean;
+  caFile?: string;
+  certFile?: string;
+  keyFile?: string;
+  insecureSkipTlsVerify?: boolean;
   plainHttp?: boolean;
+  chartsFrom?: string[];
+  offline?: boolean;
+  dependencyBuild?: boolean;
   dependencyUpdate?: boolean;
   skipMissingDependencies?: boolean;
   changedSince?: string;
@@ -153,12 +168,41 @@ export function createCommand(): Command {
         .conflicts(['valuesSet', 'fix', 'diff']),
     )
     .addOption(new Option('--print-values', 'print the values that move the chart to that domain').conflicts(alone))
-    .optionsGroup('Charts:')
+    .addOption(
+      new Option('--print-patch', 'print the kustomize patches for what values cannot mend').conflicts([
+        ...alone,
+        'printValues',
+        'printSubjects',
+      ]),
+    )
+    .option('--post-renderer <name>', 'as in Helm: applied before the output is judged')
+    .option('--post-renderer-args <arg>', 'an argument for it; repeatable', collect)
+    .option(
+      '--releases <path>',
+      "check a cluster's Flux or Argo CD releases, or with - the output of helmfile build; repeatable",
+      collect,
+    )
+    .optionsGroup('Remote charts, as in "helm pull":')
     .option('--repo <url>', 'the repository of a remote chart')
-    .option('--version <version>', 'the version of a remote chart')
+    .option('--version <version>', 'its version, or a range')
+    .option('--devel', 'take pre-releases too')
+    .option('--username <name>', 'log in to its repository')
+    .option('--password <password>', 'with this password')
+    .option('--pass-credentials', 'send them to other hosts that the repository names')
+    .option('--ca-file <file>', 'trust the servers that this CA has signed')
+    .option('--cert-file <file>', 'a client certificate')
+    .option('--key-file <file>', "that certificate's key")
+    .option('--insecure-skip-tls-verify', "do not check a server's certificate")
     .option('--plain-http', 'reach an oci:// registry without TLS')
-    .option('--dependency-update', 'download missing dependencies into the scratch copy')
-    .option('--skip-missing-dependencies', 'check a chart without the dependencies that are missing')
+    .optionsGroup('Dependencies:')
+    .option('--charts-from <dir>', 'take charts from this folder before any download; repeatable', collect)
+    .addOption(
+      new Option('--dependency-build', 'download the missing ones in the versions of Chart.lock').conflicts('dependencyUpdate'),
+    )
+    .option('--dependency-update', 'download the missing ones in the newest allowed versions')
+    .option('--skip-missing-dependencies', 'check a chart without those that are missing')
+    .option('--offline', 'download nothing')
+    .optionsGroup('Selecting charts:')
     .option('--changed-since <ref>', 'only the charts that differ from the merge base with ref')
     .option('--shard <i/n>', 'only the i-th of n parts of the charts', shard)
     .optionsGroup('Rules:')

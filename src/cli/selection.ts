@@ -19,7 +19,7 @@ export interface Selection {
 }
 
 /** A chart's shard depends on its path alone, so adding a chart moves no other. */
-const isInShard = ({ label }: ChartLocation, { shard }: Options): boolean =>
+export const isInShard = (label: string, { shard }: Options): boolean =>
   !shard || parseInt(digest(label).slice(0, 8), 16) % shard.count === shard.index - 1;
 
 export function isExcluded(jobs: Jobs, chart: ChartLocation): boolean {
@@ -39,7 +39,7 @@ export async function selectCharts(
   const { charts, failures } = await discoverCharts(
     helm,
     paths.length ? paths : chartTesting ? chartTestingPaths(chartTesting) : ['.'],
-    { repo: options.repo, version: options.version, plainHttp: options.plainHttp },
+    { repo: options.repo, version: options.version, devel: options.devel, plainHttp: options.plainHttp },
   );
   if (options.version && !failures.length && !charts.some(({ kind }) => kind === 'remote'))
     throw new InputError(
@@ -48,10 +48,11 @@ export async function selectCharts(
   const changed = options.changedSince === undefined ? undefined : changedFiles(options.changedSince);
   const tasks: Task[] = [];
   const broken: typeof failures = [];
-  for (const location of charts.filter((chart) => isInShard(chart, options))) {
+  for (const location of charts.filter(({ label }) => isInShard(label, options))) {
     try {
       const job = await jobs.for(helm, flags, location);
-      if (!isExcluded(jobs, location) && (!changed || (await isAffected(helm, location, changed)))) tasks.push({ location, job });
+      if (!isExcluded(jobs, location) && (!changed || (await isAffected(job.supply, location, changed))))
+        tasks.push({ location, job });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       broken.push({ label: location.label, error });

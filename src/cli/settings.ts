@@ -3,11 +3,14 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { InputError, reasonOf } from '../base/errors.js';
 import { asText } from '../base/json.js';
+import { displayPath, statOf } from '../base/paths.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
-import { toUtf8 } from '../base/text.js';
+import { toUtf8, unique } from '../base/text.js';
 import { setFlagPairs, type SetFlagName } from '../config/set-flags.js';
 import type { SetFlag } from '../config/settings.js';
 import { setsFromGlobs } from '../config/values-sets.js';
+import { Baseline } from '../findings/baseline.js';
+import type { Job } from '../run/job.js';
 import type { FlagSettings } from '../run/jobs.js';
 import type { Options } from './options.js';
 
@@ -57,11 +60,33 @@ function setFlagsOf(options: Options): SetFlag[] {
   ];
 }
 
+function sourcesOf(options: Options, env: NodeJS.ProcessEnv): FlagSettings['sources'] {
+  const {
+    chartsFrom = [],
+    caFile,
+    certFile,
+    keyFile,
+    insecureSkipTlsVerify,
+    plainHttp,
+    username,
+    password,
+    passCredentials,
+  } = options;
+  const absent = chartsFrom.find((folder) => !statOf(folder));
+  if (absent !== undefined) throw new InputError(`--charts-from ${absent} does not exist. Name a folder of charts or archives.`);
+  return {
+    chartsFrom: chartsFrom.map((folder) => path.resolve(folder)),
+    download: options.dependencyBuild ? 'build' : options.dependencyUpdate ? 'update' : undefined,
+    offline: Boolean(options.offline),
+    cacheFolder: cacheFolder(options, env),
+    transport: { caFile, certFile, keyFile, insecureSkipTlsVerify, plainHttp },
+    login: { username, password, passCredentials },
+  };
+}
+
 export async function settingsFrom(options: Options, env: NodeJS.ProcessEnv): Promise<FlagSettings> {
   if (options.printValues && !options.clusterDomain)
     throw new InputError('--print-values needs the domain to move to. Add --cluster-domain DOMAIN.');
-  if (options.updateBaseline && !options.baseline)
-    throw new InputError('--update-baseline needs the file to write. Add --baseline FILE.');
   const valuesFiles: TextFile[] = [];
   for (const name of options.values ?? []) valuesFiles.push(await readValuesFile(name, options.timeout));
   return {
@@ -78,9 +103,26 @@ export async function settingsFrom(options: Options, env: NodeJS.ProcessEnv): Pr
     maxRenders: options.maxRenders,
     clusterDomain: options.clusterDomain,
     hasBaseline: options.baseline !== undefined,
-    dependencyUpdate: Boolean(options.dependencyUpdate),
     skipMissingDependencies: Boolean(options.skipMissingDependencies),
+    sources: sourcesOf(options, env),
+    // Flux and Argo CD build a chart's dependencies.
+    missingByDefault: options.releases ? 'build' : 'fail',
   };
+}
+
+/** The run's baseline: that of `--baseline`, or else the one that its configs name. */
+export function baselineOf(jobs: Pick<Job, 'config'>[], options: Options): Baseline | undefined {
+  const named = jobs.flatMap(({ config }) =>
+    config.baseline ? [displayPath(path.resolve(config.folder, config.baseline))] : [],
+  );
+  const [file, other] = options.baseline === undefined ? unique(named) : [options.baseline];
+  if (other)
+    throw new InputError(
+      `The configs name two baselines, ${file} and ${other}, and a run takes one. Check their charts in separate runs, or pass --baseline.`,
+    );
+  if (options.updateBaseline && !file)
+    throw new InputError("--update-baseline needs the file to write. Add --baseline FILE, or the config's key baseline.");
+  return file === undefined ? undefined : new Baseline(file, Boolean(options.updateBaseline));
 }
 
 export function cacheFolder(options: Options, env: NodeJS.ProcessEnv): string {

@@ -10,10 +10,15 @@ function wantsColour(stream: NodeJS.WriteStream): boolean {
   return !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : Boolean(stream.isTTY) && TERM !== 'dumb');
 }
 
-/** A line on a terminal's standard error that counts the charts, and is gone afterwards. */
-export function progressLine(total: number): { advance: () => void; clear: () => void } {
+/** Shows one line at a time on a terminal's standard error. An empty one clears it. */
+export function statusLine(): (text: string) => void {
   const isShown = process.stderr.isTTY && process.env.TERM !== 'dumb';
-  const show = (text: string): void => void (isShown && process.stderr.write(`\r\x1b[K${text}`));
+  return (text) => void (isShown && process.stderr.write(`\r\x1b[K${text}`));
+}
+
+/** A line that counts the charts, and is gone afterwards. */
+export function progressLine(total: number): { advance: () => void; clear: () => void } {
+  const show = statusLine();
   let done = 0;
   const draw = (): void => show(total > 1 ? `Checking charts: ${done} of ${total} done` : 'Checking the chart');
   draw();

@@ -30,6 +30,9 @@ export interface Config {
   rulesDirs?: OneOrMore;
   namespace?: string;
   failOn?: FailOn;
+  missingDependencies?: 'build' | 'update' | 'skip' | 'fail';
+  chartsFrom?: OneOrMore;
+  baseline?: string;
 }
 
 export const listOf = (value: OneOrMore | undefined): string[] => [value ?? []].flat();

@@ -32,7 +32,6 @@ export interface Settings {
   clusterDomain?: string;
   /** The baseline may be from a release that pointed at other lines. */
   hasBaseline: boolean;
-  dependencyUpdate: boolean;
   skipMissingDependencies: boolean;
 }
 

@@ -1,4 +1,5 @@
 import type { FailOn } from '../base/severity.js';
+import type { TakenChart } from '../chart/chart.js';
 import type { Tried } from '../explore/render-log.js';
 import type { Finding } from './finding.js';
 
@@ -27,6 +28,7 @@ export interface ChartReport {
   unreached: string[];
   /** Indexes into the config's `ignore`. */
   usedIgnores: number[];
+  taken?: TakenChart[];
   failOn?: FailOn;
   isCached?: boolean;
   /** What `--fix` repaired, and the patch that does so. */

@@ -1,63 +1,80 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import { lazy, remember } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
-import { asMaps, type JsonMap } from '../base/json.js';
+import { asMaps, asText } from '../base/json.js';
+import { shownUrl, withoutLogins, type Login } from './credentials.js';
 import type { Helm } from './process.js';
-import type { Scratch } from './scratch.js';
 
+/** A chart as `helm pull` takes it. */
 export interface RemoteChart {
   name: string;
   repo?: string;
   version?: string;
+  devel?: boolean;
   plainHttp?: boolean;
 }
 
-export function remoteFlags({ repo, version, plainHttp }: RemoteChart): string[] {
-  return [...(repo ? ['--repo', repo] : []), ...(version ? ['--version', version] : []), ...(plainHttp ? ['--plain-http'] : [])];
+/** The flags of `helm pull` that say how to reach a server. */
+export interface Transport {
+  caFile?: string;
+  certFile?: string;
+  keyFile?: string;
+  insecureSkipTlsVerify?: boolean;
+  plainHttp?: boolean;
 }
 
-export async function repositoryNames(helm: Helm): Promise<string[]> {
+export interface Archive {
+  fileName: string;
+  bytes: Buffer;
+}
+
+/** `{ plainHttp: true, caFile: 'x' }` as `--plain-http --ca-file x`. */
+function asFlags(settings: Transport | Login | Omit<RemoteChart, 'name'>): string[] {
+  return Object.entries(settings).flatMap(([key, value]) => {
+    const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+    return !value ? [] : value === true ? [flag] : [flag, String(value)];
+  });
+}
+
+export const remoteFlags = ({ repo, version, devel, plainHttp }: RemoteChart): string[] =>
+  asFlags({ repo, version, devel, plainHttp });
+
+/** The repositories of `helm repo add`. */
+export async function addedRepositories(helm: Helm): Promise<{ name: string; url: string }[]> {
   const result = await helm.run(['repo', 'list', '--output', 'json']);
-  return result.ok ? asMaps(JSON.parse(result.stdout.trim() || '[]')).map((repository) => String(repository.name)) : [];
+  const listed = result.ok ? asMaps(JSON.parse(result.stdout.trim() || '[]')) : [];
+  return listed.map(({ name, url }) => ({ name: asText(name), url: asText(url) }));
 }
 
-export function pullChart(helm: Helm, remote: RemoteChart): Promise<Buffer> {
-  return inFolder(helm, async ({ root }) => {
-    const result = await helm.runOnline(['pull', '--destination', root, ...remoteFlags(remote), '--', remote.name]);
-    const [archive] = archivesIn(root).values();
-    if (result.ok && archive) return archive;
-    const reason = result.ok ? 'Helm saved no archive' : result.error;
-    throw new InputError(
-      `Cannot download ${remote.name}: ${reason}\nCheck the name and --version, and that "helm pull" can reach it.`,
-    );
-  });
-}
+/** Has Helm download charts, so that its repositories, logins and getter plugins apply. */
+export class Downloader {
+  readonly repositories = lazy(() => addedRepositories(this.helm));
+  private readonly refreshed = new Map<string, Promise<unknown>>();
 
-/** The archives of these dependencies by file name, fetched for an empty chart that declares them. */
-export function downloadDependencies(helm: Helm, dependencies: JsonMap[], label: string): Promise<Map<string, Buffer>> {
-  return inFolder(helm, async ({ root }) => {
-    writeFileSync(
-      path.join(root, 'Chart.yaml'),
-      JSON.stringify({ apiVersion: 'v2', name: 'dependencies', version: '0.1.0', dependencies }),
-    );
-    const result = await helm.runOnline(['dependency', 'update', root]);
-    if (result.ok) return archivesIn(path.join(root, 'charts'));
-    throw new InputError(
-      `Cannot download the dependencies of ${label}: ${result.error.replaceAll(root, label)}\nMend that, or pass --skip-missing-dependencies in place of --dependency-update.`,
-    );
-  });
-}
+  constructor(
+    private readonly helm: Helm,
+    private readonly transport: Transport,
+  ) {}
 
-function archivesIn(folder: string): Map<string, Buffer> {
-  const names = readdirSync(folder).filter((name) => name.endsWith('.tgz'));
-  return new Map(names.map((name) => [name, readFileSync(path.join(folder, name))]));
-}
+  /** Renews the index of an added repository, as `helm dependency update` does. If that fails, the old one may still do. */
+  async refresh(repository: string): Promise<void> {
+    await remember(this.refreshed, repository, () => this.helm.runOnline(['repo', 'update', '--', repository]));
+  }
 
-async function inFolder<T>(helm: Helm, work: (scratch: Scratch) => Promise<T>): Promise<T> {
-  const scratch = helm.scratch.folder();
-  try {
-    return await work(scratch);
-  } finally {
-    scratch.remove();
+  async pull(remote: RemoteChart, login: Login = {}): Promise<Archive> {
+    const scratch = this.helm.scratch.folder();
+    try {
+      const flags = [...remoteFlags(remote), ...asFlags(this.transport), ...asFlags(login)];
+      const result = await this.helm.runOnline(['pull', '--destination', scratch.root, ...flags, '--', remote.name]);
+      const [fileName] = readdirSync(scratch.root);
+      if (result.ok && fileName) return { fileName, bytes: readFileSync(path.join(scratch.root, fileName)) };
+      const reason = withoutLogins(result.ok ? 'Helm saved no archive' : result.error, login, [remote.name, remote.repo ?? '']);
+      throw new InputError(
+        `Cannot download ${shownUrl(remote.name)}: ${reason}\nCheck the name and the version, and that "helm pull" can reach it.`,
+      );
+    } finally {
+      scratch.remove();
+    }
   }
 }

@@ -2,11 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { realpathSync } from 'node:fs';
 import path from 'node:path';
 import { errorCode, FatalError, InputError } from '../base/errors.js';
+import type { JsonMap } from '../base/json.js';
 import { isInside, statOf } from '../base/paths.js';
-import { readTextFile, type TextFile } from '../base/text-file.js';
 import type { ChartLocation } from '../chart/chart.js';
-import { readMetadata, siblingFolder } from '../chart/load.js';
-import type { Helm } from '../helm/process.js';
+import { requestOf } from '../chart/dependencies.js';
+import { metadataIn, siblingFolder } from '../chart/metadata.js';
+import { shelfBeside, type ChartSupply } from '../chart/supply.js';
+import { meetsRange } from '../chart/versions.js';
 
 function git(args: string[], advice: string, cwd?: string): string {
   try {
@@ -34,19 +36,24 @@ export function changedFiles(ref: string): string[] {
     .map((file) => path.join(root, file));
 }
 
-/** Whether one of `files` lies in the chart, or in a chart that it depends on by `file://`. */
-export async function isAffected(helm: Helm, chart: ChartLocation, files: string[]): Promise<boolean> {
+async function sourcesOf(supply: ChartSupply, folder: string, dependency: JsonMap): Promise<string[]> {
+  const sibling = siblingFolder(folder, dependency);
+  if (sibling) return [sibling];
+  const request = requestOf(dependency);
+  const named = await supply.onDisk(request, shelfBeside(folder));
+  return named.filter(({ version }) => meetsRange(request.version, version)).map(({ location }) => location.path);
+}
+
+/** Whether one of `files` lies in the chart, or in a chart on disk that it depends on. */
+export async function isAffected(supply: ChartSupply, chart: ChartLocation, files: string[]): Promise<boolean> {
   if (chart.kind === 'remote') return true;
   const folders = new Set([realpathSync(chart.path)]);
   for (const folder of folders) {
     if (files.some((file) => isInside(folder, file))) return true;
-    const read = (name: string): TextFile | undefined =>
-      statOf(path.join(folder, name)) ? readTextFile(path.join(folder, name), 'file') : undefined;
     try {
-      const metadata = read('Chart.yaml');
-      for (const dependency of metadata ? (await readMetadata(helm, metadata, read('requirements.yaml'))).dependencies : []) {
-        const sibling = siblingFolder(folder, dependency);
-        if (sibling) folders.add(statOf(sibling) ? realpathSync(sibling) : sibling);
+      for (const dependency of (await metadataIn(supply.helm, folder))?.dependencies ?? []) {
+        for (const source of await sourcesOf(supply, folder, dependency))
+          folders.add(statOf(source) ? realpathSync(source) : source);
       }
     } catch (error) {
       // Its dependencies cannot be known, so let the check report it.

@@ -7,7 +7,7 @@ import { displayPath, statOf } from '../base/paths.js';
 import { compareText } from '../base/text.js';
 import type { ChartLocation } from '../chart/chart.js';
 import type { ChartTestingConfig } from '../config/chart-testing.js';
-import { repositoryNames, type RemoteChart } from '../helm/download.js';
+import { addedRepositories, type RemoteChart } from '../helm/download.js';
 import type { Helm } from '../helm/process.js';
 
 export interface Discovery {
@@ -49,7 +49,10 @@ async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, '
   const stats = repo ? undefined : statOf(written);
   if (!stats) {
     const [, repository] = /^([^/.][^/]*)\/[^/]+$/.exec(written) ?? [];
-    const isRemote = repo || written.startsWith('oci://') || (repository && (await repositoryNames(helm)).includes(repository));
+    const isRemote =
+      repo ||
+      written.startsWith('oci://') ||
+      (repository && (await addedRepositories(helm)).some(({ name }) => name === repository));
     if (isRemote) return [{ kind: 'remote', remote: { ...remote, name: written }, label: written }];
     const advice = written.includes('://')
       ? 'Name a remote chart as NAME --repo URL, or as oci://.'

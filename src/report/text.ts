@@ -1,5 +1,6 @@
 import picocolors from 'picocolors';
-import { plural, shellWords } from '../base/text.js';
+import { groupBy } from '../base/collections.js';
+import { plural, shellWords, unique } from '../base/text.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
 import type { RunResult } from '../findings/run-result.js';
@@ -26,9 +27,13 @@ export function textReport(result: RunResult, options: TextOptions): string {
   const blocks = [
     ...result.findings.map((finding) => findingLines(finding, colours)),
     ...result.charts.flatMap((chart) => chartBlocks(chart, options, colours)),
+    options.quiet ? [] : takenLines(result.charts, colours),
     summaryLines(result, options, colours),
   ];
-  return blocks.map((lines) => `${lines.join('\n')}\n`).join('\n');
+  return blocks
+    .filter((lines) => lines.length)
+    .map((lines) => `${lines.join('\n')}\n`)
+    .join('\n');
 }
 
 function findingLines(finding: Finding, colours: Colours): string[] {
@@ -73,6 +78,18 @@ function chartBlocks(chart: ChartReport, { quiet, verbose }: TextOptions, colour
     ]);
   }
   return blocks;
+}
+
+/** One line for each dependency that was not in charts/, however many charts share it. */
+function takenLines(charts: ChartReport[], colours: Colours): string[] {
+  const uses = charts.flatMap(({ path, taken = [] }) => taken.map((chart) => ({ path, ...chart })));
+  return [...groupBy(uses, ({ name, version, from }) => `${name} ${version} from ${from}`)].map(([what, own]) => {
+    const users = unique(own.map(({ path }) => path));
+    const locked = unique(own.flatMap((use) => use.locked ?? []));
+    const forWhom = charts.length > 1 ? `, for ${users.length > 1 ? plural(users.length, 'chart') : users[0]}` : '';
+    const remark = locked.length ? ` (Chart.lock names ${locked.join(', ')}: --dependency-build takes that)` : '';
+    return colours.dim(printable(`Took ${what}${forWhom}${remark}.`));
+  });
 }
 
 function summaryLines(result: RunResult, { isDryRun }: TextOptions, colours: Colours): string[] {

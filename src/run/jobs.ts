@@ -1,7 +1,11 @@
 import path from 'node:path';
 import { remember } from '../base/collections.js';
+import { statOf } from '../base/paths.js';
 import { nearest } from '../base/text.js';
 import type { ChartLocation } from '../chart/chart.js';
+import { Downloads, type DownloadOptions } from '../chart/downloads.js';
+import { LocalCharts } from '../chart/local-charts.js';
+import { ChartSupply, type SupplyOptions } from '../chart/supply.js';
 import { mistakeAt } from '../config/checked-yaml.js';
 import { listOf, type Config, type ConfigFinder } from '../config/config-file.js';
 import { DEFAULTS, type Settings } from '../config/settings.js';
@@ -11,8 +15,26 @@ import { loadRules } from '../rules/own-rules.js';
 import { withHousekeeping, type Rule } from '../rules/rule.js';
 import type { Job } from './job.js';
 
-/** The settings as the flags give them. The config may still name a namespace, and more sets. */
-export type FlagSettings = Omit<Settings, 'namespace'> & { namespace?: string };
+/** The settings as the flags give them. The config fills in what they leave open. */
+export interface FlagSettings extends Omit<Settings, 'namespace'> {
+  namespace?: string;
+  sources: SupplyOptions & DownloadOptions;
+  /** What holds for a missing dependency when neither a flag nor the config says. */
+  missingByDefault: 'build' | 'fail';
+}
+
+/** A job, with where to get the charts for it. */
+export interface ChartJob extends Job {
+  supply: ChartSupply;
+}
+
+function chartsFromConfig({ file, folder, chartsFrom }: Config): string[] {
+  return listOf(chartsFrom).map((written) => {
+    const found = path.resolve(folder, written);
+    if (statOf(found) || !file) return found;
+    throw mistakeAt(file, ['chartsFrom'], `${written} does not exist. Paths start at the config file's folder.`);
+  });
+}
 
 function checkRuleIds({ file, rules = {}, ignore = [] }: Config, ids: string[]): void {
   const named = [
@@ -27,6 +49,7 @@ function checkRuleIds({ file, rules = {}, ignore = [] }: Config, ids: string[]):
 /** Joins the flags with each chart's config. */
 export class Jobs {
   private readonly rules = new Map<Config, Promise<Rule[]>>();
+  private shared?: { downloads: Downloads; local: LocalCharts };
 
   constructor(
     private readonly configs: ConfigFinder,
@@ -54,25 +77,42 @@ export class Jobs {
     });
   }
 
-  async for(helm: Helm, flags: FlagSettings, chart: ChartLocation): Promise<Job> {
+  async for(helm: Helm, flags: FlagSettings, chart: ChartLocation): Promise<ChartJob> {
     const config = this.configOf(chart);
     const valuesSets = [...setsFromConfig(config, chart.kind === 'folder' ? chart.path : undefined), ...flags.valuesSets];
     return this.with(helm, { ...flags, valuesSets }, config, DEFAULTS.namespace);
   }
 
   /** For manifests, whose config is the nearest above `folder`. */
-  forManifests(helm: Helm, flags: FlagSettings, folder: string): Promise<Job> {
+  forManifests(helm: Helm, flags: FlagSettings, folder: string): Promise<ChartJob> {
     return this.with(helm, flags, this.configs.for(folder), 'default');
   }
 
-  private async with(helm: Helm, flags: FlagSettings, config: Config, defaultNamespace: string): Promise<Job> {
+  private async with(
+    helm: Helm,
+    { sources, missingByDefault, ...flags }: FlagSettings,
+    config: Config,
+    defaultNamespace: string,
+  ): Promise<ChartJob> {
     const rules = await this.rulesOf(config);
+    const { downloads, local } = (this.shared ??= { downloads: new Downloads(helm, sources), local: new LocalCharts(helm) });
+    const missing =
+      sources.download || flags.skipMissingDependencies ? undefined : (config.missingDependencies ?? missingByDefault);
     return {
       helm,
       config,
-      settings: { ...flags, namespace: flags.namespace ?? config.namespace ?? defaultNamespace },
+      settings: {
+        ...flags,
+        namespace: flags.namespace ?? config.namespace ?? defaultNamespace,
+        hasBaseline: flags.hasBaseline || config.baseline !== undefined,
+        skipMissingDependencies: flags.skipMissingDependencies || missing === 'skip',
+      },
       rules: rules.filter(({ id }) => config.rules?.[id] !== 'off'),
       ruleIds: rules.map(({ id }) => id),
+      supply: new ChartSupply(helm, downloads, local, {
+        chartsFrom: [...sources.chartsFrom, ...chartsFromConfig(config)],
+        download: missing === 'build' || missing === 'update' ? missing : sources.download,
+      }),
     };
   }
 }

@@ -5,13 +5,14 @@ import { loadChart } from '../chart/load.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import { failedReport } from '../findings/problems.js';
 import type { Job } from './job.js';
+import type { ChartJob } from './jobs.js';
 
 /** What to do with each chart: check it, fix it, or answer from the cache. */
 export type Inspect = (job: Job, loaded: LoadedChart) => Promise<ChartReport>;
 
 export interface Task {
   location: ChartLocation;
-  job: Job;
+  job: ChartJob;
 }
 
 /** Reports in the order of `tasks`. Only a few charts are in memory at a time: enough to keep Helm's pool busy. */
@@ -27,17 +28,19 @@ export function runTasks(tasks: Task[], jobs: number, inspect: Inspect, onDone: 
 async function runTask({ location, job }: Task, inspect: Inspect): Promise<ChartReport> {
   let name = '';
   try {
-    const loaded = await loadChart(job.helm, location, job.settings.dependencyUpdate);
+    const loaded = await loadChart(job.supply, location);
     name = loaded.top.name;
-    return await inspect(job, loaded);
+    return { ...(await inspect(job, loaded)), taken: loaded.taken };
   } catch (error) {
-    if (error instanceof FatalError || (process.env.HELM_DEBUG === 'true' && !(error instanceof InputError))) throw error;
-    const known =
-      error instanceof InputError
-        ? error
-        : new InputError(
-            `The check broke off: ${reasonOf(error)}. If the cause is not on this machine, report it with the output of --debug.`,
-          );
-    return failedReport(location.label, known, name);
+    return failedReport(location.label, asInputError(error), name);
   }
+}
+
+/** An error as the report of one chart gives it. One that ends the whole run is thrown on. */
+export function asInputError(error: unknown): InputError {
+  if (error instanceof FatalError || (process.env.HELM_DEBUG === 'true' && !(error instanceof InputError))) throw error;
+  if (error instanceof InputError) return error;
+  return new InputError(
+    `The check broke off: ${reasonOf(error)}. If the cause is not on this machine, report it with the output of --debug.`,
+  );
 }

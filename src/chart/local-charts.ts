@@ -1,0 +1,83 @@
+import { readdirSync, realpathSync } from 'node:fs';
+import path from 'node:path';
+import { remember } from '../base/collections.js';
+import { InputError } from '../base/errors.js';
+import { asText, type JsonMap } from '../base/json.js';
+import { displayPath, statOf } from '../base/paths.js';
+import { compareText } from '../base/text.js';
+import type { Helm } from '../helm/process.js';
+import type { ChartLocation } from './chart.js';
+import { readArchiveFile, SizeBudget } from './files.js';
+import { metadataIn, readMetadata, type Metadata } from './metadata.js';
+
+export interface LocalChart {
+  location: ChartLocation & { path: string };
+  name: string;
+  version: string;
+  dependencies: JsonMap[];
+}
+
+/** A folder to look for charts in, and how many levels down. */
+export interface Shelf {
+  folder: string;
+  depth: number;
+}
+
+const ARCHIVE = /\.(?:tgz|tar\.gz)$/;
+const VERSIONED_ARCHIVE = /-v?\d+\.\d+\.\d+.*\.tgz$/;
+
+function entriesOf(folder: string): string[] {
+  try {
+    return readdirSync(folder).filter((name) => !/^(?:\.|node_modules$)/.test(name));
+  } catch {
+    return [];
+  }
+}
+
+function chartPaths(entry: string, depth: number): string[] {
+  if (statOf(path.join(entry, 'Chart.yaml')) || (ARCHIVE.test(entry) && statOf(entry)?.isFile())) return [entry];
+  return depth
+    ? entriesOf(entry)
+        .sort(compareText)
+        .flatMap((name) => chartPaths(path.join(entry, name), depth - 1))
+    : [];
+}
+
+/** The charts on disk that can stand in for a download. Each is read once in a run. */
+export class LocalCharts {
+  private readonly paths = new Map<string, string[]>();
+  private readonly charts = new Map<string, Promise<LocalChart | undefined>>();
+
+  constructor(private readonly helm: Helm) {}
+
+  async named(name: string, shelves: Shelf[]): Promise<LocalChart[]> {
+    const paths = shelves
+      .flatMap(({ folder, depth }) => remember(this.paths, `${depth} ${folder}`, () => chartPaths(folder, depth)))
+      // A chart repository may hold thousands of archives, and their names tell which to open.
+      .filter((entry) => !VERSIONED_ARCHIVE.test(entry) || path.basename(entry).includes(name));
+    const charts = await Promise.all(paths.map((entry) => remember(this.charts, realpathSync(entry), () => this.read(entry))));
+    return charts.filter((chart): chart is LocalChart => chart?.name === name);
+  }
+
+  private async read(entry: string): Promise<LocalChart | undefined> {
+    const kind = statOf(entry)?.isDirectory() ? 'folder' : 'archive';
+    const label = displayPath(entry);
+    try {
+      const read = await (kind === 'folder' ? metadataIn(this.helm, entry) : this.metadataInArchive(entry, label));
+      if (!read) return undefined;
+      const { metadata, dependencies } = read;
+      const location = { kind, path: path.resolve(entry), label } as const;
+      return { location, name: asText(metadata.name), version: asText(metadata.version), dependencies };
+    } catch (error) {
+      // A broken neighbour is no fault of the chart that is being checked.
+      if (error instanceof InputError) return undefined;
+      throw error;
+    }
+  }
+
+  private async metadataInArchive(file: string, label: string): Promise<Metadata | undefined> {
+    const files = await readArchiveFile(file, label, new SizeBudget(label));
+    const metadata = files.get('Chart.yaml');
+    return metadata && readMetadata(this.helm, metadata, files.get('requirements.yaml'));
+  }
+}
