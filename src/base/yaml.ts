@@ -6,8 +6,10 @@ import {
   isSeq,
   parseAllDocuments,
   type Document,
+  type Pair,
   type ParsedNode,
   type Scalar,
+  type YAMLMap,
 } from 'yaml';
 import { InputError } from './errors.js';
 import { asMaps, isMap, type Json, type JsonMap, type Path } from './json.js';
@@ -125,6 +127,27 @@ export interface KeyPlace {
   depth: number;
 }
 
+const pairIndexes = new WeakMap<YAMLMap, Map<string, Pair>>();
+
+/** A map's pairs by their keys as Helm reads them, with those that `<<` merges in. */
+function pairsOf(map: YAMLMap, document: Document): Map<string, Pair> {
+  const known = pairIndexes.get(map);
+  if (known) return known;
+  const pairs = new Map<string, Pair>();
+  // Stored first, since a map may merge itself.
+  pairIndexes.set(map, pairs);
+  for (const pair of map.items) {
+    const key = isScalar(pair.key) ? String(scalarValue(pair.key)) : undefined;
+    if (key === '<<') {
+      const merged = (isSeq(pair.value) ? pair.value.items.toReversed() : [pair.value])
+        .map((node) => (isAlias(node) ? node.resolve(document) : node))
+        .flatMap((node) => (isYamlMap(node) ? [...pairsOf(node, document)] : []));
+      for (const [name, inherited] of merged) pairs.set(name, inherited);
+    } else if (key !== undefined) pairs.set(key, pair);
+  }
+  return pairs;
+}
+
 /** Where the deepest existing part of `path` is written. A repeated key counts where it last stands. */
 export function findKey(documents: Document.Parsed[], path: Path): KeyPlace | undefined {
   let best: KeyPlace | undefined;
@@ -132,9 +155,7 @@ export function findKey(documents: Document.Parsed[], path: Path): KeyPlace | un
     let node: unknown = document.contents;
     for (const [index, step] of path.entries()) {
       if (isAlias(node)) node = node.resolve(document);
-      const pair = isYamlMap(node)
-        ? node.items.findLast((item) => isScalar(item.key) && item.key.value === String(step))
-        : undefined;
+      const pair = isYamlMap(node) ? pairsOf(node, document).get(String(step)) : undefined;
       const item = isSeq(node) ? node.items[Number(step)] : undefined;
       const range = ((pair?.key ?? item) as ParsedNode | undefined)?.range;
       if (!range) break;

@@ -15,8 +15,9 @@ function compareEvidence(a: LocatedViolation, b: LocatedViolation): number {
 
 export type Merged = [best: LocatedViolation, ...others: LocatedViolation[]];
 
-function placeOf({ position: { file, offset }, subject, field, isApproximate }: LocatedViolation): string {
-  const isWholeLine = subject.kind !== 'domain' && subject.kind !== 'chart';
+function placeOf({ position: { file, offset }, subject, field, set, isApproximate }: LocatedViolation): string {
+  // A plain manifest's places are exact, and JSON may have all its resources on one line.
+  const isWholeLine = subject.kind !== 'domain' && subject.kind !== 'chart' && (set || !field);
   const line = `${file.name} ${isWholeLine ? lineStart(textOf(file), offset) : offset}`;
   return isApproximate && field ? `${line} ${field.manifest.kind} ${formatPath(field.path)}` : line;
 }

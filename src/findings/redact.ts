@@ -23,7 +23,12 @@ export function redactor({ setFlags, clusterDomain, releaseName, namespace }: Se
   }
   const isPublic = (word: string): boolean =>
     [clusterDomain, releaseName, namespace].includes(word) || allFiles(chart).some(([, file]) => file.data.includes(word));
-  const secrets = unique(passed).filter((word) => word.length >= MIN_LENGTH && !isPublic(word));
+  return hiding(unique(passed).filter((word) => !isPublic(word)));
+}
+
+/** Hides the words, also where they are escaped or in base64. */
+export function hiding(words: string[]): Redact {
+  const secrets = unique(words).filter((word) => word.length >= MIN_LENGTH);
   if (!secrets.length) return (text) => text;
   const forms = secrets
     .flatMap((word) => [word, JSON.stringify(word).slice(1, -1), Buffer.from(word).toString('base64')])

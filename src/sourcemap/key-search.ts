@@ -1,4 +1,4 @@
-import { getIn, type Path } from '../base/json.js';
+import { getIn, lastKey, type Path } from '../base/json.js';
 import { escapeRegExp, lineEnd, lineStart } from '../base/text.js';
 import { findTextOf, type FieldRef } from '../resources/field-ref.js';
 
@@ -16,6 +16,12 @@ export interface Found extends Range {
 
 export const keyPattern = (key: string): RegExp =>
   new RegExp(`(?<![^\\s{,"'])${escapeRegExp(key)}["']?[ \\t]*:(?![^\\s"'[{])[ \\t]*["']?`, 'g');
+
+/** The whole value of a field, where it is a scalar. */
+function scalarOf({ manifest, path, text }: FieldRef): string {
+  const value = text ? undefined : getIn(manifest.body, path);
+  return value === undefined || typeof value === 'object' ? '' : String(value);
+}
 
 /** Finds a field in a sketch by the keys of its path alone, so it cannot tell one item of a list from another. */
 export class KeySearch {
@@ -39,6 +45,20 @@ export class KeySearch {
     const rest = text.replace(/^.[^.]*/, '');
     const isTelling = /\.\w.*\./.test(rest) || rest.startsWith('.svc');
     return isTelling && rest !== text ? this.findText(range, { ...field, text: rest, lead: undefined }, 0) : undefined;
+  }
+
+  /** Whether several lines write the field's key with its value. */
+  isWrittenTwice(document: Range, field: FieldRef): boolean {
+    const value = scalarOf(field);
+    const lines = value ? this.matches(keyPattern(lastKey(field.path)), document) : [];
+    return lines.filter(({ end }) => this.text.startsWith(value, end)).length > 1;
+  }
+
+  /** Whether the sketch has a value there that cannot be the field's. */
+  contradicts({ valueAt, end }: Found, field: FieldRef): boolean {
+    const value = scalarOf(field);
+    const word = valueAt === undefined ? undefined : /^\w+/.exec(this.text.slice(valueAt, end))?.[0];
+    return Boolean(value && word && !value.includes(word));
   }
 
   matches(pattern: RegExp, { start, end }: Range): Range[] {

@@ -65,7 +65,11 @@ export class Outline {
   find(field: FieldRef): Found {
     const document = this.documentOf(field);
     const isInList = field.path.some((step) => typeof step === 'number');
-    return (isInList ? this.findItem(document, field) : undefined) ?? this.search.find(document, field);
+    const aligned = isInList || this.search.isWrittenTwice(document, field) ? this.findAligned(document, field) : undefined;
+    if (aligned && !this.search.contradicts(aligned, field)) return aligned;
+    // A loop that the sketch goes through too few times leaves words over, which pair up with other lines.
+    const byKeys = this.search.find(document, field);
+    return aligned && this.search.contradicts(byKeys, field) ? aligned : byKeys;
   }
 
   /** Where release 0.1.0 found the field. Its baselines hold that line. */
@@ -73,7 +77,7 @@ export class Outline {
     return this.search.find(likeliest(documentsIn(this.text, /^---/gm), field), field);
   }
 
-  private findItem(document: SketchedDocument, field: FieldRef): Found | undefined {
+  private findAligned(document: SketchedDocument, field: FieldRef): Found | undefined {
     const { manifest, path, text } = field;
     if (text && document.text.split(text).length === 2) return undefined;
     const alignment = remember(

@@ -1,0 +1,1 @@
+networkPolicy: {enabled: false, allowAllEgress: true}

@@ -1,0 +1,1 @@
+upstreams: [reader, writer]

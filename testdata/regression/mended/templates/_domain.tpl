@@ -1,0 +1,3 @@
+{{- define "mended.domain" -}}
+{{- coalesce .Values.global.clusterDomain .Values.clusterDomain "cluster.local" -}}
+{{- end -}}

@@ -1,0 +1,5 @@
+global:
+  # Wins over clusterDomain, whose default is cluster.local.
+  clusterDomain: ""
+clusterDomain: cluster.local
+hostNetwork: false

@@ -1,0 +1,2 @@
+clusterDomain: cluster.local
+agent: {hostNetwork: false}

@@ -1,0 +1,3 @@
+apiVersion: v2
+name: legacy-mail
+version: 0.1.0

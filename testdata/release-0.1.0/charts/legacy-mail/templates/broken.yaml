@@ -1,0 +1,1 @@
+{{ fail "This chart is excluded." }}

@@ -1,0 +1,3 @@
+{{- define "shop.mode" -}}
+{{- $_ := set . "mode" (ternary "solo" "off" .Values.worker.enabled) -}}
+{{- end -}}

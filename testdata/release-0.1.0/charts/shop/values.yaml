@@ -1,0 +1,3 @@
+clusterDomain: cluster.local
+search: {enabled: false}
+worker: {enabled: true}
