@@ -16,13 +16,15 @@ export interface CopyOptions {
   content: (file: TextFile) => Buffer;
   withNotes: boolean;
   withSchemas: boolean;
+  leftOut?: ReadonlySet<TextFile>;
 }
 
 /** The archive that Helm renders in place of the user's chart. */
-export function scratchCopy({ top, missing }: LoadedChart, { content, withNotes, withSchemas }: CopyOptions): Buffer {
+export function scratchCopy({ top, missing }: LoadedChart, { content, withNotes, withSchemas, leftOut }: CopyOptions): Buffer {
   const files = new Map<string, Buffer>();
   for (const chart of allCharts(top)) {
     for (const [inside, file] of chart.files) {
+      if (leftOut?.has(file)) continue;
       if (inside !== SCHEMA_FILE) files.set(chart.folder + inside, content(file));
       else if (withSchemas) files.set(chart.folder + inside, offlineSchema(chart) ?? file.data);
     }

@@ -1,6 +1,8 @@
 import { remember } from '../base/collections.js';
 import type { TextFile } from '../base/text-file.js';
-import { allCharts } from '../chart/chart.js';
+import { digest } from '../base/text.js';
+import { allCharts, type ChartLocation } from '../chart/chart.js';
+import { unneededTemplates } from '../chart/needed-templates.js';
 import { NOTES_TEMPLATE_PLACE, scratchCopy } from '../chart/scratch-copy.js';
 import { SCHEMA_FILE } from '../chart/values-schema.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
@@ -15,15 +17,30 @@ export type Copy = 'marked' | 'lenient' | 'plain' | 'proof';
 
 const isPlain = (copy: Copy): boolean => copy === 'plain' || copy === 'proof';
 
+const MISSING_TEMPLATE = /no template "[^"]*\/templates\//;
+
+const withReplaced = (text: string, replacements: Map<string, string>): string =>
+  [...replacements].reduce((changed, [from, to]) => changed.replaceAll(from, () => to), text);
+
+const memos = new WeakMap<ChartLocation, Map<string, Promise<HelmResult>>>();
+
+/** While `work` runs, all renderers of the chart share their outputs. A plain check repeats no render, and keeps none. */
+export async function sharingRenders<T>(location: ChartLocation, work: () => Promise<T>): Promise<T> {
+  memos.set(location, new Map());
+  return work().finally(() => memos.delete(location));
+}
+
 /** Has Helm render the scratch copies of one chart. */
 export class Renderer {
   count = 0;
   private readonly scratch: Scratch;
-  private readonly charts = new Map<Copy, string>();
+  private readonly charts = new Map<string, string>();
   private readonly plainFiles = new Map<TextFile, string>();
   private readonly markedFiles = new Map<TextFile, string>();
   /** From each scratch path to what the user calls it. */
   private readonly names = new Map<string, string>();
+  /** From each scratch path to what the file holds, which is the same for another renderer's copy. */
+  private readonly digests = new Map<string, string>();
 
   constructor(
     private readonly helm: Helm,
@@ -42,7 +59,28 @@ export class Renderer {
     return allCharts(this.analysis.program.loaded.top).some(({ files }) => files.has(SCHEMA_FILE));
   }
 
-  async render(set: ValuesSet, copy: Copy): Promise<HelmResult> {
+  /**
+   * `onlyTemplates` names entries of the program, and lets Helm skip the others. The output may still hold some of those.
+   * Their `fail` and `required` do not run, so only a whole render shows that the set is one that a user could install.
+   */
+  async render(set: ValuesSet, copy: Copy, onlyTemplates?: readonly string[]): Promise<HelmResult> {
+    this.count++;
+    const part = onlyTemplates && (await this.recall(this.argsFor(set, copy, onlyTemplates)));
+    // A template that includes another by a computed path finds it only in the whole chart.
+    if (part && (part.ok || !MISSING_TEMPLATE.test(part.error))) return part;
+    return this.recall(this.argsFor(set, copy));
+  }
+
+  /** Starts Helm even if it has rendered the same before, to see what is random. */
+  renderAnew(set: ValuesSet, copy: Copy): Promise<HelmResult> {
+    return this.run(this.argsFor(set, copy));
+  }
+
+  close(): void {
+    this.scratch.remove();
+  }
+
+  private argsFor(set: ValuesSet, copy: Copy, onlyTemplates?: readonly string[]): string[] {
     const { program, settings } = this.analysis;
     const pathOf = (file: TextFile): string =>
       remember(isPlain(copy) ? this.plainFiles : this.markedFiles, file, () =>
@@ -57,31 +95,29 @@ export class Renderer {
     const ourFlags = changeFlags(set.changes, set.world)
       .flat()
       .map((word) => (isPlain(copy) ? program.markers.restore(word) : word));
-    this.count++;
-    const result = await this.helm.run([
-      ...templateArgs(program.loaded, settings, set, [this.chartPath(copy)], pathOf),
-      ...userFlags,
-      ...ourFlags,
-    ]);
-    if (result.ok) return result;
-    return {
-      ...result,
-      error: program.markers
-        .restore([...this.names].reduce((error, [path, name]) => error.replaceAll(path, () => name), result.error))
-        .replace(NOTES_TEMPLATE_PLACE, 'NOTES.txt'),
-    };
+    const chart = this.chartPath(copy, onlyTemplates);
+    return [...templateArgs(program.loaded, settings, set, [chart], pathOf), ...userFlags, ...ourFlags];
   }
 
-  close(): void {
-    this.scratch.remove();
+  private recall(args: string[]): Promise<HelmResult> {
+    const memo = memos.get(this.analysis.program.loaded.location);
+    if (!memo) return this.run(args);
+    return remember(memo, digest(...args.map((arg) => withReplaced(arg, this.digests))), () => this.run(args));
+  }
+
+  private async run(args: string[]): Promise<HelmResult> {
+    const result = await this.helm.run(args);
+    if (result.ok) return result;
+    const error = this.analysis.program.markers.restore(withReplaced(result.error, this.names));
+    return { ...result, error: error.replace(NOTES_TEMPLATE_PLACE, 'NOTES.txt') };
   }
 
   private content(file: TextFile, copy: Copy): Buffer {
     return isPlain(copy) ? file.data : this.analysis.program.markers.mark(file, this.analysis.compared);
   }
 
-  private chartPath(copy: Copy): string {
-    return remember(this.charts, copy, () => {
+  private chartPath(copy: Copy, onlyTemplates?: readonly string[]): string {
+    return remember(this.charts, JSON.stringify([copy, onlyTemplates?.toSorted()]), () => {
       const { program, settings } = this.analysis;
       const scanned = new Set(program.markers.scannedFiles);
       // Docs and CRDs are most of a chart's bytes, and reach the output only if a template reads them.
@@ -89,9 +125,12 @@ export class Renderer {
         scanned.has(file) || !/\.md$|\/crds\/|(?:Chart|requirements)\.(?:yaml|lock)$/.test(`/${file.name}`)
           ? this.content(file, copy)
           : file.data;
-      const withNotes = copy !== 'plain' && !settings.clusterDomain && program.encounters.length > 0;
+      const notes = program.loaded.top.files.get('templates/NOTES.txt');
+      const withNotes =
+        copy !== 'plain' && !settings.clusterDomain && (program.encounters.length > 0 || Boolean(notes?.data.includes('.svc')));
+      const leftOut = onlyTemplates && unneededTemplates(program, onlyTemplates);
       return this.write(
-        scratchCopy(program.loaded, { content, withNotes, withSchemas: copy !== 'lenient' }),
+        scratchCopy(program.loaded, { content, withNotes, withSchemas: copy !== 'lenient', leftOut }),
         '.tgz',
         program.loaded.location.label,
       );
@@ -101,6 +140,7 @@ export class Renderer {
   private write(data: Buffer, extension: string, name: string): string {
     const path = this.scratch.write(data, extension);
     this.names.set(path, name);
+    if (memos.has(this.analysis.program.loaded.location)) this.digests.set(path, digest(data));
     return path;
   }
 }
