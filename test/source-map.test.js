@@ -70,6 +70,11 @@ const TEMPLATES = {
     {name: sound, size: 1},
     {name: wrong, size: 2}, <<<
     {"name": "sound", "size": 3}]`),
+  'keys that are numbers': widget(`
+  routes:
+    - "8080": sound
+      "443": wrong <<<
+      "80": sound`),
   'an item after one that is switched off': widget(`
   ports:
     {{- if .Values.absent }}

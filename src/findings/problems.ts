@@ -1,5 +1,6 @@
 import type { InputError } from '../base/errors.js';
-import { escapeRegExp } from '../base/text.js';
+import { escapeRegExp, unique } from '../base/text.js';
+import type { LoadedChart } from '../chart/chart.js';
 import type { Program } from '../chart/program.js';
 import { emptyReport, type ChartReport, type Problem } from './chart-report.js';
 
@@ -11,17 +12,19 @@ export function failedReport(path: string, error: InputError, name = ''): ChartR
   return { ...emptyReport(path, name, 'failed'), isUnchecked: true, problems: [problemOf(error)] };
 }
 
-function nextStep(error: string): string {
+function nextStep(error: string, { unmet }: LoadedChart): string {
   if (/^execution error at|specifications of the schema/.test(error))
     return 'Give the values that it asks for with -f, --set or a ci/*-values.yaml file.';
   if (/requires kubeVersion/.test(error)) return 'Pass a --kube-version that the chart allows.';
   if (/failed parsing --set/.test(error)) return 'Correct the flag.';
+  if (unmet.length && /no template "|template "[^"]*" not defined|nil pointer|nil data|untyped nil|invalid value/.test(error))
+    return `The likely cause is that ${unique(unmet.map(({ name }) => name)).join(', ')} was left out. Pass --dependency-build, or --charts-from DIR with a copy.`;
   return 'Mend the chart or the values; "helm template" fails in the same way.';
 }
 
 /** Helm's error about a render, with the user's own paths in it. */
 export function renderProblem(
-  { instances }: Program,
+  { instances, loaded }: Program,
   valuesSet: string,
   { error, stopped }: { error: string; stopped: boolean },
 ): Problem {
@@ -37,7 +40,7 @@ export function renderProblem(
   const first = [...error.matchAll(pattern)].find(([, name = '']) => names.has(name));
   const message = error.replace(pattern, (whole, name: string) => whole.replace(name, () => names.get(name) ?? name));
   return {
-    message: stopped ? message : `${message}\n${nextStep(error)}`,
+    message: stopped ? message : `${message}\n${nextStep(error, loaded)}`,
     valuesSet,
     file: names.get(first?.[1] ?? '') ?? null,
     line: Number(first?.[2]) || null,
