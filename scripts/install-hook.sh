@@ -50,8 +50,11 @@ release_url() {
 fetch() {
   if has curl; then
     curl --fail --silent --location --retry 2 --connect-timeout 20 --speed-limit 1 --speed-time 60 --output "$2" "$1"
+  elif wget --version >/dev/null 2>&1; then
+    wget --quiet --tries=3 --timeout=60 --output-document="$2" "$1"
   else
-    wget -q -t 3 -T 60 -O "$2" "$1"
+    # BusyBox's, of which some builds crash on a timeout flag.
+    wget -q -O "$2" "$1"
   fi
 }
 

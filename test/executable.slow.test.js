@@ -67,6 +67,21 @@ test('a git install under each Helm downloads the executable, with no Node', () 
       await expectInstalls(chartWorkspace(FAULTY), helm, [`${url}.git`, ...(await unsignedFlags(helm))], pathWithoutNode());
   }));
 
+test("the docs' GitLab job installs the release of its tag, and writes its reports", () => {
+  const repository = checkout();
+  repository.git('tag', 'pinned');
+  repository.write({ 'plugin.yaml': repository.read('plugin.yaml').replace(manifest.version, '99.0.0') });
+  repository.commitAll();
+  return hosting(repository, releases, async (url) => {
+    const { script, artifacts } = parse(recipesIn('docs/ci.md')['.gitlab-ci.yml'])['lint-dns'];
+    const run = script.join('\n').replace('PLUGIN_URL', `${url}.git`).replace('TAG', 'pinned');
+    const workspace = chartWorkspace(FAULTY);
+    const { status, said } = await runStep(workspace, { run }, pathWithoutNode({ helm: HELM4 }));
+    assert.is(status, 1, said);
+    for (const file of Object.values(artifacts.reports)) assert.match(workspace.read(file), 'hardcoded-cluster-domain');
+  });
+});
+
 test('Helm 3 installs the archive from a server that sends it as gzip', () =>
   serving(release, (url) => expectInstalls(chartWorkspace(FAULTY), HELM3, [`${url}/${ARCHIVE}`], pathWithoutNode())));
 

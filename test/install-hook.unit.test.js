@@ -10,6 +10,7 @@ import { serving, Workspace } from './support/workspace.js';
 
 const ARCHIVE = `helm-lint-dns-1.2.3-${thisPlatform().name}.tgz`;
 const CHECKSUMS = 'helm-lint-dns-1.2.3-checksums.txt';
+const BUSYBOX = ['sh', 'wget', 'sha256sum', 'tar', 'sed', 'awk'];
 /** A Node that says what it was asked to run. */
 const node = (version) => ({
   node: `#!/bin/sh\nif [ "$1" = --version ]; then echo ${version}; else echo "node ran $1"; fi\n`,
@@ -76,6 +77,7 @@ test('a release is taken with whichever tools are there, once, without Node, and
   const release = await standInRelease('1.2.3');
   const others = [
     onPath('wget') && { curl: undefined, wget: onPath('wget') },
+    onPath('busybox') && { curl: undefined, ...Object.fromEntries(BUSYBOX.map((name) => [name, onPath('busybox')])) },
     onPath('shasum') && { sha256sum: undefined },
     onPath('openssl') && { sha256sum: undefined, shasum: undefined, openssl: onPath('openssl') },
   ];

@@ -66,11 +66,4 @@ test("the action's script takes its inputs as text, annotates, and writes the su
   assert.match(workspace.read('summary.md'), '1 error in 1 chart');
 });
 
-test('the flags of the GitLab job work', async () => {
-  const job = parse(recipes['.gitlab-ci.yml'])['lint-dns'];
-  const workspace = new Workspace(chart(FAULTY));
-  assert.is((await workspace.lint(job.script.at(-1).split(' ').slice(2))).status, 1);
-  for (const file of Object.values(job.artifacts.reports)) assert.match(workspace.read(file), 'hardcoded-cluster-domain');
-});
-
 test.run();
