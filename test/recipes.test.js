@@ -1,11 +1,11 @@
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
 import { root } from '../scripts/lib/project.js';
-import { chart, configMap, FAULTY, HARD, SOUND } from './support/charts.js';
+import { chart, configMap, FAULTY, HARD, metadata, SOUND } from './support/charts.js';
 import { read, recipesIn } from './support/recipes.js';
-import { Workspace } from './support/workspace.js';
+import { serving, Workspace } from './support/workspace.js';
 
 const { CT_BIN, ACTIONLINT_BIN } = process.env;
 const recipes = recipesIn('docs/ci.md');
@@ -64,6 +64,28 @@ test("the action's script takes its inputs as text, annotates, and writes the su
   assert.is(status, 1);
   assert.match(stdout, '::error file=my $(chart)/templates/cm.yaml');
   assert.match(workspace.read('summary.md'), '1 error in 1 chart');
+});
+
+test("the docs' GitHub and GitLab jobs check the locked version of a dependency, not a newer one", async () => {
+  const publisher = new Workspace({ ...chart(FAULTY, 'faulty', 'db'), ...chart(SOUND, 'mended', 'db') });
+  await serving(publisher.root, async (url) => {
+    const publish = async (folder, version) => {
+      await publisher.helm('package', folder, '--version', version);
+      await publisher.helm('repo', 'index', '.', '--url', url);
+    };
+    const dependencies = `dependencies: [{name: db, version: ^1.0.0, repository: "${url}"}]\n`;
+    const workspace = new Workspace(chart({ 'Chart.yaml': metadata('app', dependencies) }));
+    await publish('faulty', '1.0.0');
+    await workspace.helm('dependency', 'update', 'chart');
+    rmSync(workspace.path('chart/charts'), { recursive: true });
+    await publish('mended', '1.1.0');
+
+    const jobs = Object.entries(recipes).filter(([name]) => name.startsWith('.git'));
+    const flags = new Set(jobs.map(([, text]) => /--dependency-\w+/.exec(text)?.[0]));
+    assert.is(flags.size, 1);
+    const { lines } = await workspace.report([...flags]);
+    assert.equal(lines, ['warning hardcoded-cluster-domain chart/charts/db-1.0.0.tgz/templates/cm.yaml:5']);
+  });
 });
 
 test.run();
