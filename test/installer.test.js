@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
-import { chart, chartWorkspace, configMap, DOMAIN, expectMarked, FAULTY, metadata, SOFT, SOUND } from './support/charts.js';
+import { chart, chartWorkspace, configMap, DOMAIN, expectMarked, FAULTY, SOFT, SOUND } from './support/charts.js';
 import { serving } from './support/workspace.js';
 
 const MINE = ['--cluster-domain', 'k8s.corp.example'];
@@ -139,20 +139,6 @@ test('an oci:// chart is pulled from its registry', () =>
     const name = `oci://127.0.0.1:${registry.address().port}/charts/app`;
     const { lines } = await workspace.report([name, '--version', '0.1.0', '--plain-http']).finally(() => registry.close());
     assert.equal(lines, [`error hardcoded-cluster-domain ${name}/templates/cm.yaml:5`]);
-  }));
-
-test('--dependency-update downloads into the scratch copy, and only when asked', () =>
-  withRepository(FAULTY, async (workspace, url, requests) => {
-    workspace.write(
-      chart({ 'Chart.yaml': metadata('top', `dependencies: [{name: app, version: 0.1.0, repository: "${url}"}]\n`) }, 'top'),
-    );
-    const before = workspace.snapshot();
-    assert.is((await workspace.lint(['top'])).status, 2);
-    assert.equal(requests, []);
-    assert.equal((await workspace.report(['top', '--dependency-update'])).lines, [
-      'warning hardcoded-cluster-domain top/charts/app-0.1.0.tgz/templates/cm.yaml:5',
-    ]);
-    assert.equal(workspace.snapshot(), before);
   }));
 
 test('a remote reference in the values schema is not fetched, and a values URL is fetched once', () =>

@@ -1,9 +1,10 @@
 import { uniqueBy } from '../base/collections.js';
-import { compareText } from '../base/text.js';
+import { compareText, unique } from '../base/text.js';
 import type { Baseline } from '../findings/baseline.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
 import { gather, type RunResult } from '../findings/run-result.js';
+import { printable } from '../report/escape.js';
 import { STALE_BASELINE_ENTRY, withHousekeeping } from '../rules/rule.js';
 import type { Job } from '../run/job.js';
 import type { Options } from './options.js';
@@ -26,6 +27,7 @@ export function concludeRun(reports: ChartReport[], { jobs, baseline, besides = 
   const stale =
     staleLevel === 'off' ? [] : (baseline?.staleFindings(charts) ?? []).map((finding) => ({ ...finding, severity: staleLevel }));
   const rules = jobs.flatMap((job) => job.rules);
+  for (const doubt of unique(rules.flatMap(({ doubts }) => doubts ?? []))) process.stderr.write(`warning: ${printable(doubt)}\n`);
   return {
     charts,
     ...gather(charts, [...fresh, ...stale, ...besides], options.strict ? 'warning' : options.failOn),

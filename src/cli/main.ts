@@ -6,6 +6,8 @@ import { printableLines } from '../report/escape.js';
 import { Jobs } from '../run/jobs.js';
 import { lintCommand } from './lint-command.js';
 import { createCommand, type Options } from './options.js';
+import { releaseEntries } from './release-options.js';
+import { releasesCommand } from './releases-command.js';
 import { rulesCommand } from './rules-command.js';
 import { onExit } from './signals.js';
 
@@ -22,9 +24,11 @@ async function run(): Promise<number> {
     process.stdout.write(await rulesCommand(jobs, options.explain));
     return EXIT.clean;
   }
+  const entries = releaseEntries(command.args, options);
   const helm = new Helm({ binary: process.env.HELM_BIN || 'helm', jobs: options.jobs, timeoutSeconds: options.timeout });
   onExit(() => helm.close());
-  const { charts, failing } = await lintCommand(helm, jobs, command.args, options).finally(() => helm.close());
+  const running = entries.length ? releasesCommand(helm, jobs, entries, options) : lintCommand(helm, jobs, command.args, options);
+  const { charts, failing } = await running.finally(() => helm.close());
   if (charts.some(({ isUnchecked }) => isUnchecked)) return EXIT.notChecked;
   return failing.size ? EXIT.findings : EXIT.clean;
 }

@@ -16,6 +16,8 @@ const FOR_CHARTS: [keyof Options, string][] = [
   ['fix', '--fix'],
   ['diff', '--diff'],
   ['printValues', '--print-values'],
+  ['printPatch', '--print-patch'],
+  ['postRenderer', '--post-renderer'],
 ];
 
 /** Parts the paths of manifests from those of charts. */

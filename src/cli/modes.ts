@@ -1,8 +1,11 @@
 import { stringify } from 'yaml';
+import { FatalError } from '../base/errors.js';
 import type { JsonMap } from '../base/json.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import { fixChart } from '../fix/fix-chart.js';
 import { withFixable } from '../fix/repairs.js';
+import { chartPatch } from '../patch/mend.js';
+import { postRenderWith } from '../render/post-render.js';
 import { toJson } from '../report/escape.js';
 import type { Cache } from '../run/cache.js';
 import { checkChart } from '../run/check.js';
@@ -10,6 +13,7 @@ import type { Job } from '../run/job.js';
 import { movingValues } from '../run/moving-values.js';
 import type { Inspect } from '../run/run.js';
 import type { Options } from './options.js';
+import { kustomizeFor, postRenderersOf, refuseReleaseAsValues } from './release-options.js';
 import { listManifestSubjects, listSubjects } from './subject-listing.js';
 
 /** What to do with each chart. A mode with a `product` prints that on standard output, and the report on standard error. */
@@ -20,6 +24,36 @@ interface Mode {
 }
 
 export function modeOf(options: Options, cache: Cache | undefined): Mode {
+  // What a post-renderer does cannot be part of a cache's key.
+  const mode = chosenMode(options, options.postRenderer ? undefined : cache);
+  const inspect: Inspect = (job, loaded) => {
+    for (const file of job.settings.valuesFiles) refuseReleaseAsValues(file);
+    const postRender = postRenderWith(job.helm, postRenderersOf(job.helm, options), job.settings.namespace);
+    return mode.inspect({ ...job, postRender }, loaded);
+  };
+  return { ...mode, inspect };
+}
+
+function chosenMode(options: Options, cache: Cache | undefined): Mode {
+  if (options.printPatch) {
+    const kustomize = kustomizeFor(options);
+    let printed: string | undefined;
+    const inspect: Inspect = async (job, loaded) => {
+      if (printed !== undefined) throw new FatalError('--print-patch takes one chart, and the paths hold more. Name one.');
+      printed = '';
+      const domain = options.clusterDomain ?? '';
+      const { text, report } = await chartPatch({
+        job,
+        loaded,
+        domain,
+        kustomize,
+        postRenderers: postRenderersOf(job.helm, options),
+      });
+      printed = text;
+      return report;
+    };
+    return { inspect, product: () => printed ?? '' };
+  }
   if (options.fix || options.diff) {
     const product = (charts: ChartReport[]): string => charts.map(({ fixed }) => fixed?.patch ?? '').join('');
     return { inspect: (job, loaded) => fixChart(job, loaded, !options.diff), product: options.diff ? product : undefined };

@@ -30,7 +30,7 @@ export class Baseline {
   private entries: Entry[] = [];
 
   constructor(
-    private readonly name: string,
+    readonly name: string,
     mayBeNew: boolean,
   ) {
     this.folder = path.dirname(path.resolve(name));
@@ -111,7 +111,9 @@ export class Baseline {
   private isSettled({ chart }: Entry, reports: ChartReport[]): boolean {
     const report = reports.find((candidate) => path.resolve(candidate.path) === path.resolve(this.folder, chart));
     if (report) return report.status === 'checked' && !report.boundHit;
-    return path.basename(chart) !== STANDARD_INPUT && !existsSync(path.resolve(this.folder, chart));
+    // A release is named by its file, a `#`, and its name.
+    const places = [chart, chart.replace(/#[^#]*$/, '')];
+    return !places.some((place) => path.basename(place) === STANDARD_INPUT || existsSync(path.resolve(this.folder, place)));
   }
 
   private entriesOf(reports: ChartReport[]): Entry[] {

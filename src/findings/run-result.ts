@@ -16,6 +16,8 @@ export interface RunResult {
   rules: RuleInfo[];
   baselined: number;
   seconds: number;
+  /** Set for a run on releases. */
+  releases?: { isDomainChecked: boolean };
 }
 
 /** Notes for the config's ignores that no chart used. It takes a run over all the config's charts to tell. */

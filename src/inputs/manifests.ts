@@ -46,7 +46,8 @@ const spoken = (name: string): string => (name === STANDARD_INPUT ? 'standard in
 const emptyInput = (name: string): InputError =>
   new InputError(`There is no resource in ${spoken(name)}. Check that the command that renders the manifests succeeded.`);
 
-async function readWhole(written: string, name: string): Promise<TextFile> {
+/** A file, or standard input for `-`. */
+export async function readWhole(written: string, name: string): Promise<TextFile> {
   if (written === '-' && process.stdin.isTTY)
     throw new InputError('"-" reads manifests from standard input. Pipe them in, or name a file.');
   const tooLarge = new InputError(

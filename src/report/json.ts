@@ -1,12 +1,14 @@
 import { fullMessage } from '../findings/finding.js';
 import type { RunResult } from '../findings/run-result.js';
 import { toJson } from './escape.js';
+import { releasesJson } from './releases.js';
 
 /** See schemas/report.json. Fields may be added, but never changed or removed. */
-export function jsonReport({ charts, findings, baselined }: RunResult): string {
+export function jsonReport(result: RunResult): string {
+  const { charts, findings, baselined } = result;
   return toJson({
     version: 1,
-    charts: charts.map(({ path, name, status, domainValues, renders, boundHit, problems }) => ({
+    charts: charts.map(({ path, name, status, domainValues, renders, boundHit, problems, taken = [] }) => ({
       path,
       name,
       status,
@@ -14,6 +16,7 @@ export function jsonReport({ charts, findings, baselined }: RunResult): string {
       renders,
       boundHit,
       problems,
+      taken,
     })),
     findings: findings.map((finding) => ({
       rule: finding.rule,
@@ -34,6 +37,7 @@ export function jsonReport({ charts, findings, baselined }: RunResult): string {
       notFixed: finding.notFixed,
       fingerprint: finding.fingerprint,
     })),
+    releases: result.releases && releasesJson(result),
     baselined,
   });
 }

@@ -23,13 +23,27 @@ export class Cache {
   }
 
   async through(job: Job, loaded: LoadedChart, check: () => Promise<ChartReport>): Promise<ChartReport> {
-    const file = path.join(this.folder, `${await keyOf(job, loaded)}.json`);
-    const known = read(file);
+    const key = await keyOf(job, loaded);
+    const known = this.read<ChartReport>(key);
     if (known) return { ...known, isCached: true };
     const report = await check();
     // A failure may be a time-out, or a full disk.
-    if (!report.isUnchecked && !report.tried.some(({ error }) => error?.startsWith('Helm '))) write(file, report);
+    if (!report.isUnchecked && !report.tried.some(({ error }) => error?.startsWith('Helm ')))
+      this.write(key, withoutErrors(report));
     return report;
+  }
+
+  read<T>(key: string): T | undefined {
+    const file = path.join(this.folder, `${key}.json`);
+    const entry = attempt(() => JSON.parse(readFileSync(file, 'utf8')) as { checksum?: string; report?: T } | null);
+    if (!entry?.report || entry.checksum !== digest(key, JSON.stringify(entry.report))) return undefined;
+    attempt(() => utimesSync(file, new Date(), new Date()));
+    return entry.report;
+  }
+
+  write(key: string, report: object): void {
+    const text = JSON.stringify({ checksum: digest(key, JSON.stringify(report)), report });
+    attempt(() => writeAtomically(path.join(this.folder, `${key}.json`), text));
   }
 
   /** Removes the entries that no run has used for a month. */
@@ -43,7 +57,7 @@ export class Cache {
   }
 }
 
-async function keyOf(
+export async function keyOf(
   { helm, settings, config, rules }: Job,
   { location, top, ciFiles, missing, needsBuild }: LoadedChart,
 ): Promise<string> {
@@ -78,15 +92,7 @@ function attempt<T>(work: () => T): T | undefined {
   }
 }
 
-function read(file: string): ChartReport | undefined {
-  const entry = attempt(() => JSON.parse(readFileSync(file, 'utf8')) as { checksum?: string; report?: ChartReport } | null);
-  if (!entry?.report || entry.checksum !== digest(path.basename(file), JSON.stringify(entry.report))) return undefined;
-  attempt(() => utimesSync(file, new Date(), new Date()));
-  return entry.report;
-}
-
-function write(file: string, whole: ChartReport): void {
-  // Helm's errors may quote a manifest.
-  const report = { ...whole, tried: whole.tried.map(({ name, error }) => ({ name, error: error && 'it did not render' })) };
-  attempt(() => writeAtomically(file, JSON.stringify({ checksum: digest(path.basename(file), JSON.stringify(report)), report })));
+/** Helm's errors may quote a manifest. */
+function withoutErrors(report: ChartReport): ChartReport {
+  return { ...report, tried: report.tried.map(({ name, error }) => ({ name, error: error && 'it did not render' })) };
 }

@@ -36,7 +36,8 @@ export async function movingValues(
   return { values, report: { ...after.report, renders: before.report.renders + after.report.renders } };
 }
 
-function overridesFor({ analysis, renders: [render] }: Check, mismatches: Subject[], domain: string): JsonMap {
+/** The values that give `domain` to these subjects of a check. */
+export function overridesFor({ analysis, renders: [render] }: Check, mismatches: Subject[], domain: string): JsonMap {
   if (!analysis || !render) return {};
   const { set } = render;
   const { markers } = analysis.program;

@@ -1,0 +1,97 @@
+import { stringify } from 'yaml';
+import { asMap, mergeValues, type JsonMap } from '../base/json.js';
+import type { LoadedChart } from '../chart/chart.js';
+import type { ChartReport } from '../findings/chart-report.js';
+import type { Finding } from '../findings/finding.js';
+import { redactor, type Redact } from '../findings/redact.js';
+import type { Kustomize } from '../helm/kustomize.js';
+import { kustomizeRenderer, postRenderWith, type PostRenderer } from '../render/post-render.js';
+import { checkChart, type Check } from '../run/check.js';
+import type { Job } from '../run/job.js';
+import { overridesFor } from '../run/moving-values.js';
+import { isWrongDomain, violationsOf, withValues, type CheckedRelease } from '../run/release-check.js';
+import { secretsOf } from '../run/release-findings.js';
+import { domainPatches, fieldKey, YAML_STYLE } from './domain-patches.js';
+
+export interface Mending {
+  job: Job;
+  loaded: LoadedChart;
+  domain: string;
+  kustomize: Kustomize;
+  /** Those that the installation has already. */
+  postRenderers: PostRenderer[];
+  hide: Redact;
+}
+
+export interface Mended {
+  /** The patches are for a render with these. */
+  values: JsonMap;
+  patches: JsonMap[];
+  /** The wrong domains that neither mends, each with the reason as its advice. */
+  left: Finding[];
+  /** Of a render with both. */
+  report: ChartReport;
+}
+
+/** Patches what values cannot mend, and has kustomize apply the patches to see that they do. */
+async function mend({ job, loaded, domain, kustomize, postRenderers, hide }: Mending, before: Check): Promise<Mended> {
+  const checks = [before];
+  const check = async (changed: Job): Promise<Check> => {
+    const result = await checkChart(changed, loaded);
+    checks.push(result);
+    return result;
+  };
+  const movable = violationsOf(before).filter(
+    (violation) => isWrongDomain(violation) && violation.subject.facts.origin !== 'template',
+  );
+  const subjects = movable.map(({ subject }) => subject);
+  const values = movable.length ? overridesFor(before, subjects, domain) : {};
+  const moved = movable.length ? withValues(job, values) : job;
+  const unpatched = movable.length ? await check(moved) : before;
+  const wrong = violationsOf(unpatched).filter(isWrongDomain);
+  const again = wrong.length ? (await check(moved)).renders[0] : undefined;
+  const { patches, refused } = domainPatches(wrong, {
+    domain,
+    again: again?.resources.manifests ?? [],
+    values: (again?.set.layers ?? []).map((layer) => asMap(layer.values)).reduce(mergeValues, {}),
+    isSecret: (text) => hide(text) !== text,
+  });
+
+  const renderers = [...postRenderers, kustomizeRenderer(job.helm, kustomize, { patches })];
+  const after = patches.length
+    ? await check({ ...moved, postRender: postRenderWith(job.helm, renderers, job.settings.namespace) })
+    : unpatched;
+  const left = after.findings.filter(({ violations }) => violations.some(isWrongDomain));
+  for (const { finding, violations } of left) {
+    const [reason] = violations.flatMap(({ field }) => (field && refused.get(fieldKey(field))) ?? []);
+    Object.assign(finding, { severity: 'error', advice: reason ?? 'No patch mends it: only a change to the chart will do.' });
+  }
+  const renders = checks.reduce((sum, { report }) => sum + report.renders, 0);
+  return { values, patches, left: left.map(({ finding }) => finding), report: { ...after.report, renders } };
+}
+
+/** `--print-patch` for one chart: the `patches` of a kustomization, and the report of a render with them. */
+export async function chartPatch(mending: Omit<Mending, 'hide'>): Promise<{ text: string; report: ChartReport }> {
+  const { job, loaded } = mending;
+  const before = await checkChart(job, loaded);
+  if (!before.renders.length) return { text: '', report: before.report };
+  const { values, patches, report } = await mend({ ...mending, hide: redactor(job.settings, loaded.top) }, before);
+  const note = Object.keys(values).length ? '# Set the values of --print-values too.\n' : '';
+  return { text: report.status === 'failed' ? '' : note + stringify({ patches }, YAML_STYLE), report };
+}
+
+/** `--print-patch` for one release: an entry for its `postRenderers`, or nothing if it needs none. */
+export async function releasePatch(checked: CheckedRelease, kustomize: Kustomize): Promise<string> {
+  const { release, job, values, domain, postRenderers, check, beyondValues } = checked;
+  if (!domain || !beyondValues.length) return '';
+  const { hide } = secretsOf(checked);
+  const { patches, left } = await mend({ job, loaded: values.loaded, domain, kustomize, postRenderers, hide }, check);
+  const comments = [
+    `${release.namespace}/${release.name}, in ${release.site.file.name}`,
+    ...left.map(({ resources: [resource], advice }) => hide(`Not mended: ${resource?.kind}/${resource?.name}. ${advice}`)),
+  ];
+  const text = stringify({ postRenderers: patches.length ? [{ kustomize: { patches } }] : [] }, YAML_STYLE);
+  // Flux would take a script's variables for its own.
+  const escaped = release.isSubstituted ? text.replace(/\$(?=[{$])/g, '$$$$') : text;
+  return `---\n${comments.map((comment) => `# ${comment.replace(/\p{Cc}/gu, ' ')}\n`).join('')}${escaped}`;
+}

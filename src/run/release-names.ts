@@ -1,0 +1,40 @@
+import { asText } from '../base/json.js';
+import { installationOf, type RenderedChart } from '../domain/rendered-chart.js';
+import { hostSubjects } from '../facts/hosts.js';
+import { isFieldRef } from '../facts/subject.js';
+import type { LocatedViolation } from '../findings/located.js';
+import type { Manifest } from '../resources/manifest.js';
+import { Resources } from '../resources/resources.js';
+import { Assessor } from './assessor.js';
+import type { Job } from './job.js';
+
+/** What one release, or the plain manifests, can see of the rest of the cluster. It is plain data, and holds no Secret. */
+export interface Neighbours {
+  manifests: Manifest[];
+  /** Something that installs there was not read or rendered. */
+  unknownNamespaces: string[];
+}
+
+/** What of these manifests may answer a name: Services, and by their names alone Namespaces and what operators act on. */
+export function answering(manifests: Manifest[], release: string): Manifest[] {
+  return manifests.flatMap(({ kind, name, namespace, body: { apiVersion, spec } }) => {
+    const isCustom = /\..*\//.test(asText(apiVersion)) && !/(?<!gateway\.networking)\.k8s\.io\//.test(asText(apiVersion));
+    if (!isCustom && kind !== 'Service' && kind !== 'Namespace') return [];
+    const body = { apiVersion, kind, metadata: { name, namespace }, spec: apiVersion === 'v1' ? spec : undefined };
+    return [{ source: release, release, kind, name, namespace, body, pathInDocument: [] }];
+  });
+}
+
+export const among = (own: Manifest[], neighbours: Neighbours, namespace: string): Resources =>
+  new Resources([...own, ...neighbours.manifests], namespace);
+
+/** The hosts of one release, judged against the Services of the whole cluster. */
+export function hostViolations(job: Job, render: RenderedChart, neighbours: Neighbours): LocatedViolation[] {
+  const own = new Set(render.resources.manifests);
+  const resources = among([...own], neighbours, render.set.world.namespace);
+  const subjects = hostSubjects({ ...installationOf(render), resources });
+  return new Assessor(job).ofSubjects(
+    subjects.filter(({ anchor }) => isFieldRef(anchor) && own.has(anchor.manifest)),
+    render,
+  );
+}

@@ -1,0 +1,112 @@
+import { chmodSync } from 'node:fs';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { parse, parseAllDocuments } from 'yaml';
+import { chart, configMap, DOMAIN, pod, SOFT, withArgs } from './support/charts.js';
+import {
+  fluxKustomization,
+  fromGit,
+  helmRelease,
+  KUSTOMIZE,
+  MINE,
+  OLD,
+  Repository,
+  testWithKustomize,
+} from './support/gitops.js';
+import { recipesIn } from './support/recipes.js';
+import { LINTER } from './support/workspace.js';
+
+const secret = (...lines) => configMap(...lines).replace('ConfigMap', 'Secret');
+
+testWithKustomize('kustomize applies the printed patches, and they change nothing but the domain', async () => {
+  const repository = new Repository(
+    chart({
+      'values.yaml': DOMAIN,
+      'templates/cm.yaml': configMap(`a/b.conf: "one=${OLD} two=${SOFT}"`, `soft: ${SOFT}`),
+      'templates/pod.yaml': pod(withArgs('--verbose', `--db=${OLD}:5432`)),
+      'templates/secret.yaml': secret(`url: {{ "http://${OLD}" | b64enc }}`),
+    }),
+  );
+  const recipe = recipesIn('docs/releases.md')['A patch for one chart'].replace('helm lint-dns', '"$NODE" "$LINTER"');
+  const printed = await repository.run('sh', ['-c', recipe], { env: { NODE: process.execPath, LINTER, HELM_NAMESPACE: 'shop' } });
+  assert.is(printed.status, 0, printed.said);
+  assert.match(repository.read('patches.yaml'), '--print-values');
+  const { stdout: rendered } = await repository.helm(
+    'template',
+    'myrelease',
+    'chart',
+    '-n',
+    'shop',
+    '--set',
+    'clusterDomain=k8s.corp.example',
+  );
+  repository.write({
+    'rendered.yaml': rendered,
+    'kustomization.yaml': `resources: [rendered.yaml]\n${repository.read('patches.yaml')}`,
+  });
+  const built = await repository.run(KUSTOMIZE, ['build', '.']);
+  const byKind = (text) => Object.fromEntries(parseAllDocuments(text).map((document) => [document.get('kind'), document.toJS()]));
+  const expected = byKind(rendered.replaceAll('cluster.local', 'k8s.corp.example'));
+  expected.Secret.data.url = Buffer.from('http://db.data.svc.k8s.corp.example').toString('base64');
+  assert.equal(byKind(built.stdout), expected, built.stderr);
+});
+
+testWithKustomize('no patch is printed for a certificate, a random field or a secret', async () => {
+  const { status, stdout, stderr } = await new Repository(
+    chart({
+      'templates/cm.yaml': configMap(
+        `db: ${OLD}`,
+        `random: "http://${OLD}/{{ randAlpha 20 }}"`,
+        `token: "http://${OLD}/{{ .Values.token }}"`,
+      ),
+      'templates/tls.yaml': secret(`tls.crt: {{ (genSelfSignedCert "db" nil (list "${OLD}") 1).Cert | b64enc }}`),
+    }),
+  ).lint(['chart', ...MINE, '--print-patch', '--set', 'token=swordfish']);
+  assert.is(status, 1);
+  assert.equal(parse(parse(stdout).patches[0].patch), [
+    { op: 'replace', path: '/data/db', value: 'db.data.svc.k8s.corp.example' },
+  ]);
+  for (const words of ['signed certificate', 'differs in each render', 'holds a secret']) assert.match(stderr, words);
+  assert.not.match(stdout + stderr, 'swordfish');
+});
+
+test('--post-renderer is applied before judging, and what it leaves keeps its line', async () => {
+  const repository = new Repository({
+    ...chart({ 'templates/cm.yaml': configMap(`db: ${OLD}`, 'queue: queue.data.svc.cluster.local') }),
+    '../data/plugins/swap/plugin.yaml': {
+      apiVersion: 'v1',
+      type: 'postrenderer/v1',
+      name: 'swap',
+      version: '0.1.0',
+      runtime: 'subprocess',
+      runtimeConfig: { platformCommand: [{ command: 'sed' }] },
+    },
+    'swap.sh': '#!/bin/sh\nexec sed "$@"\n',
+  });
+  chmodSync(repository.path('swap.sh'), 0o755);
+  const isHelm3 = (await repository.helm('version', '--short')).stdout.startsWith('v3');
+  const args = ['chart', ...MINE, '--post-renderer', isHelm3 ? './swap.sh' : 'swap', '--post-renderer-args'];
+  const partly = await repository.report([...args, 's/db.data.svc.cluster.local/db.data.svc/']);
+  assert.equal(partly.lines, ['error hardcoded-cluster-domain chart/templates/cm.yaml:6']);
+  assert.is((await repository.lint([...args, 's/cluster.local/k8s.corp.example/'])).status, 0);
+  const failing = await repository.lint([...args, '--no-such-flag']);
+  assert.equal([failing.status, failing.said.includes('post-renderer')], [2, true]);
+});
+
+testWithKustomize("a release's patch survives Flux's substitution, and one that does not apply is no pass", async () => {
+  const release = (spec) => ({ 'apps/web.yaml': helmRelease('shop/web', { ...fromGit('chart'), ...spec }) });
+  const repository = new Repository({
+    ...chart({ 'templates/pod.yaml': pod(withArgs(`http://\${NAME}.data.svc.cluster.local`)) }),
+    'cluster/apps.yaml': fluxKustomization('apps', 'apps', { postBuild: { substitute: { OTHER: 'x' } } }),
+    ...release(),
+  });
+  const { stdout } = await repository.lint(['--releases', 'cluster', ...MINE, '--print-patch']);
+  repository.write(release(parse(stdout)));
+  const mended = await repository.check('cluster');
+  assert.equal([mended.status, mended.lines], [0, []], mended.reasons);
+  repository.write({ 'chart/templates/pod.yaml': pod(withArgs('--first', `http://${OLD}`)) });
+  const shifted = await repository.check('cluster');
+  assert.equal([shifted.statuses, /post-renderer cannot be applied/.test(shifted.reasons)], [{ 'shop/web': 'failed' }, true]);
+});
+
+test.run();

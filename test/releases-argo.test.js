@@ -1,0 +1,128 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { chart } from './support/charts.js';
+import {
+  application,
+  applicationSet,
+  applicationSpec,
+  configMapOf,
+  documents,
+  OLD,
+  REPO_URL,
+  Repository,
+  testWithKustomize,
+} from './support/gitops.js';
+
+const host = (name) => `${name}.data.svc.cluster.local`;
+const checked = (...names) => Object.fromEntries(names.map((name) => [name, 'checked']));
+
+test("an Application's values lie over each other as in Argo CD, and each is found at its line", async () => {
+  const helm = {
+    releaseName: 'web',
+    valueFiles: ['prod.yaml', '$ops/values/web.yaml', 'absent.yaml'],
+    ignoreMissingValueFiles: true,
+    values: `dial:\n  text: ${host('text')}\n  parameter: ${host('overridden')}\n`,
+    parameters: [{ name: 'dial.parameter', value: host('parameter') }],
+  };
+  const { statuses, shown } = await new Repository({
+    'apps/web.yaml': application('shop-web', 'shop', [
+      { repoURL: REPO_URL, path: 'charts/app', helm },
+      { repoURL: REPO_URL, ref: 'ops' },
+    ]),
+    'apps/other.yaml': application('other', 'shop', {
+      path: 'charts/app',
+      helm: { values: `dial: {unused: ${OLD}}`, valuesObject: { dial: { object: host('object') } } },
+    }),
+    'charts/app/prod.yaml': { dial: { beside: host('beside'), ref: host('overridden') } },
+    'values/web.yaml': { dial: { ref: host('ref') } },
+  }).check('apps');
+  assert.equal(statuses, checked('shop/web', 'shop/other'));
+  assert.equal(shown, [
+    `apps/other.yaml object: ${host('object')}`,
+    `apps/web.yaml text: ${host('text')}`,
+    `apps/web.yaml value: ${host('parameter')}`,
+    `charts/app/prod.yaml beside: ${host('beside')}`,
+    `values/web.yaml ref: ${host('ref')}`,
+  ]);
+});
+
+testWithKustomize('apps of apps are followed through folders, kustomizations and charts', async () => {
+  const child = documents(application('NAME', 'shop', { path: 'charts/app', helm: { valuesObject: { dial: { db: 'DB' } } } }));
+  const { statuses, shown, status } = await new Repository({
+    'root.yaml': application('root', 'argocd', { path: 'apps', directory: { recurse: true, exclude: '{old/*,*.txt}' } }),
+    'apps/self.yaml': application('root-again', 'argocd', { path: 'apps', directory: { include: 'self.yaml' } }),
+    'apps/old/gone.yaml': application('gone', 'shop', { path: 'charts/app' }),
+    'apps/team/all.yaml': [
+      application('built', 'tools', { path: 'built' }),
+      application('parent', 'argocd', { path: 'charts/parent' }),
+    ],
+    'built/kustomization.yaml': { resources: ['cm.yaml'] },
+    'built/cm.yaml': configMapOf('tool', { url: `http://${host('tool')}` }),
+    ...chart(
+      {
+        'values.yaml': `children:\n  first: ${host('first')}\n  second: db.data.svc\n`,
+        'templates/apps.yaml': `{{- range $name, $db := .Values.children }}\n---\n${child.replace('NAME', '{{ $name }}').replace('DB', '{{ $db }}')}{{- end }}\n`,
+      },
+      'charts/parent',
+      'parent',
+    ),
+  }).check('root.yaml');
+  assert.equal(statuses, checked('argocd/parent', 'shop/first', 'shop/second'));
+  assert.equal(
+    [shown, status],
+    [[`built/cm.yaml url: http://${host('tool')}`, `charts/parent/values.yaml first: ${host('first')}`], 1],
+  );
+});
+
+test('ApplicationSets: lists, folders, files, a matrix, and Go templates with Sprig', async () => {
+  const template = (name, namespace, db = 'none') => ({
+    metadata: { name },
+    spec: applicationSpec(namespace, { path: 'charts/app', helm: { valuesObject: { dial: { db } } } }),
+  });
+  const git = (settings) => ({ git: { repoURL: REPO_URL, ...settings } });
+  const { statuses, shown, reasons, status } = await new Repository({
+    'apps/sets.yaml': [
+      applicationSet('listed', {
+        generators: [{ list: { elements: [{ name: 'one', db: host('one') }] } }, { pullRequest: {} }],
+        template: template('{{name}}', 'listed', '{{ db }}'),
+      }),
+      applicationSet('folders', {
+        generators: [git({ directories: [{ path: 'teams/*' }, { path: 'teams/old', exclude: true }] })],
+        template: template('{{path.basenameNormalized}}', '{{path[0]}}'),
+      }),
+      applicationSet('crossed', {
+        goTemplate: true,
+        generators: [{ matrix: { generators: [git({ files: [{ path: 'teams/**/app.json' }] }), { clusters: {} }] } }],
+        template: template(
+          '{{ .path.basename | normalize }}-{{ .name | trimPrefix "in-" }}',
+          '{{ .space | default "go" }}',
+          '{{ .db }}',
+        ),
+      }),
+    ],
+    'teams/Red_Team/app.json': `{\n"db": "${host('red')}"\n}`,
+    'teams/old/README.md': '',
+  }).check('apps');
+  assert.equal(statuses, checked('listed/one', 'teams/red-team', 'go/red-team-cluster'));
+  assert.equal(shown, [`apps/sets.yaml db: ${host('one')}`, `teams/Red_Team/app.json "db": "${host('red')}"`]);
+  assert.equal([status, /pullRequest generator/.test(reasons)], [2, true]);
+});
+
+test('a missing values file, a plugin and another repository are no pass', async () => {
+  const { statuses, reasons, status } = await new Repository({
+    'apps/all.yaml': [
+      application('lacking', 'shop', { path: 'charts/app', helm: { valueFiles: ['absent.yaml'] } }),
+      application('plugin', 'shop', { path: 'charts/app', plugin: { name: 'mine' } }),
+      application('theirs', 'shop', { repoURL: 'https://me:swordfish@git.example.com/others/tools', path: 'deploy' }),
+    ],
+  }).check('apps');
+  assert.equal([statuses, status], [{ 'shop/lacking': 'incomplete' }, 2]);
+  for (const words of [
+    'absent.yaml is not in this checkout',
+    'plugins are not run',
+    'deploy of https://git.example.com/others/tools',
+  ])
+    assert.match(reasons, words);
+});
+
+test.run();

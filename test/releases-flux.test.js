@@ -1,0 +1,258 @@
+import { symlinkSync } from 'node:fs';
+import path from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { chart } from './support/charts.js';
+import {
+  configMapOf,
+  documents,
+  fluxKustomization,
+  fromGit,
+  helmRelease,
+  MINE,
+  OLD,
+  Repository,
+  secretOf,
+  source,
+  testWithKustomize,
+} from './support/gitops.js';
+import { HELM, serving } from './support/workspace.js';
+
+const dialling = (dial) => ({ values: { dial } });
+const host = (name) => `${name}.data.svc.cluster.local`;
+
+testWithKustomize(
+  'a value is found where it is written: in the release, a patch, a generated ConfigMap or a variable',
+  async () => {
+    const repository = new Repository({
+      'cluster/apps.yaml': [
+        fluxKustomization('apps', './apps/prod', {
+          targetNamespace: 'shop',
+          components: ['../extra'],
+          postBuild: { substitute: { QUEUE: host('queue') }, substituteFrom: [{ kind: 'ConfigMap', name: 'settings' }] },
+          patches: [
+            { target: { kind: 'HelmRelease' }, patch: `- op: add\n  path: /spec/values/dial/flux\n  value: ${host('flux')}\n` },
+          ],
+        }),
+        fluxKustomization('settings', './settings'),
+      ],
+      'settings/settings.yaml': configMapOf('flux-system/settings', { SUFFIX: 'cluster.local' }),
+      'apps/base/kustomization.yaml': {
+        resources: ['web.yaml'],
+        configMapGenerator: [{ name: 'web-values', files: ['values.yaml=web-values.yaml'] }],
+        configurations: ['names.yaml'],
+      },
+      'apps/base/names.yaml': {
+        nameReference: [{ kind: 'ConfigMap', fieldSpecs: [{ kind: 'HelmRelease', path: 'spec/valuesFrom/name' }] }],
+      },
+      'apps/base/web-values.yaml': { dial: { generated: host('generated'), base: host('overridden') } },
+      'apps/base/web.yaml': helmRelease('web', {
+        valuesFrom: [{ kind: 'ConfigMap', name: 'web-values' }],
+        ...dialling({ base: host('base'), patched: host('replaced'), whole: '${QUEUE}', part: 'part.data.svc.${SUFFIX}' }),
+      }),
+      'apps/prod/kustomization.yaml': { resources: ['../base'], patches: [{ path: 'web.yaml' }] },
+      'apps/prod/web.yaml': helmRelease('web', dialling({ patched: host('patched') })),
+      'apps/extra/kustomization.yaml': {
+        apiVersion: 'kustomize.config.k8s.io/v1alpha1',
+        kind: 'Component',
+        resources: ['probe.yaml'],
+      },
+      'apps/extra/probe.yaml': configMapOf('probe', { config: `retries: 3\nurl: http://${host('plain')}\n` }),
+    });
+    const before = repository.snapshot();
+    const { shown, statuses, status } = await repository.check('cluster');
+    assert.equal(shown, [
+      `apps/base/web-values.yaml generated: ${host('generated')}`,
+      `apps/base/web.yaml base: ${host('base')}`,
+      `apps/extra/probe.yaml url: http://${host('plain')}`,
+      `apps/prod/web.yaml patched: ${host('patched')}`,
+      `cluster/apps.yaml QUEUE: ${host('queue')}`,
+      `cluster/apps.yaml value: ${host('flux')}`,
+      'settings/settings.yaml SUFFIX: cluster.local',
+    ]);
+    assert.equal([statuses, status], [{ 'shop/web': 'checked' }, 1]);
+    assert.equal(repository.snapshot(), before);
+  },
+);
+
+test('names, valuesFiles and targetPath are as in helm-controller', async () => {
+  const long = 'a-very-long-name-for-a-release-that-does-not-fit';
+  const { statuses, shown } = await new Repository({
+    'charts/app/values.yaml': { dial: { default: host('default') } },
+    'charts/app/prod.yaml': { dial: { file: host('file') } },
+    'cluster/all.yaml': [
+      helmRelease('ops/a', { targetNamespace: 'shop', ...fromGit('charts/app', { valuesFiles: ['charts/app/prod.yaml'] }) }),
+      helmRelease(`ops/${long}`, { targetNamespace: 'payments', ...dialling(null) }),
+      helmRelease('ops/c', {
+        releaseName: 'chosen',
+        valuesFrom: [
+          { kind: 'ConfigMap', name: 'one', valuesKey: 'address', targetPath: 'dial.default' },
+          { kind: 'ConfigMap', name: 'absent', optional: true },
+        ],
+      }),
+      configMapOf('ops/one', { address: host('target'), unused: host('unused') }),
+    ],
+  }).check('cluster');
+  const [shortened] = Object.keys(statuses).filter((name) => name.startsWith('payments/'));
+  assert.match(shortened, /^payments\/payments-a-very-long-name-for-a-release--[\da-f]{12}$/);
+  assert.equal(statuses, { 'shop/shop-a': 'checked', 'ops/chosen': 'checked', [shortened]: 'checked' });
+  assert.equal(shown, [`charts/app/prod.yaml file: ${host('file')}`, `cluster/all.yaml address: ${host('target')}`]);
+});
+
+testWithKustomize("an ArtifactGenerator's files keep their own names, and a cycle ends", async () => {
+  const { shown, status } = await new Repository({
+    'cluster/all.yaml': [
+      fluxKustomization('flux-system', './cluster'),
+      fluxKustomization('apps', './live', { sourceRef: { kind: 'ExternalArtifact', name: 'apps' } }),
+      {
+        ...source('ArtifactGenerator', 'flux-system/split', {
+          artifacts: [
+            {
+              name: 'apps',
+              copy: [
+                { from: '@git/apps/base/**', to: '@artifact/shared/' },
+                { from: '@git/apps/prod.yaml', to: '@artifact/live/kustomization.yaml' },
+              ],
+            },
+          ],
+        }),
+        apiVersion: 'source.extensions.fluxcd.io/v1beta1',
+      },
+    ],
+    'apps/prod.yaml': { resources: ['../shared/web.yaml', '../shared/back.yaml'] },
+    'apps/base/back.yaml': fluxKustomization('back', './cluster'),
+    'apps/base/web.yaml': helmRelease('shop/web', dialling({ db: OLD })),
+  }).check('cluster');
+  assert.equal([shown, status], [[`apps/base/web.yaml db: ${OLD}`], 1]);
+});
+
+testWithKustomize('what cannot be read is said, is not fetched, and does not stop the rest', async () => {
+  const repository = new Repository({ '../outside/web.yaml': helmRelease('shop/outside') });
+  await serving(repository.root, async (url, requests) => {
+    repository.write({
+      'cluster/all.yaml': [
+        ...['remote', 'broken', 'linked', 'loop', 'missing', 'plugin', 'remote-patch'].map((name) =>
+          fluxKustomization(name, name),
+        ),
+        fluxKustomization('above', '../outside'),
+        source('GitRepository', 'flux-system/flux-system', { url: 'ssh://git@git.example.com/team/ops' }),
+        source('GitRepository', 'flux-system/theirs', { url: 'https://git.example.com/others/tools' }),
+        fluxKustomization('theirs', './', { sourceRef: { kind: 'GitRepository', name: 'theirs' } }),
+        helmRelease('shop/lacking', { valuesFrom: [{ kind: 'ConfigMap', name: 'made-elsewhere' }] }),
+        helmRelease('shop/sourceless', { chartRef: { kind: 'OCIRepository', name: 'nowhere' } }),
+      ],
+      'remote/kustomization.yaml': { resources: [`${url}/base.yaml`, 'web.yaml'] },
+      'remote/web.yaml': helmRelease('shop/web'),
+      'remote-patch/kustomization.yaml': { resources: ['../remote/web.yaml'], patches: [{ path: `${url}/patch.yaml` }] },
+      'broken/a.yaml': 'kind: [\n',
+      'linked/kustomization.yaml': { resources: ['web.yaml'] },
+      'loop/kustomization.yaml': { resources: ['.'] },
+      'plugin/kustomization.yaml': { generators: ['run.yaml'] },
+      'plugin/run.yaml': { apiVersion: 'example.com/v1', kind: 'Decrypt', metadata: { name: 'run' } },
+    });
+    symlinkSync(repository.path('../outside/web.yaml'), repository.path('linked/web.yaml'));
+    const { statuses, reasons, status } = await repository.check('cluster');
+    assert.equal(
+      [statuses, status, requests],
+      [{ 'shop/web': 'checked', 'shop/lacking': 'incomplete', 'shop/sourceless': 'failed' }, 2, []],
+    );
+    const expected = [
+      'Remote bases are not fetched',
+      'needs a remote file',
+      'is not valid YAML',
+      'linked/web.yaml leads out of the repository',
+      'includes itself',
+      'The path missing of GitRepository',
+      'plugin Decrypt',
+      '../outside leaves the repository',
+      'The root of GitRepository flux-system/theirs',
+      'ConfigMap shop/made-elsewhere',
+      'OCIRepository shop/nowhere',
+    ];
+    for (const words of expected) assert.match(reasons, words);
+  });
+});
+
+test('without kustomize, the report says how to get it', async () => {
+  const repository = new Repository({ 'cluster/kustomization.yaml': { resources: [] } });
+  const { status, said } = await repository.lint(['--releases', 'cluster'], { env: { PATH: path.dirname(HELM) } });
+  assert.is(status, 2);
+  assert.match(said, /Neither kustomize nor kubectl .* https:/);
+});
+
+test("a Secret's values are used and never shown, and an unreadable one causes no finding", async () => {
+  const encrypted = { sops: { version: '3.9.0' } };
+  const repository = new Repository({
+    'cluster/all.yaml': [
+      fluxKustomization('apps', 'apps', {
+        postBuild: { substituteFrom: ['plain', 'locked', 'absent'].map((name) => ({ kind: 'Secret', name })) },
+      }),
+      secretOf('flux-system/plain', { TOKEN: 'hunter2token', WHOLE: host('hiddenwhole') }),
+      secretOf('flux-system/locked', { SUFFIX: 'ENC[AES256_GCM,data:AAAA,type:str]' }, encrypted),
+    ],
+    'apps/all.yaml': [
+      secretOf('shop/web', { 'values.yaml': `dial:\n  db: postgres://me:swordfish@${host('hiddenhost')}/x\n` }),
+      secretOf('shop/locked', { 'values.yaml': 'ENC[AES256_GCM,data:AAAA,type:str]' }, encrypted),
+      helmRelease('shop/web', {
+        valuesFrom: [{ kind: 'Secret', name: 'web' }],
+        ...dialling({ api: `http://${OLD}/?key=\${TOKEN}`, whole: '${WHOLE}' }),
+      }),
+      helmRelease('shop/unknown', {
+        valuesFrom: ['locked', 'external'].map((name) => ({ kind: 'Secret', name })),
+        ...dialling({ a: 'http://db.data.svc.${SUFFIX}', b: 'http://db.${SPACE}.svc' }),
+      }),
+      helmRelease('shop/failing', dialling({ a: '{{ fail "${TOKEN}" }}' })),
+    ],
+  });
+  const report = await repository.check('cluster');
+  assert.equal(report.statuses, { 'shop/web': 'checked', 'shop/unknown': 'checked', 'shop/failing': 'failed' });
+  assert.equal(
+    report.findings.map(({ chart: release, file }) => `${release} ${file}`),
+    ['apps/all.yaml', 'apps/all.yaml', 'cluster/all.yaml'].map((file) => `apps/all.yaml#shop/web ${file}`),
+  );
+  const text = await repository.lint(['--releases', 'cluster', ...MINE, '--verbose']);
+  assert.match(text.stdout, /shop\/unknown .* sound \(unknown here: .*SUFFIX.*Secret shop\/locked, Secret shop\/external/);
+  assert.not.match(report.said + text.said, /swordfish|hidden|hunter2|lintdns/);
+});
+
+testWithKustomize('files with a byte order mark, CRLF or in UTF-16 give the same findings', async () => {
+  const files = {
+    'cluster/kustomization.yaml': documents({
+      resources: ['web.yaml'],
+      configMapGenerator: [{ name: 'c', files: ['app.conf'] }],
+    }),
+    'cluster/app.conf': `a = 1\nurl = http://${OLD}\n`,
+    'cluster/web.yaml': documents(helmRelease('shop/web', dialling({ db: OLD }))),
+  };
+  const savings = [
+    (text) => text,
+    (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`,
+    (text) => Buffer.from(`\ufeff${text}`, 'utf16le'),
+  ];
+  for (const save of savings) {
+    const saved = Object.fromEntries(Object.entries(files).map(([name, text]) => [name, save(text)]));
+    const { lines } = await new Repository(saved).report(['--releases', 'cluster', ...MINE]);
+    assert.equal(lines, [
+      'error cluster-domain-mismatch cluster/app.conf:2',
+      'error cluster-domain-mismatch cluster/web.yaml:16',
+    ]);
+  }
+});
+
+testWithKustomize("kustomize's helmCharts are releases, with the patches around them", async () => {
+  const { statuses, shown } = await new Repository({
+    ...chart(
+      { 'templates/cm.yaml': documents(configMapOf('fixed', { db: OLD, queue: '{{ .Values.queue }}' })) },
+      'cluster/charts/fixed',
+      'fixed',
+    ),
+    'cluster/kustomization.yaml': {
+      namespace: 'shop',
+      helmCharts: [{ name: 'fixed', releaseName: 'one', valuesInline: { queue: host('queue') } }],
+      patches: [{ patch: documents(configMapOf('fixed', { db: 'db.data.svc' })) }],
+    },
+  }).check('cluster');
+  assert.equal([statuses, shown], [{ 'shop/one': 'checked' }, [`cluster/kustomization.yaml queue: ${host('queue')}`]]);
+});
+
+test.run();

@@ -1,0 +1,157 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { parse, parseAllDocuments } from 'yaml';
+import { inRoot } from '../scripts/lib/project.js';
+import { fromCondaForge, onPath, pathWith } from '../scripts/lib/tools.js';
+import { chart, configMap } from './support/charts.js';
+import { APP, helmRelease, MINE, OLD, Repository, source, STORE, testWithKustomize } from './support/gitops.js';
+import { read, recipesIn } from './support/recipes.js';
+import { HELM, LINTER, serving } from './support/workspace.js';
+
+const HELMFILE = onPath('helmfile') ?? fromCondaForge('helmfile', 'helmfile', 'helmfile');
+const RECIPES = recipesIn('docs/releases.md');
+
+const runRecipe = (repository, name) =>
+  repository.run('sh', ['-c', RECIPES[name].replace('helm lint-dns', '"$NODE" "$LINTER"')], {
+    env: { NODE: process.execPath, LINTER },
+  });
+
+const published = (id, name, spec) =>
+  helmRelease(id, {
+    chart: {
+      spec: { chart: name, version: '0.1.0', sourceRef: { kind: 'HelmRepository', name: 'shop', namespace: 'flux-system' } },
+    },
+    ...spec,
+  });
+
+testWithKustomize("the docs' cluster: charts are downloaded once, and the advice makes it clean", async () => {
+  const repository = new Repository({
+    ...chart(STORE, '../sources/store', 'store'),
+    ...chart(APP, '../sources/cart', 'cart'),
+    ...chart({ 'templates/cm.yaml': configMap(`db: ${OLD}`) }, '../sources/web', 'web'),
+  });
+  await repository.helm('package', ...['store', 'cart', 'web'].map((name) => `../sources/${name}`), '-d', '../site');
+  await serving(repository.path('../site'), async (url, requests) => {
+    await repository.helm('repo', 'index', '../site', '--url', url);
+    repository.write({
+      'clusters/prod/source.yaml': source('HelmRepository', 'flux-system/shop', { url }),
+      'clusters/prod/store.yaml': published('data/store', 'store'),
+      'clusters/prod/shop.yaml': [published('shop/cart', 'cart'), published('shop/web', 'web')],
+    });
+    const first = await runRecipe(repository, 'Flux or Argo CD');
+    assert.is(first.status, 1, first.said);
+    assert.ok(first.stdout.includes(/```text\n([^]*?)```/.exec(read('docs/releases.md'))[1]), first.stdout);
+
+    const patches = await repository.lint(['--releases', 'clusters/prod', ...MINE, '--print-patch']);
+    const [patch, ...others] = parseAllDocuments(patches.stdout).map((document) => document.toJS());
+    assert.equal(others, []);
+    const values = parse(/^# data\/store: .*\n([^]*?)\n\n/m.exec(first.stdout)[1]);
+    repository.write({
+      'clusters/prod/store.yaml': [published('data/store', 'store', { values }), published('data/twin', 'store', { values })],
+      'clusters/prod/shop.yaml': [published('shop/cart', 'cart'), published('shop/web', 'web', patch)],
+    });
+    const after = await repository.check('clusters/prod');
+    assert.equal([after.status, after.lines, Object.keys(after.statuses).length], [0, [], 4]);
+    assert.equal(requests.filter((name) => name.endsWith('.tgz')).sort(), [
+      '/cart-0.1.0.tgz',
+      '/store-0.1.0.tgz',
+      '/web-0.1.0.tgz',
+    ]);
+  });
+});
+
+(HELMFILE ? test : test.skip)(
+  'real "helmfile build --embed-values" is piped in, and findings point into the helmfile',
+  async () => {
+    const repository = new Repository({
+      ...chart(STORE, 'charts/store', 'store'),
+      'helmfile.yaml': { helmfiles: ['team/helmfile.yaml'] },
+      'team/web.yaml': { dial: { db: OLD } },
+      'team/helmfile.yaml': {
+        releases: [
+          {
+            name: 'web',
+            namespace: 'shop',
+            chart: '../charts/app',
+            values: ['web.yaml'],
+            set: [{ name: 'dial.set', value: `a.${OLD}` }],
+          },
+          { name: 'store', namespace: 'data', chart: '../charts/store', values: [{ clusterDomain: 'k8s.corp.example' }] },
+          { name: 'gone', chart: '../charts/store', installed: false },
+        ],
+      },
+    });
+    repository.env.PATH = pathWith(HELM, HELMFILE);
+    const { status, stdout, said } = await runRecipe(repository, 'Helmfile');
+    assert.is(status, 1, said);
+    assert.equal(stdout.match(/team\/\w+\.yaml:\d+/g), ['team/helmfile.yaml:9', 'team/web.yaml:2']);
+    assert.match(stdout, /^data\/store .* sound\nshop\/web .* 2 findings\n/m);
+    const direct = await repository.lint(['--releases', 'team/helmfile.yaml']);
+    assert.equal([direct.status, direct.stderr.includes('helmfile build --embed-values')], [2, true]);
+  },
+);
+
+test('a HelmRelease is read as a release when it is a path, and refused as values', async () => {
+  const repository = new Repository({ 'web.yaml': helmRelease('shop/web', { values: { dial: { db: OLD } } }) });
+  const report = await repository.report(['web.yaml', ...MINE]);
+  assert.equal(report.lines, ['error cluster-domain-mismatch web.yaml:16']);
+  const validate = new Ajv2020({ allowUnionTypes: true }).compile(
+    JSON.parse(readFileSync(inRoot('schemas', 'report.json'), 'utf8')),
+  );
+  assert.ok(validate(JSON.parse(report.stdout)), JSON.stringify(validate.errors));
+  for (const args of [
+    ['charts/app', '-f', 'web.yaml'],
+    ['--releases', 'web.yaml', '--set', 'a=b'],
+    ['--releases', 'web.yaml', 'charts'],
+  ]) {
+    const { status, stderr } = await repository.lint(args);
+    assert.equal([status, stderr.includes('--releases')], [2, true], stderr);
+  }
+  const plain = await repository.lint(['--releases', 'web.yaml']);
+  assert.equal([plain.status, plain.stdout.includes('--cluster-domain')], [0, true]);
+});
+
+test('nothing to check is no pass', async () => {
+  const repository = new Repository({ 'empty/README.md': '' });
+  for (const entry of ['empty', 'absent', '-'])
+    assert.is((await repository.lint(['--releases', entry], { input: '' })).status, 2, entry);
+});
+
+const FLEET = Object.fromEntries(
+  ['a', 'b', 'c', 'd'].map((name) => [`cluster/${name}.yaml`, helmRelease(`shop/${name}`, { values: { dial: { db: OLD } } })]),
+);
+
+test('ignores, exclude, the baseline and shards', async () => {
+  const repository = new Repository({
+    ...FLEET,
+    '.helm-lint-dns.yaml': { exclude: ['cluster/d.yaml'] },
+  });
+  repository.write({
+    'cluster/a.yaml': repository.read('cluster/a.yaml').replace(OLD, `${OLD} # lint-dns-ignore cluster-domain-mismatch`),
+  });
+  const written = await repository.check('cluster', [...MINE, '--baseline', 'known.json', '--update-baseline']);
+  assert.equal([written.baselined, Object.keys(written.statuses)], [2, ['shop/a', 'shop/b', 'shop/c']]);
+  repository.write({ 'cluster/b.yaml': `# moved\n${repository.read('cluster/b.yaml')}` });
+  const shards = await Promise.all(
+    ['1/2', '2/2'].map((shard) => repository.check('cluster', [...MINE, '--baseline', 'known.json', '--shard', shard])),
+  );
+  assert.equal(shards.flatMap(({ statuses }) => Object.keys(statuses)).sort(), ['shop/a', 'shop/b', 'shop/c']);
+  assert.equal([shards.flatMap(({ lines }) => lines), shards[0].baselined + shards[1].baselined], [[], 2]);
+});
+
+test('the cache answers for the releases that have not changed, and every format shows the line', async () => {
+  const repository = new Repository(FLEET);
+  const formats = ['sarif', 'github', 'gitlab', 'junit', 'markdown'];
+  const args = ['--releases', 'cluster', ...MINE, '--cache'];
+  await repository.lint([...args, ...formats.flatMap((format) => ['--output', `${format}=${path.join('..', format)}`])]);
+  for (const format of formats) assert.match(repository.read(`../${format}`), 'cluster/a.yaml', format);
+  repository.write({ 'cluster/b.yaml': `# moved\n${repository.read('cluster/b.yaml')}` });
+  const { stdout } = await repository.lint(args);
+  assert.match(stdout, '1 render, 3 from the cache');
+  assert.equal(stdout.match(/[ab]\.yaml:\d+/g), ['a.yaml:16', 'b.yaml:17']);
+});
+
+test.run();
