@@ -11,7 +11,7 @@ const [cases] = buildSync({
   format: 'esm',
   write: false,
 }).outputFiles;
-const { expandCases } = await import(`data:text/javascript,${encodeURIComponent(cases.text)}`);
+const { expandCases } = await import(`data:text/javascript,${encodeURIComponent(cases?.text ?? '')}`);
 
 /** These check what users write, and their errors need the schema to suggest a word. */
 const USER_FORMATS = ['config', 'rule', 'rule-branch', 'baseline'];
