@@ -1,14 +1,12 @@
-import { constants } from 'node:os';
+import { alwaysCatchSignals, exitAsBy } from '../base/interrupts.js';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const PARENT_POLL_MS = 500;
 
-/** Runs `cleanUp` however the process ends. */
+/** Runs `cleanUp` when the process exits. If it is killed, that is left to the janitor of the scratch folder. */
 export function onExit(cleanUp: () => void): void {
   process.on('exit', cleanUp);
-  for (const signal of SIGNALS) process.on(signal, () => process.exit(128 + constants.signals[signal]));
+  alwaysCatchSignals();
   // Helm does not pass SIGTERM on to a plugin: it dies, and we get another parent.
   const parent = process.ppid;
-  if (process.env.HELM_PLUGIN_NAME)
-    setInterval(() => process.ppid !== parent && process.exit(128 + constants.signals.SIGTERM), PARENT_POLL_MS).unref();
+  if (process.env.HELM_PLUGIN_NAME) setInterval(() => process.ppid !== parent && exitAsBy('SIGTERM'), PARENT_POLL_MS).unref();
 }

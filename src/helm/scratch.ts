@@ -1,17 +1,23 @@
+import type { ChildProcess } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { FatalError, reasonOf } from '../base/errors.js';
+import { Janitor } from './janitor.js';
 
 /** A private temporary folder. Nothing that Helm reads or writes for us lies outside it. */
 export class Scratch {
   private count = 0;
 
-  private constructor(readonly root: string) {}
+  private constructor(
+    readonly root: string,
+    private readonly janitor?: Janitor,
+  ) {}
 
   static create(): Scratch {
     try {
-      return new Scratch(mkdtempSync(path.join(path.resolve(tmpdir()), 'helm-lint-dns-')));
+      const root = mkdtempSync(path.join(path.resolve(tmpdir()), 'helm-lint-dns-'));
+      return new Scratch(root, new Janitor(root));
     } catch (error) {
       throw new FatalError(
         `Cannot make a temporary folder in ${tmpdir()}: ${reasonOf(error)}. Point TMPDIR at a writable folder.`,
@@ -31,8 +37,14 @@ export class Scratch {
     return file;
   }
 
+  /** The child ends with us, even if we are killed. Only the outermost folder can see to that. */
+  tie(child: ChildProcess): void {
+    this.janitor?.watch(child);
+  }
+
   remove(): void {
     rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
+    this.janitor?.dismiss();
   }
 
   private newPath(extension: string): string {
