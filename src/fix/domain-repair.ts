@@ -1,6 +1,5 @@
 import { getIn, type Path } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
-import { lineAround } from '../base/text.js';
 import type { Chart } from '../chart/chart.js';
 import type { Literal } from '../chart/markers.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
@@ -8,7 +7,8 @@ import { ownDomainValues, type DomainValue } from '../domain/domain-values.js';
 import { DEFAULT_DOMAIN } from '../resources/resources.js';
 import type { Site } from '../template/expression.js';
 import { verbsIn } from '../template/functions.js';
-import { findAccess, idiomOf } from './access.js';
+import { accessAt } from '../domain/value-access.js';
+import { idiomOf } from './idiom.js';
 import { insertion, type Edit, type Refusal } from './edits.js';
 import { declareValue, NEW_KEY } from './new-value.js';
 
@@ -39,13 +39,7 @@ export function repairLiteral(analysis: ChartAnalysis, literal: Literal, file: T
   if (!value && instance.values[NEW_KEY] !== undefined) return `the chart already uses ${NEW_KEY} for something else`;
 
   const inside: Path = value ? value.path.slice(value.path[0] === 'global' ? 0 : instance.prefix.length) : [NEW_KEY];
-  const targets = instances.map(({ prefix }) => program.keys.at(inside[0] === 'global' ? inside : [...prefix, ...inside]));
-  const access = findAccess(
-    encounters,
-    inside,
-    (expr) => expr.kind === 'value' && targets.includes(expr.key),
-    lineAround(textOf(file), literal.offset),
-  );
+  const access = accessAt(program, literal, inside);
   if (!access) return 'this helper is not handed the values by every caller';
   const idiom = value && !value.form.prefix && access.root ? idiomOf(chart, access.root) : undefined;
   const replacement = inLiteralsForm(file, literal, idiom ?? access.code, value, Boolean(idiom));

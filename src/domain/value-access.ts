@@ -1,7 +1,9 @@
-import { groupBy, remember } from '../base/collections.js';
+import { remember } from '../base/collections.js';
 import type { Path } from '../base/json.js';
 import { textOf } from '../base/text-file.js';
-import type { Chart } from '../chart/chart.js';
+import { lineAround } from '../base/text.js';
+import type { Literal } from '../chart/markers.js';
+import type { Program } from '../chart/program.js';
 import { select, type Encounter } from '../template/expand.js';
 import { argsOf, constantText, type Expr } from '../template/expression.js';
 
@@ -12,7 +14,6 @@ export interface Access {
   root?: string;
 }
 
-const idioms = new WeakMap<Chart, string | undefined>();
 const IDENTIFIER = /^[A-Za-z_]\w*$/;
 
 function written(from: string, steps: string[]): string {
@@ -42,12 +43,7 @@ function handles(name: string, expr: Expr, depth = 0): [string, Expr][] {
 }
 
 /** A way to write `path` that works wherever the text is used. One that its line already uses comes first. */
-export function findAccess(
-  encounters: Encounter[],
-  path: Path,
-  isTarget: (expr: Expr) => boolean,
-  line: string,
-): Access | undefined {
+function findAccess(encounters: Encounter[], path: Path, isTarget: (expr: Expr) => boolean, line: string): Access | undefined {
   const steps = path.map(String);
   const [first = [], ...others] = encounters.map(({ names }) => {
     const all = names.flatMap(([name, expr]) => handles(name, expr));
@@ -66,24 +62,33 @@ export function findAccess(
   return common.find(({ root }) => root && roots.includes(root)) ?? common[0];
 }
 
-/** The longer expression that the chart itself most often prints after `.svc.`, such as a helper or a global with a fallback. */
-export function idiomOf(chart: Chart, root: string): string | undefined {
-  const idiom = remember(idioms, chart, () => commonestIdiom(chart));
-  return idiom?.replaceAll('\0.', () => (root === '.' ? '.' : `${root}.`)).replaceAll('\0', () => root);
+const encounterIndexes = new WeakMap<Program, Map<Literal, Encounter[]>>();
+
+/** Where the expansion met the literal as part of a template. Text that never goes through `tpl` has none. */
+export function encountersOf(program: Program, literal: Literal): Encounter[] {
+  const index = remember(encounterIndexes, program, () => {
+    const byLiteral = new Map<Literal, Encounter[]>();
+    for (const encounter of program.encounters)
+      for (const each of new Set(program.markers.markersIn(encounter.text))) remember(byLiteral, each, () => []).push(encounter);
+    return byLiteral;
+  });
+  return index.get(literal) ?? [];
 }
 
-/** A null character stands for the root. */
-function commonestIdiom(chart: Chart): string | undefined {
-  const uses = [...chart.files].flatMap(([inside, file]) =>
-    inside.startsWith('templates/') ? [...textOf(file).matchAll(/\.svc\.\{\{-?\s*([^{}\n]+?)\s*-?\}\}/g)] : [],
+/** How much of a long line is read for the way in which it writes the root. */
+const NEARBY = 200;
+
+/** What to type in a literal's place to read the value at `inside`, a path in the values of the literal's own chart. */
+export function accessAt(program: Program, literal: Literal, inside: Path): Access | undefined {
+  const { file, offset } = literal;
+  if (!file) return undefined;
+  const instances = program.instances.filter(({ chart }) => chart === program.owners.get(file));
+  const targets = instances.map(({ prefix }) => program.keys.at(inside[0] === 'global' ? inside : [...prefix, ...inside]));
+  const from = Math.max(0, offset - NEARBY);
+  return findAccess(
+    encountersOf(program, literal),
+    inside,
+    (expr) => expr.kind === 'value' && targets.includes(expr.key),
+    lineAround(textOf(file).slice(from, offset + NEARBY), offset - from),
   );
-  const rooted = uses.map(([, code = '']) =>
-    code
-      .replace(/(?<![\w.)])\$?\.Values\b/g, '\0.Values')
-      .replace(/(?<=^(?:include|template) "[^"]+" )[.$]$/, '\0')
-      .replace(/^template /, 'include '),
-  );
-  const portable = rooted.filter((code) => code.includes('\0') && !/\$|(?:^|[\s(])\./.test(code.replace(/"[^"]*"/g, '')));
-  const [commonest] = [...groupBy(portable, (code) => code).values()].sort((a, b) => b.length - a.length)[0] ?? [];
-  return commonest && /^\0[\w.]+$/.test(commonest) ? undefined : commonest;
 }
