@@ -138,6 +138,49 @@ test('each limit of dnsConfig is reported at its field', async () => {
   );
 });
 
+test('a refused name, a wait loop and an advertised name are each reported at their line', async () => {
+  const name = '<<< error invalid-dns-name';
+  await expectMarked(
+    each([
+      pod('hostAliases:', `  - ip: localhost ${name}`, '    hostnames:', `      - "*.example.com" ${name}`),
+      pod(
+        'containers:',
+        '  - image: busybox',
+        '    args:',
+        '      - |',
+        '        nslookup db',
+        '        until nslookup db; do sleep 1; done <<< warning lookup-tool-short-name',
+      ),
+      pod(
+        'containers:',
+        '  - args:',
+        '      - --id=$HOSTNAME',
+        '      - --advertise-host=${HOSTNAME} <<< warning pod-name-as-host',
+      ),
+    ]),
+  );
+});
+
+test('members that a switch turns on are reported at the Service that must publish them', async () => {
+  await expectMarked({
+    'values.yaml': 'ha: false\n',
+    'templates/service.yaml':
+      'apiVersion: v1\nkind: Service\nmetadata: {name: peers}\nspec:\n  selector: {app: db}\n  clusterIP: None <<< warning unready-peer-names\n',
+    'templates/members.yaml': [
+      '{{- if .Values.ha }}',
+      'kind: StatefulSet',
+      'metadata: {name: db}',
+      'spec:',
+      '  serviceName: peers',
+      '  template:',
+      '    metadata: {labels: {app: db}}',
+      '    spec:',
+      '      containers: [{args: ["--join=db-0.peers:1,db-1.peers:1"], readinessProbe: {tcpSocket: {port: 1}}}]',
+      '{{- end }}',
+    ].join('\n'),
+  });
+});
+
 test("an operator's own spec and a CRD's schema hold no pod", async () => {
   await expectMarked(
     each([

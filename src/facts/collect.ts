@@ -1,4 +1,5 @@
 import type { Manifest } from '../resources/manifest.js';
+import { declaredNameSubjects } from './declared-names.js';
 import { hostSubjects } from './hosts.js';
 import type { Installation } from './installation.js';
 import { nameSubjects } from './names.js';
@@ -22,6 +23,7 @@ export function subjectsOf(installation: Installation): Subject[] {
     ...manifests.flatMap((manifest) => [...webhookSubjects(resources, manifest), ...addressSubjects(manifest)]),
     ...hostSubjects(installation),
     ...nameSubjects(resources),
+    ...declaredNameSubjects(installation),
     ...manifests.map(resourceSubject),
   ];
 }

@@ -6,6 +6,7 @@ import type { Resources } from '../resources/resources.js';
 import type { PodFacts } from './types.js';
 
 const DNS_PORTS = [53, 5353];
+const DNS_NAMESPACE = 'kube-system';
 
 const rulesOf = ({ body }: Manifest): JsonMap[] => asList(getIn(body, ['spec', 'egress'])).map(asMap);
 
@@ -21,6 +22,13 @@ function allowsDns(rule: JsonMap, protocol: string): boolean {
   return !ports.length || ports.some((entry) => (entry.protocol || 'TCP') === protocol && covers(entry));
 }
 
+/** A peer with no namespace selector and no address block lies in the policy's own namespace. */
+function staysIn(namespace: string, { to }: JsonMap): boolean {
+  const isOwn = ({ namespaceSelector, ipBlock }: JsonMap): boolean =>
+    namespaceSelector ? getIn(namespaceSelector, ['matchLabels', 'kubernetes.io/metadata.name']) === namespace : !ipBlock;
+  return asMaps(to).length > 0 && asMaps(to).every(isOwn);
+}
+
 /** What all the NetworkPolicies that select a pod let out, together. Undefined where none limits it. */
 export function egressOf(resources: Resources, pod: Pod): { facts: PodFacts['egress']; field: FieldRef } | undefined {
   const policies = resources
@@ -34,6 +42,9 @@ export function egressOf(resources: Resources, pod: Pod): { facts: PodFacts['egr
   const shown = policies.find((policy) => rulesOf(policy).length) ?? policies[0];
   if (!shown) return undefined;
   const rules = policies.flatMap(rulesOf);
+  const { namespace } = pod.manifest;
+  const mayHaveDnsBeside = namespace === DNS_NAMESPACE || pod.spec.dnsPolicy === 'None';
+  const outward = rules.filter((rule) => mayHaveDnsBeside || !staysIn(namespace, rule));
   const isNamedDns = ({ port, protocol }: JsonMap): boolean =>
     typeof port === 'string' && Number.isNaN(Number(port)) && (protocol === 'UDP' || port.includes('dns'));
   // A network plugin's own policies add to these, in a language that we do not read.
@@ -48,9 +59,10 @@ export function egressOf(resources: Resources, pod: Pod): { facts: PodFacts['egr
     facts: {
       policies: policies.map(resourceName),
       ruleCount: rules.length,
-      allowsUdpDns: rules.some((rule) => allowsDns(rule, 'UDP')),
-      allowsTcpDns: rules.some((rule) => allowsDns(rule, 'TCP')),
-      hasNamedDnsPort: rules.some((rule) => asMaps(rule.ports).some(isNamedDns)),
+      allowsUdpDns: outward.some((rule) => allowsDns(rule, 'UDP')),
+      allowsTcpDns: outward.some((rule) => allowsDns(rule, 'TCP')),
+      allowsDnsInOwnNamespace: rules.some((rule) => staysIn(namespace, rule) && allowsDns(rule, 'UDP')),
+      hasNamedDnsPort: outward.some((rule) => asMaps(rule.ports).some(isNamedDns)),
       hasPluginPolicyForDns: hasOtherPolicy,
     },
   };

@@ -1,33 +1,84 @@
-import { asMaps, asText, getIn } from '../base/json.js';
+import { remember } from '../base/collections.js';
+import { asMaps, asText, getIn, type JsonMap } from '../base/json.js';
 import { passagesReadBy } from '../resources/pod-inputs.js';
 import { commandLine, type Pod } from '../resources/pod-specs.js';
 import type { Resources } from '../resources/resources.js';
+import type { Installation } from './installation.js';
 
 /** What a new cluster needs the pod for. */
 export type PodRole = 'cloud-controller' | 'cluster-dns' | 'cni' | 'workload';
 
 const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
+const NETWORK_UNAVAILABLE = 'node.kubernetes.io/network-unavailable';
+const CSI = /--csi-address|csi-node-driver-registrar|csi-provisioner|csi\.sock/;
+const CLOUD_CONTROLLER = /cloud-?controller|cloud-provider|\b(?:ccm|cpi)\b/;
+const NETWORK_AGENT =
+  /\b(?:cni|calico\/node|calico-node|cilium|flannel|kube-router|weave-kube|antrea-agent|kindnetd?|ovnkube|kube-proxy|kube-vip)\b/;
+
+const programsOf = ({ containers }: Pod): string =>
+  containers.map(({ container }) => [asText(container.image), ...commandLine(container)].join(' ')).join('\n');
+
+/** The images and the programs that they start, without their arguments. */
+const programNamesOf = ({ containers }: Pod): string =>
+  containers
+    .flatMap(({ container }) => [asText(container.image), commandLine(container)[0]?.replace(/^-.*/s, '') ?? ''])
+    .join('\n');
+
+const tolerates = ({ spec }: Pod, taint: string): boolean => asMaps(spec.tolerations).some(({ key }) => key === taint);
 
 export function roleOf(resources: Resources, pod: Pod): PodRole {
-  const programs = pod.containers
-    .map(({ container }) => [asText(container.image), ...commandLine(container)].join(' '))
-    .join('\n');
-  if (/--csi-address|csi-node-driver-registrar|csi-provisioner|csi\.sock/.test(programs)) return 'workload';
-  if (isCloudController(pod, programs)) return 'cloud-controller';
+  if (CSI.test(programsOf(pod))) return 'workload';
+  if (isCloudController(pod)) return managesAnotherCluster(pod) ? 'workload' : 'cloud-controller';
   const passages = passagesReadBy(resources, pod);
   if (passages.some(({ path, text }) => /corefile/i.test(String(path.at(-1))) && /^\s*kubernetes\b/m.test(text)))
     return 'cluster-dns';
-  const mountsCni = asMaps(pod.spec.volumes).some((volume) =>
-    /\/cni\/(?:net\.d|bin)\/?$/.test(asText(getIn(volume, ['hostPath', 'path']))),
+  return installsCni(pod) ? 'cni' : 'workload';
+}
+
+function installsCni({ manifest, spec }: Pod): boolean {
+  const hostPaths = asMaps(spec.volumes).map((volume) => asText(getIn(volume, ['hostPath', 'path'])));
+  return (
+    manifest.kind === 'DaemonSet' && hostPaths.some((path) => /(?:\/cni\/(?:net\.d|bin)|^\/(?:etc|opt)\/cni)\/?$/.test(path))
   );
-  return pod.manifest.kind === 'DaemonSet' && mountsCni ? 'cni' : 'workload';
 }
 
 /** It must be able to start on a node that no cloud controller has initialised yet, and look like one by more than a word. */
-function isCloudController({ spec }: Pod, programs: string): boolean {
-  const tolerations = asMaps(spec.tolerations);
+function isCloudController(pod: Pod): boolean {
+  const programs = programsOf(pod);
   const hasFlag = /--cloud-provider[= ](?!external\b)/.test(programs) && !/autoscaler|kubelet|kube-apiserver/.test(programs);
-  const hasName = /cloud-controller|cloud-provider-\w/.test(programs.replace(/--\S+/g, ''));
-  if (tolerations.some(({ key }) => key === UNINITIALIZED)) return hasFlag || hasName;
-  return hasFlag && hasName && tolerations.some(({ key, operator }) => !key && operator === 'Exists');
+  const hasName = CLOUD_CONTROLLER.test(programs.replace(/--\S+/g, ''));
+  if (tolerates(pod, UNINITIALIZED)) return hasFlag || hasName;
+  return hasFlag && hasName && asMaps(pod.spec.tolerations).some(({ key, operator }) => !key && operator === 'Exists');
+}
+
+/** A controller reaches its own cluster by its service account or a file of the node's, and another by a Secret. */
+function managesAnotherCluster({ spec, containers }: Pod): boolean {
+  const secrets = new Set(asMaps(spec.volumes).flatMap(({ name, secret, projected }) => (secret || projected ? [name] : [])));
+  const hasKubeconfigFromSecret = (container: JsonMap): boolean => {
+    const file =
+      /--kubeconfig[= ](\S+)/.exec(commandLine(container).join(' '))?.[1] ??
+      asText(asMaps(container.env).find(({ name }) => name === 'KUBECONFIG')?.value);
+    return asMaps(container.volumeMounts).some(({ name, mountPath }) => secrets.has(name) && file.startsWith(asText(mountPath)));
+  };
+  return spec.hostNetwork !== true && containers.some(({ container }) => hasKubeconfigFromSecret(container));
+}
+
+const networkAgents = new WeakMap<Resources, Pod[]>();
+
+/** Weaker signs than a role's that a pod on the host network must run before the pod network does. */
+export function mayPrecedePodNetwork({ resources, provenance }: Installation, pod: Pod): boolean {
+  if (pod.spec.hostNetwork !== true || CSI.test(programsOf(pod))) return false;
+  const names = programNamesOf(pod);
+  if (CLOUD_CONTROLLER.test(names) || NETWORK_AGENT.test(names) || tolerates(pod, NETWORK_UNAVAILABLE)) return true;
+  // A plugin that is chained to another runs on the pod network itself, so its chart's other pods can wait.
+  const agents = remember(networkAgents, resources, () =>
+    resources.pods.filter((other) => other.spec.hostNetwork === true && installsCni(other)),
+  );
+  const instanceOf = ({ labels }: Pod): string => asText(labels['app.kubernetes.io/instance']);
+  return agents.some(
+    (agent) =>
+      provenance.haveSameMaker(agent.manifest, pod.manifest) &&
+      agent.manifest.namespace === pod.manifest.namespace &&
+      (!instanceOf(agent) || !instanceOf(pod) || instanceOf(agent) === instanceOf(pod)),
+  );
 }

@@ -1,21 +1,23 @@
-import { isIP } from 'node:net';
 import { lazy } from '../base/collections.js';
-import { asList, asMap, asMaps, asText, getIn, isMap, type Json, type JsonMap } from '../base/json.js';
-import { unique } from '../base/text.js';
+import { asList, asMap, asMaps, asText, getIn, isMap, startsWith, type Json, type JsonMap } from '../base/json.js';
+import { lineAround, unique } from '../base/text.js';
 import type { FieldRef } from '../resources/field-ref.js';
 import { fieldOfHost, VARIABLE, type HostName } from '../resources/host-names.js';
 import { resourceName } from '../resources/manifest.js';
-import { hostsReadBy, passagesReadBy } from '../resources/pod-inputs.js';
+import { hostsReadBy } from '../resources/pod-inputs.js';
 import { commandLine, type Pod } from '../resources/pod-specs.js';
 import { DEFAULT_DOMAIN, type Resources } from '../resources/resources.js';
+import { advertisedName } from './advertised-name.js';
+import { addressFacts, kubeMinorOf } from './declared-names.js';
 import { egressOf } from './egress.js';
 import type { Installation } from './installation.js';
-import { roleOf } from './pod-role.js';
+import { busyBoxLookups, hostnameCommand } from './pod-commands.js';
+import { mayPrecedePodNetwork, roleOf } from './pod-role.js';
 import { withLazyFacts, type SubjectOf } from './subject.js';
 import type { PodFacts } from './types.js';
 
-const SETS_HOSTNAME =
-  /(?:^|[;&|(]|\b(?:then|do|sudo|exec)\s)[ \t]*(?:(?:\/usr)?\/s?bin\/)?(hostname[ \t]+(?![-|;&)<>#`=:\\]|\d?>)[^\s;&|)]+)/m;
+const DNS_FIELDS = ['dnsPolicy', 'dnsConfig', 'hostname', 'subdomain', 'hostnameOverride', 'setHostnameAsFQDN'];
+const LOOPBACK = /\b(?:127\.0\.0\.1|localhost)\b/;
 
 /** The API server takes a null or an empty string for an absent field. */
 function withoutBlanks(value: Json): Json {
@@ -36,17 +38,19 @@ function resolverOf({ dnsPolicy, hostNetwork }: JsonMap): PodFacts['resolver'] {
 }
 
 export function podSubject(installation: Installation, pod: Pod): SubjectOf<'pod'> {
-  const { resources, provenance, clusterDomain = DEFAULT_DOMAIN, kubeVersion = '' } = installation;
+  const { resources, provenance, clusterDomain = DEFAULT_DOMAIN } = installation;
   const { manifest, path } = pod;
   const spec = asMap(withoutBlanks(pod.spec));
   const aliases = new Set(asMaps(spec.hostAliases).flatMap(({ hostnames }) => asList(hostnames)));
   const lookups = lazy(() =>
-    hostsReadBy(resources, pod).filter(({ name, isCertificateName }) => !isCertificateName && !aliases.has(name)),
+    hostsReadBy(resources, pod).filter((host) => !host.isCertificateName && !aliases.has(host.name) && !asksItself(pod, host)),
   );
   const services = lazy(() => lookups().filter(({ name }) => resources.isServiceName(name)));
   const names = (hosts: HostName[]): string[] => unique(hosts.map(({ text }) => text));
   const egress = egressOf(resources, pod);
   const command = hostnameCommand(resources, pod);
+  const advertised = advertisedName(resources, pod);
+  const lookupLoops = busyBoxLookups(resources, pod);
   const searches = asList(getIn(spec, ['dnsConfig', 'searches']));
   const at = (field: string): FieldRef => ({ manifest, path: [...path, field] });
   const facts: PodFacts = {
@@ -55,25 +59,30 @@ export function podSubject(installation: Installation, pod: Pod): SubjectOf<'pod
     name: manifest.name,
     labels: pod.labels,
     spec,
+    written: Object.fromEntries(
+      Object.entries(pod.spec).filter(([field, value]) => DNS_FIELDS.includes(field) && value !== null),
+    ),
     resolver: resolverOf(spec),
     searchCharacters: searches.join(' ').length,
-    nameservers: asList(getIn(spec, ['dnsConfig', 'nameservers'])).map((address) => ({
-      address,
-      isIp: isIP(asText(address)) > 0,
-    })),
+    nameservers: asList(getIn(spec, ['dnsConfig', 'nameservers'])).map(addressFacts),
     fqdn: fqdnOf(pod, spec, clusterDomain),
-    kubeMinor: Number(/^v?1\.(\d+)/.exec(kubeVersion)?.[1]) || undefined,
+    kubeMinor: kubeMinorOf(installation),
     hostnameCommand: command?.text,
     egress: egress?.facts,
+    advertisedName: advertised?.facts,
+    busyBoxLookups: lookupLoops.map(({ name }) => name),
   };
   return {
     kind: 'pod',
     anchor: at('containers'),
     fields: {
       spec: { manifest, path },
+      written: { manifest, path },
       nameservers: { manifest, path: [...path, 'dnsConfig', 'nameservers'] },
       ...(egress && { egress: egress.field }),
       ...(command && { hostnameCommand: command }),
+      ...(advertised && { advertisedName: advertised.field }),
+      ...Object.fromEntries(lookupLoops.map(({ field }, index) => [`busyBoxLookups[${index}]`, field])),
     },
     get evidence() {
       const hosts = facts.resolver === 'node' ? services().slice(0, 8).map(fieldOfHost) : [];
@@ -86,6 +95,7 @@ export function podSubject(installation: Installation, pod: Pod): SubjectOf<'pod
     },
     facts: withLazyFacts(facts, {
       role: () => roleOf(resources, pod),
+      mayPrecedePodNetwork: () => mayPrecedePodNetwork(installation, pod),
       serviceNames: () => names(services()),
       outsideHosts: () => names(lookups().filter((host) => !services().includes(host) && isOutside(host))),
       policyValue: () => provenance.policyValueOf(pod) ?? null,
@@ -114,18 +124,17 @@ function fqdnOf({ manifest }: Pod, spec: JsonMap, domain: string): string | unde
   return subdomain ? `${hostname}.${subdomain}.${manifest.namespace}.svc.${domain}` : undefined;
 }
 
-function hostnameCommand(resources: Resources, pod: Pod): FieldRef | undefined {
-  for (const { path, container } of pod.containers) {
-    const words = commandLine(container);
-    const isDirect = /(?:^|\/)hostname$/.test(words[0] ?? '');
-    const text = SETS_HOSTNAME.exec(words.join(isDirect ? ' ' : '\n'))?.[1];
-    if (text) return { manifest: pod.manifest, path: [...path, container.command ? 'command' : 'args'], text };
-  }
-  for (const { manifest, path, text: script } of passagesReadBy(resources, pod)) {
-    const text = script.startsWith('#!') && SETS_HOSTNAME.exec(script.replace(/^\s*#.*/gm, ''))?.[1];
-    if (text) return { manifest, path, text };
-  }
-  return undefined;
+/** A DNS server's health check names a host, and asks the server beside it rather than the pod's resolver. */
+function asksItself({ manifest, containers }: Pod, { passage, index }: HostName): boolean {
+  const servesDns = containers.some(({ container }) =>
+    asMaps(container.ports).some(({ containerPort, protocol }) => protocol === 'UDP' && asText(containerPort).endsWith('53')),
+  );
+  if (!servesDns) return false;
+  const holder = containers.find(({ path }) => passage.manifest === manifest && startsWith(passage.path, path));
+  const words = holder ? commandLine(holder.container) : [];
+  return LOOPBACK.test(
+    /(?:^|\/)(?:nslookup|dig|drill)$/.test(words[0] ?? '') ? words.join(' ') : lineAround(passage.text, index),
+  );
 }
 
 export function hostAliasSubjects(resources: Resources, { manifest, path, spec }: Pod): SubjectOf<'host-alias'>[] {

@@ -1,38 +1,95 @@
+import { groupBy, lazy, remember } from '../base/collections.js';
 import { asMap, asText, getIn } from '../base/json.js';
-import { escapeRegExp, unique } from '../base/text.js';
-import { fieldOfHost, VARIABLE } from '../resources/host-names.js';
-import { resourceName } from '../resources/manifest.js';
-import { matchesSelector, type Pod } from '../resources/pod-specs.js';
+import { unique } from '../base/text.js';
+import { fieldOfHost, type HostName } from '../resources/host-names.js';
+import { resourceName, type Manifest } from '../resources/manifest.js';
+import { isSelectedBy, type Pod } from '../resources/pod-specs.js';
 import type { Resources } from '../resources/resources.js';
-import type { SubjectOf } from './subject.js';
+import {
+  hasReadinessProbe,
+  idleRequestOf,
+  isHeadless,
+  nameInFormingJob,
+  ordinaryPublisherOf,
+  peerNameOf,
+  publishesUnready,
+} from './peer-names.js';
+import { withLazyFacts, type SubjectOf } from './subject.js';
+import type { StatefulsetFacts } from './types.js';
 
-export function statefulSetSubject(resources: Resources, { manifest, labels }: Pod): SubjectOf<'statefulset'> {
-  const spec = asMap(manifest.body.spec);
-  const serviceName = asText(spec.serviceName);
-  const service = resources.services(serviceName).find((other) => other.namespace === manifest.namespace);
-  const selector = asMap(getIn(service?.body, ['spec', 'selector']));
-  const ordinal = new RegExp(`^${escapeRegExp(manifest.name)}-(?:\\d+|${VARIABLE}+)$`);
-  const perPod = resources.hostNames().filter(({ name, isCertificateName }) => {
-    const { pod = '', service: below } = (!isCertificateName && resources.parse(name)) || {};
-    return ordinal.test(pod)
-      ? below === serviceName || resources.isServiceName(name)
-      : /^§+(?:-(?:\d+|§+))?$/.test(pod) && below === serviceName;
+interface PerPodName {
+  host: HostName;
+  /** The StatefulSet's name in it, or nothing where a variable stands for that. */
+  set: string;
+  below: string;
+}
+
+const known = new WeakMap<Resources, Map<string, PerPodName[]>>();
+
+function perPodNamesBySet(resources: Resources): Map<string, PerPodName[]> {
+  return remember(known, resources, () => {
+    const names = resources.hostNames().flatMap((host) => {
+      const { pod = '', service: below = '' } = (!host.isCertificateName && resources.parse(host.name)) || {};
+      const set = /^§+(?:-(?:\d+|§+))?$/.test(pod) ? '' : /^(.+)-(?:\d+|§+)$/.exec(pod)?.[1];
+      return set === undefined ? [] : [{ host, set, below }];
+    });
+    return groupBy(names, ({ set }) => set);
   });
+}
+
+const serviceNameOf = ({ body }: Manifest): string => asText(getIn(body, ['spec', 'serviceName']));
+
+function perPodNamesOf(resources: Resources, manifest: Manifest): HostName[] {
+  const bySet = perPodNamesBySet(resources);
+  const serviceName = serviceNameOf(manifest);
+  const isOfNamesake = (below: string): boolean =>
+    resources.named('StatefulSet', manifest.name).some((other) => serviceNameOf(other) === below);
+  return [...(bySet.get(manifest.name) ?? []), ...(bySet.get('') ?? [])]
+    .filter(
+      ({ host, set, below }) => below === serviceName || (set && resources.isServiceName(host.name) && !isOfNamesake(below)),
+    )
+    .map(({ host }) => host);
+}
+
+export function statefulSetSubject(resources: Resources, members: Pod): SubjectOf<'statefulset'> {
+  const { manifest } = members;
+  const serviceName = serviceNameOf(manifest);
+  const service = resources.services(serviceName).find((other) => other.namespace === manifest.namespace);
+  const perPod = perPodNamesOf(resources, manifest);
+  const inJob = lazy(() => service && nameInFormingJob(resources, members, service));
+  const facts: StatefulsetFacts = {
+    resource: resourceName(manifest),
+    replicas: Number(asMap(manifest.body.spec).replicas ?? 1),
+    serviceName,
+    perPodNames: unique(perPod.map(({ text }) => text)),
+    hasReadinessProbe: hasReadinessProbe(members),
+    service: {
+      isRendered: Boolean(service),
+      isHeadless: Boolean(service && isHeadless(service)),
+      selectsPods: Boolean(service && isSelectedBy(service, members)),
+      publishesUnready: Boolean(service && publishesUnready(service)),
+      declinesUnready: getIn(service?.body, ['spec', 'publishNotReadyAddresses']) === false,
+      idleRequest: service && idleRequestOf(service),
+    },
+  };
   return {
     kind: 'statefulset',
     anchor: { manifest, path: ['spec', 'serviceName'] },
-    evidence: [...perPod.slice(0, 1).map(fieldOfHost), { manifest, path: ['spec', 'replicas'] }],
-    facts: {
-      resource: resourceName(manifest),
-      replicas: Number(spec.replicas ?? 1),
-      serviceName,
-      perPodNames: unique(perPod.map(({ text }) => text)),
-      service: {
-        isRendered: Boolean(service),
-        isHeadless:
-          getIn(service?.body, ['spec', 'clusterIP']) === 'None' || getIn(service?.body, ['spec', 'clusterIPs', 0]) === 'None',
-        selectsPods: Object.keys(selector).length > 0 && matchesSelector({ matchLabels: selector }, labels),
-      },
+    get fields() {
+      const host = inJob();
+      return {
+        ...(service && { 'service.publishesUnready': { manifest: service, path: ['spec', 'clusterIP'] } }),
+        ...(host && { formingJob: fieldOfHost(host) }),
+      };
     },
+    evidence: [...perPod.slice(0, 1).map(fieldOfHost), { manifest, path: ['spec', 'replicas'] }],
+    facts: withLazyFacts(facts, {
+      peerName: () => service && peerNameOf(resources, members, service),
+      ordinaryPublisher: () => ordinaryPublisherOf(resources, members),
+      formingJob: () => {
+        const host = inJob();
+        return host && { resource: resourceName(host.passage.manifest), name: host.text };
+      },
+    }),
   };
 }

@@ -24,6 +24,26 @@ export type ChartFacts = {
   literalLevel?: 'note' | 'warning' | 'error';
 };
 
+/** Each Service, StatefulSet and list of host aliases, with the names that it declares as they are written. */
+export type DeclaredNamesFacts = {
+  /** The resource, as Kind/name. */
+  resource?: string;
+  /** The minor number of --kube-version, if given. */
+  kubeMinor?: number;
+  /** A Service's name. */
+  service?: Json;
+  /** Its externalName, if it is of that type. */
+  externalName?: Json;
+  /** A StatefulSet's name. */
+  statefulSet?: Json;
+  /** Its serviceName. */
+  serviceName?: Json;
+  /** A pod's hostAliases. */
+  hostAliases?: Json;
+  /** Their addresses, each as address, isIp and isAmbiguous. */
+  aliasAddresses?: Json[];
+};
+
 /** Each cluster.local in the output or, if no render reached it, in the source. With --cluster-domain, each other domain too. */
 export type DomainFacts = {
   /** The resource, as Kind/name. */
@@ -178,7 +198,7 @@ export type PodFacts = {
   policyValue?: string | null;
   /** Exploring switched its hostNetwork on. */
   hostNetworkExplored?: boolean;
-  /** Those of dnsConfig, each as address and isIp. */
+  /** Those of dnsConfig, each as address, isIp and isAmbiguous (it has leading zeros, or is IPv4 within IPv6). */
   nameservers?: Json[];
   /** The length of dnsConfig.searches, spaces included. */
   searchCharacters?: number;
@@ -194,15 +214,30 @@ export type PodFacts = {
     policies?: string[];
     /** Their egress rules. */
     ruleCount?: number;
-    /** One allows UDP 53 or 5353. */
+    /** One allows UDP 53 or 5353 beyond the pod's namespace. */
     allowsUdpDns?: boolean;
-    /** One allows TCP 53 or 5353. */
+    /** One allows TCP 53 or 5353 beyond the pod's namespace. */
     allowsTcpDns?: boolean;
     /** One names a port that may be DNS. */
     hasNamedDnsPort?: boolean;
     /** A Cilium, Calico or Antrea policy of the release mentions port 53. */
     hasPluginPolicyForDns?: boolean;
+    /** One allows UDP 53 or 5353 to the pod's namespace alone. */
+    allowsDnsInOwnNamespace?: boolean;
   };
+  /** The spec's dnsPolicy, dnsConfig and host name fields, empty values included. */
+  written?: JsonMap;
+  /** It is on the host network, and is named like a part of the cluster's network or comes with a CNI agent. */
+  mayPrecedePodNetwork?: boolean;
+  /** Present if it has no DNS record, and advertises its name as its address. */
+  advertisedName?: {
+    /** The setting that gets the name. */
+    setting?: string;
+    /** It has one replica. */
+    isAlone?: boolean;
+  };
+  /** The partial names that a loop looks up with BusyBox's nslookup, going by its exit code. */
+  busyBoxLookups?: string[];
 };
 
 /** Each whole manifest, as rendered. */
@@ -226,7 +261,31 @@ export type StatefulsetFacts = {
     isHeadless?: boolean;
     /** Its selector matches the pods. */
     selectsPods?: boolean;
+    /** Its publishNotReadyAddresses is true. */
+    publishesUnready?: boolean;
+    /** That field is written, and false. */
+    declinesUnready?: boolean;
+    /** An annotation or misplaced field that asks for the same, to no effect. */
+    idleRequest?: string;
   };
+  /** A readiness or startup probe decides when its pods are ready. */
+  hasReadinessProbe?: boolean;
+  /** The name below its Service that its pods are surest to need. */
+  peerName?: {
+    /** As written. */
+    name?: string;
+    /** What they use it for. */
+    purpose?: 'awaited' | 'member-list' | 'identity' | 'discovery' | 'own-address' | 'one-member';
+  };
+  /** A Job that joins its pods into a cluster by their names. */
+  formingJob?: {
+    /** The Job, as Kind/name. */
+    resource?: string;
+    /** One of the names. */
+    name?: string;
+  };
+  /** A Service with a cluster IP that publishes its pods unready. */
+  ordinaryPublisher?: string;
 };
 
 /** Each Service that a webhook, an APIService or a CRD's conversion has the API server call. */
@@ -250,6 +309,7 @@ export type WebhookFacts = {
 
 export interface FactsByKind {
   chart: ChartFacts;
+  'declared-names': DeclaredNamesFacts;
   domain: DomainFacts;
   'host-alias': HostAliasFacts;
   host: HostFacts;

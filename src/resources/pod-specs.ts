@@ -62,3 +62,11 @@ export function matchesSelector(selector: JsonMap, labels: JsonMap): boolean {
     asMaps(selector.matchExpressions).every(meets)
   );
 }
+
+/** A Service with no selector selects no pod. */
+export function isSelectedBy(service: Manifest, { manifest, labels }: Pod): boolean {
+  const matchLabels = asMap(getIn(service.body, ['spec', 'selector']));
+  return (
+    service.namespace === manifest.namespace && Object.keys(matchLabels).length > 0 && matchesSelector({ matchLabels }, labels)
+  );
+}

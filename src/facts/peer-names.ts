@@ -1,0 +1,121 @@
+import { asMap, asMaps, getIn } from '../base/json.js';
+import { escapeRegExp, unique } from '../base/text.js';
+import { VARIABLE, type HostName } from '../resources/host-names.js';
+import { resourceName, type Manifest } from '../resources/manifest.js';
+import { hostsReadBy, passagesReadBy } from '../resources/pod-inputs.js';
+import { isSelectedBy, type Pod } from '../resources/pod-specs.js';
+import type { Resources } from '../resources/resources.js';
+import { settingAt } from '../resources/text-context.js';
+import type { StatefulsetFacts } from './types.js';
+
+type Purpose = NonNullable<NonNullable<StatefulsetFacts['peerName']>['purpose']>;
+
+const ALL_MEMBERS = /initial.?cluster|voters|quorum|ensemble|members|peers|servers|nodes/i;
+const MEMBER_ADDRESS = /peer|raft|gossip|cluster.?addr/i;
+const DISCOVERY = /seed|discovery|join|peers|gossip|members/i;
+const LOOKUP_TOOL = '(?:nslookup|getent|host|ping|nc)';
+const FORMS_CLUSTER =
+  /cluster[ -](?:create|meet|init)|rs\.initiate|replSetInitiate|\b(?:cockroach|operator) init\b|\badd-node\b/i;
+
+/** Whose name it is: the Service's, the reading pod's, one member's, or that of each member in turn. */
+type Whose = 'service' | 'own' | 'one' | 'each';
+
+interface Use {
+  host: HostName;
+  whose: Whose;
+  setting: string;
+}
+
+/** The names below a StatefulSet's Service that `reader` uses. */
+function usesOf(resources: Resources, reader: Pod, members: Pod, service: Manifest): Use[] {
+  const isVariable = (label: string): boolean => label.replaceAll(VARIABLE, '') === '';
+  const whoseIs = (name: string): Whose | undefined => {
+    const { pod, service: below = '' } = resources.parse(name) ?? {};
+    if (pod === undefined) return below === service.name ? 'service' : undefined;
+    // A member that builds a per-pod name from variables alone means its own Service.
+    if (below !== service.name && !(isVariable(below) && reader === members)) return undefined;
+    if (isVariable(pod)) return 'own';
+    const [, set = '', ordinal = ''] = /^(.*)-([^-]+)$/.exec(pod) ?? [];
+    if (set !== members.manifest.name && !isVariable(set)) return undefined;
+    return isVariable(ordinal) ? 'each' : 'one';
+  };
+  return hostsReadBy(resources, reader).flatMap((host) => {
+    const whose = host.isCertificateName ? undefined : whoseIs(host.name);
+    return whose ? [{ host, whose, setting: settingAt(host.passage.text, host.index) ?? host.passage.label }] : [];
+  });
+}
+
+/** Whether an init container of the members loops until a lookup of their own Service succeeds. */
+function isAwaited(resources: Resources, members: Pod, service: Manifest): boolean {
+  const wait = new RegExp(
+    String.raw`(?:\buntil|\bwhile\s+!)\s+${LOOKUP_TOOL}\s(?:[^\n;|&]{0,80}\s)?["']?${escapeRegExp(service.name)}(?![\w-])`,
+  );
+  const containers = members.containers.filter(
+    ({ path, container }) => path.at(-2) === 'initContainers' && !container.restartPolicy,
+  );
+  return passagesReadBy(resources, { ...members, containers }).some(({ text }) => wait.test(text));
+}
+
+/** The name below the Service that the members are surest to need before they are ready. */
+export function peerNameOf(resources: Resources, members: Pod, service: Manifest): StatefulsetFacts['peerName'] {
+  if (isAwaited(resources, members, service)) return { name: service.name, purpose: 'awaited' };
+  const uses = usesOf(resources, members, members, service);
+  const replicas = Number(asMap(members.manifest.body.spec).replicas ?? 1);
+  const listed = unique(uses.flatMap(({ whose, host }) => (whose === 'one' ? [host.name.split('.')[0]] : [])));
+  const tests: [Purpose, (use: Use) => boolean][] = [
+    ['member-list', ({ whose }) => whose === 'each' || (whose === 'one' && listed.length > 1)],
+    ['member-list', ({ whose, setting }) => whose === 'one' && listed.length >= replicas && ALL_MEMBERS.test(setting)],
+    // An Erlang node is called name@host.
+    ['identity', ({ whose, setting, host }) => whose === 'own' && (MEMBER_ADDRESS.test(setting) || isNodeName(host))],
+    ['discovery', ({ whose, setting }) => whose === 'service' && DISCOVERY.test(setting)],
+    ['own-address', ({ whose }) => whose === 'own'],
+    ['one-member', ({ whose }) => whose === 'one'],
+  ];
+  for (const [purpose, test] of tests) {
+    const use = uses.find(test);
+    if (use) return { name: use.host.text.replace(/["']/g, ''), purpose };
+  }
+  return undefined;
+}
+
+const isNodeName = ({ form, passage, index }: HostName): boolean => form !== 'url' && passage.text[index - 1] === '@';
+
+/** A member's name in a Job that joins the members into a cluster. */
+export function nameInFormingJob(resources: Resources, members: Pod, service: Manifest): HostName | undefined {
+  const formsCluster = (job: Pod): boolean =>
+    FORMS_CLUSTER.test(
+      passagesReadBy(resources, job)
+        .map(({ text }) => text)
+        .join(' '),
+    );
+  return resources.pods
+    .filter((pod) => pod.manifest.kind === 'Job' && pod.manifest.namespace === service.namespace && formsCluster(pod))
+    .flatMap((job) => usesOf(resources, job, members, service))
+    .find(({ whose }) => whose === 'each' || whose === 'one')?.host;
+}
+
+export const publishesUnready = ({ body }: Manifest): boolean => getIn(body, ['spec', 'publishNotReadyAddresses']) === true;
+
+/** An annotation or a field outside the spec that asks for unready pods to be published, and has no effect. */
+export function idleRequestOf({ body }: Manifest): string | undefined {
+  const metadata = asMap(body.metadata);
+  return [body, metadata, asMap(metadata.annotations)]
+    .flatMap((holder) => Object.entries(holder))
+    .find(
+      ([key, value]) => /tolerate-unready-endpoints|publishNotReadyAddresses/.test(key) && (value === true || value === 'true'),
+    )?.[0];
+}
+
+/** A Service of the same pods that has a cluster IP and publishes them unready, which gives them no names. */
+export function ordinaryPublisherOf(resources: Resources, members: Pod): string | undefined {
+  const service = resources
+    .ofKind('Service')
+    .find((other) => publishesUnready(other) && !isHeadless(other) && isSelectedBy(other, members));
+  return service && resourceName(service);
+}
+
+export const isHeadless = ({ body }: Manifest): boolean =>
+  getIn(body, ['spec', 'clusterIP']) === 'None' || getIn(body, ['spec', 'clusterIPs', 0]) === 'None';
+
+export const hasReadinessProbe = ({ spec }: Pod): boolean =>
+  asMaps(spec.containers).some(({ readinessProbe, startupProbe }) => readinessProbe ?? startupProbe);

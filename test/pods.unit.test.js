@@ -1,0 +1,188 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { podOf, serviceOf, violationsIn, workloadOf } from './support/findings.js';
+
+/** Each row is what it shows, the manifests, the levels that the rule gives them, and options. */
+function table(id, rows) {
+  for (const [title, bodies, expected, options] of rows) {
+    test(`${id}: ${title}`, () => {
+      const violations = violationsIn(bodies, new RegExp(`^${id}$`), options);
+      assert.is(violations.map(({ severity }) => severity).join(' '), expected);
+      for (const { message, fix } of violations) assert.not.match(`${message} ${fix}`, /chart|helper|trunc| {2}|\{[a-z]+[.}]/);
+    });
+  }
+}
+
+const running = (fields) => ({ containers: [{ name: 'app', image: 'app', ...fields }] });
+const shell = (script, fields) => ({ name: 'wait', image: 'busybox', command: ['sh', '-c', script], ...fields });
+const env = (values) => Object.entries(values).map(([name, value]) => ({ name, value }));
+const fromField = (name, fieldPath = 'metadata.name') => ({ name, valueFrom: { fieldRef: { fieldPath } } });
+
+const onHost = (fields, spec) => ({ hostNetwork: true, ...running(fields), ...spec });
+const cni = (hostNetwork) => workloadOf('DaemonSet', 'agent', { hostNetwork, volumes: [{ hostPath: { path: '/opt/cni' } }] });
+const tolerating = (key) => ({ tolerations: [{ key, operator: 'Exists' }] });
+const UNINITIALIZED = tolerating('node.cloudprovider.kubernetes.io/uninitialized');
+
+table('host-network-dns-policy', [
+  ['beside a CNI agent', [cni(true), podOf(onHost())], 'note'],
+  ['beside a chained plugin', [cni(false), podOf(onHost())], 'warning'],
+  [
+    'in another namespace than the agent',
+    [cni(true), { ...podOf(onHost()), metadata: { name: 'a', namespace: 'b' } }],
+    'warning',
+  ],
+  ['a network agent by its image', [podOf(onHost({ image: 'example.com/flannel:1' }))], 'note'],
+  ['a network agent by its toleration', [podOf(onHost({}, tolerating('node.kubernetes.io/network-unavailable')))], 'note'],
+  ['an agent named only in an argument', [podOf(onHost({ args: ['--scrape=kube-proxy'] }))], 'warning'],
+  ['a cloud controller by its name alone', [podOf(onHost({ image: 'acme-ccm' }))], 'note'],
+  ['a cloud controller that tolerates a new node', [podOf(onHost({ image: 'acme-cloud-provider' }, UNINITIALIZED))], ''],
+]);
+
+const controller = (volume, spec) =>
+  podOf({
+    ...UNINITIALIZED,
+    ...running({
+      args: ['--cloud-provider=acme', '--kubeconfig', '/etc/kube/config'],
+      volumeMounts: [{ name: 'kube', mountPath: '/etc/kube' }],
+    }),
+    volumes: [{ name: 'kube', ...volume }],
+    ...spec,
+  });
+
+table('bootstrap-dns-deadlock', [
+  ['a kubeconfig from a Secret', [controller({ secret: { secretName: 'guest' } })], ''],
+  ["the node's kubeconfig", [controller({ hostPath: { path: '/etc/kubernetes' } })], 'error'],
+  [
+    'a Secret on the host network',
+    [controller({ secret: { secretName: 'own' } }, { hostNetwork: true, dnsPolicy: 'ClusterFirstWithHostNet' })],
+    'error',
+  ],
+]);
+
+const DNS_PORT = [{ containerPort: 53, protocol: 'UDP' }];
+const onNodeResolver = (fields) => [podOf({ dnsPolicy: 'Default', ...running(fields) })];
+
+table('service-name-needs-cluster-dns', [
+  ['a DNS server that asks itself', onNodeResolver({ ports: DNS_PORT, args: ['--probe=127.0.0.1:53,a.b.svc'] }), ''],
+  ['the same with a lookup tool', onNodeResolver({ ports: DNS_PORT, command: ['dig', 'a.b.svc', '@localhost'] }), ''],
+  ['a DNS server with a backend', onNodeResolver({ ports: DNS_PORT, args: ['--web=127.0.0.1', '--db=a.b.svc'] }), 'error'],
+  ['a proxy on loopback', onNodeResolver({ args: ['--forward=127.0.0.1:80,a.b.svc'] }), 'error'],
+]);
+
+const BOTH = ['UDP', 'TCP'].map((protocol) => ({ port: 53, protocol }));
+const inNamespace = (name) => ({ namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': name } } });
+const lettingOut = (...to) => [
+  podOf(),
+  { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy', spec: { podSelector: {}, egress: [{ to, ports: BOTH }] } },
+];
+
+table('network-policy-blocks-dns', [
+  ['DNS pods with no namespace', lettingOut({ podSelector: { matchLabels: { 'k8s-app': 'kube-dns' } } }), 'warning'],
+  ['the same in kube-system', lettingOut({ podSelector: {} }), '', { namespace: 'kube-system' }],
+  ['its own namespace by name', lettingOut(inNamespace('shop')), 'warning'],
+  ['a second peer beyond it', lettingOut({ podSelector: {} }, inNamespace('kube-system')), ''],
+  ['an address block', lettingOut({ ipBlock: { cidr: '0.0.0.0/0' } }), ''],
+]);
+
+const HEADLESS = { clusterIP: 'None', selector: { app: 'db' } };
+const members = (podSpec, spec) => workloadOf('StatefulSet', 'db', podSpec, { serviceName: 'peers', replicas: 3, ...spec });
+const joining = running({ args: ['--join=db-0.peers:7000'] });
+const ordinary = serviceOf('peers', { selector: { app: 'db' } });
+
+table('statefulset-headless-service', [
+  ['no Service', [members(joining)], 'error'],
+  ['an ordinary Service', [ordinary, members(joining)], 'warning'],
+  ['an ordinary Service, and no per-pod name', [ordinary, members()], ''],
+  ['no Service, and no per-pod name', [members()], 'note'],
+  ['a namesake has the name', [serviceOf('peers', HEADLESS), members(joining), members({}, { serviceName: 'other' })], 'note'],
+]);
+
+const probed = (fields) => running({ readinessProbe: { tcpSocket: { port: 80 } }, ...fields });
+const cluster = (podSpec, spec, service) => [serviceOf('peers', { ...HEADLESS, ...service }), members(podSpec, spec)];
+const listing = { args: ['--join=db-0.peers:1,db-1.peers:1'] };
+const job = (script) => ({ ...workloadOf('Job', 'setup', { containers: [shell(script)] }), apiVersion: 'batch/v1' });
+const annotations = { 'service.alpha.kubernetes.io/tolerate-unready-endpoints': 'true' };
+
+table('unready-peer-names', [
+  ['a list of members', cluster(probed(listing)), 'warning'],
+  ['the same, published', cluster(probed(listing), {}, { publishNotReadyAddresses: true }), ''],
+  ['the same, declined', cluster(probed(listing), {}, { publishNotReadyAddresses: false }), 'note'],
+  ['the same with no probe', cluster(running(listing)), ''],
+  ['a range of members', cluster(probed({ args: ['http://db-{0...3}.peers.shop.svc/data'] })), 'warning'],
+  ['a quorum of one', cluster(probed({ env: env({ VOTERS: 'db-0.peers:1' }) }), { replicas: 1 }), 'warning'],
+  ['replicas that follow the first pod', cluster(probed({ env: env({ PRIMARY: 'db-0.peers:1' }) })), ''],
+  ['an Erlang node', cluster(probed({ env: env({ NAME: 'db@$(POD).$(SERVICE).$(SPACE).svc' }) })), 'warning'],
+  ['an address for clients', cluster(probed({ env: env({ PUBLIC_URL: 'http://$(POD).peers.shop.svc' }) })), 'note'],
+  ['discovery through the Service', cluster(probed({ env: env({ 'discovery.seed_hosts': 'peers' }) })), 'warning'],
+  ['an init container that waits', cluster({ initContainers: [shell('until getent hosts peers; do sleep 1; done')] }), 'warning'],
+  ['the old annotation', [serviceOf('peers', HEADLESS, { annotations }), members(probed())], 'warning'],
+  [
+    'the field on the wrong Service',
+    [...cluster(joining), serviceOf('db', { selector: { app: 'db' }, publishNotReadyAddresses: true })],
+    'warning',
+  ],
+  ['a Job that forms the cluster', [...cluster(probed()), job('db cluster create db-0.peers:1 db-1.peers:1')], 'warning'],
+  ['a Job that makes a backup', [...cluster(probed()), job('dump db-0.peers:1')], ''],
+]);
+
+const deployment = (fields, spec, replicas = 2) => workloadOf('Deployment', 'web', { ...running(fields), ...spec }, { replicas });
+const advertising = { env: [fromField('ADVERTISED_HOST')] };
+const through = (...args) => ({ env: [fromField('POD')], args });
+
+table('pod-name-as-host', [
+  ['in a variable', [deployment(advertising)], 'warning'],
+  ['at one replica', [deployment(advertising, {}, 1)], 'note'],
+  ['in a flag', [deployment(through('--advertise-url=http://$(POD):80'))], 'warning'],
+  ['after a flag', [deployment({ args: ['--announce-addr', '${HOSTNAME}'] })], 'warning'],
+  ['below a Service', [serviceOf('web'), deployment(through('--advertise-host=$(POD).web'))], 'warning'],
+  ['below an outside domain', [deployment(through('--advertise-host=$(POD).example.com'))], ''],
+  ['as an id', [deployment(through('--node-id=$(POD)', '--advertise-host=$(POD_IP)'))], ''],
+  ["the node's name", [deployment({ args: ['--advertise-host=$HOSTNAME'] }, { hostNetwork: true })], ''],
+  ['in a StatefulSet', [members(running(advertising))], ''],
+]);
+
+const waiting = (script, fields) => [serviceOf('db'), podOf({ initContainers: [shell(script, fields)] })];
+const until = (command, fields) => waiting(`until ${command}; do sleep 1; done`, fields);
+
+table('lookup-tool-short-name', [
+  ['a short name', until('nslookup db'), 'warning'],
+  ['a name with its namespace', until('nslookup -type=a db.shop >/dev/null 2>&1'), 'warning'],
+  ['a name that stops at svc', until('nslookup db.$(NAMESPACE).svc'), 'warning'],
+  ['a name from env', until('nslookup "$DB"', { env: env({ DB: 'db' }) }), 'warning'],
+  ['a counted loop', waiting('for i in 1 2 3; do nslookup db && exit 0; done; exit 1'), 'warning'],
+  ['on Alpine', until('nslookup db', { image: 'docker.io/library/alpine:3.20' }), 'warning'],
+  ['a full name', until('nslookup db.shop.svc.corp.example'), ''],
+  ['an outside name', until('nslookup example.com'), ''],
+  ['an unknown variable', until('nslookup $DB'), ''],
+  ['its output decides', until('nslookup db 2>&1 | grep Name'), ''],
+  ['nothing decides', waiting('while true; do nslookup db; sleep 1; done'), ''],
+  ['an old BusyBox', until('nslookup db', { image: 'busybox:1.28.4' }), ''],
+  ['another image', until('nslookup db', { image: 'example.com/dnsutils' }), ''],
+]);
+
+const zeros = [podOf({ dnsConfig: { nameservers: ['010.0.0.1'] } })];
+const underscore = [podOf({ dnsConfig: { searches: ['_sip.example.com'] } })];
+
+table('invalid-dns-config', [
+  ['leading zeros', zeros, 'note'],
+  ['leading zeros on 1.35', zeros, '', { kubeVersion: '1.35.0' }],
+  ['leading zeros on 1.36', zeros, 'error', { kubeVersion: 'v1.36.0' }],
+  ['an underscore', underscore, ''],
+  ['an underscore on 1.32', underscore, 'error', { kubeVersion: '1.32.0' }],
+  ['an unknown field', [podOf({ dnsConfig: { search: ['a'] } })], 'error'],
+  ['a text for a list', [podOf({ dnsConfig: { searches: 'a' } })], 'error'],
+]);
+
+table('invalid-dns-name', [
+  ['a leading digit', [serviceOf('3scale')], 'error'],
+  ['a leading digit on 1.36', [serviceOf('3scale')], '', { kubeVersion: '1.36.0' }],
+  ["another group's Service", [{ ...serviceOf('a.b'), apiVersion: 'serving.knative.dev/v1' }], ''],
+  ['a wildcard alias with no address', [podOf({ hostAliases: [{ hostnames: ['*.example.com'] }] })], 'error error'],
+]);
+
+table('invalid-pod-hostname', [
+  ['dots in a StatefulSet', [members({ hostname: 'a.b', subdomain: 'a.b' })], ''],
+  ['dots in a Deployment', [deployment({}, { hostname: 'a.b', subdomain: null })], 'error'],
+]);
+
+test.run();
