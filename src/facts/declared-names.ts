@@ -27,7 +27,11 @@ export function declaredNameSubjects(installation: Installation): SubjectOf<'dec
     resource: resourceName(manifest),
     kubeMinor: kubeMinorOf(installation),
   });
-  const ofKind = (apiVersion: RegExp, kind: string, factsOf: (manifest: Manifest) => DeclaredNamesFacts) =>
+  const ofKind = (
+    apiVersion: RegExp,
+    kind: string,
+    factsOf: (manifest: Manifest) => DeclaredNamesFacts,
+  ): SubjectOf<'declared-names'>[] =>
     resources
       .ofKind(kind)
       .filter(({ body }) => apiVersion.test(asText(body.apiVersion)))
