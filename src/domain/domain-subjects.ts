@@ -3,15 +3,16 @@ import type { Position } from '../base/text-file.js';
 import { isLibrary } from '../chart/chart.js';
 import type { Literal } from '../chart/markers.js';
 import { NOTES_KIND } from '../chart/scratch-copy.js';
-import type { Subject, SubjectOf } from '../facts/subject.js';
+import { withLazyFacts, type Subject, type SubjectOf } from '../facts/subject.js';
 import type { DomainFacts } from '../facts/types.js';
 import { resourceName } from '../resources/manifest.js';
 import { DEFAULT_DOMAIN } from '../resources/resources.js';
 import type { ValuesSet } from '../values/values-set.js';
 import type { ChartAnalysis } from './analysis.js';
 import { ownDomainValues } from './domain-values.js';
-import { useInSource, valuesBehind, type Mention } from './mentions.js';
+import { valuesBehind, type Mention } from './mentions.js';
 import type { RenderedChart } from './rendered-chart.js';
+import { useInSource } from './use-in-source.js';
 
 /** A subject about one default domain, with the literal that it comes from if its marker tells. */
 export type DomainSubject = SubjectOf<'domain'> & { literal?: Literal };
@@ -90,8 +91,10 @@ export function mentionSubject(render: RenderedChart, mention: Mention): DomainS
     isInNotes,
     resource: isInNotes ? 'NOTES.txt' : resourceName(field.manifest),
   };
+  const subject = domainSubject(render.analysis, sourceOfMention(render, mention), facts);
+  withLazyFacts(subject.facts, { isSpareForApiServer: mention.isSpareForApiServer });
   return {
-    ...domainSubject(render.analysis, sourceOfMention(render, mention), facts),
+    ...subject,
     literal,
     shownIn: isInNotes ? undefined : field,
   };

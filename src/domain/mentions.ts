@@ -1,14 +1,17 @@
-import { remember } from '../base/collections.js';
-import { textOf } from '../base/text-file.js';
+import { lazy, remember } from '../base/collections.js';
 import type { Literal, Occurrence } from '../chart/markers.js';
-import { classifyDomain, labelsBefore, useInPassage, type DomainUse } from '../resources/domain-use.js';
+import { DomainReader } from '../resources/domain-reader.js';
+import { labelsBefore, type DomainUse } from '../resources/domain-use.js';
 import { textReferrer, type FieldRef } from '../resources/field-ref.js';
 import type { Manifest } from '../resources/manifest.js';
 import { passagesOf, type Passage } from '../resources/passages.js';
+import { DEFAULT_DOMAIN, Resources } from '../resources/resources.js';
 import type { ValuesSet } from '../values/values-set.js';
 import type { ChartAnalysis } from './analysis.js';
 import { domainIn, type DomainValue } from './domain-values.js';
 import { unmarked } from './unmark.js';
+
+export { useInSource } from './use-in-source.js';
 
 /** One default domain in the output. */
 export interface Mention {
@@ -16,6 +19,8 @@ export interface Mention {
   use: DomainUse;
   host: string;
   field: FieldRef;
+  form: Passage['form'];
+  isSpareForApiServer: () => boolean;
 }
 
 const occurrences = new WeakMap<Manifest, { passage: Passage; occurrence: Occurrence }[]>();
@@ -23,6 +28,13 @@ const occurrences = new WeakMap<Manifest, { passage: Passage; occurrence: Occurr
 /** The mentions in manifests that still hold their markers. Their fields are those of the unmarked ones. */
 export function mentionsIn(analysis: ChartAnalysis, set: ValuesSet, marked: Manifest[]): Mention[] {
   const { markers } = analysis.program;
+  const reader = new DomainReader(
+    lazy(() => new Resources(marked, set.world.namespace)),
+    {
+      isConfigured: (word) => isConfiguredDomain(analysis, set, word),
+      isDefault: (word) => markers.restore(word) === DEFAULT_DOMAIN,
+    },
+  );
   return marked.flatMap((manifest) => {
     const found = remember(occurrences, manifest, () =>
       passagesOf(manifest).flatMap((passage) => markers.occurrences(passage.text).map((occurrence) => ({ passage, occurrence }))),
@@ -32,8 +44,14 @@ export function mentionsIn(analysis: ChartAnalysis, set: ValuesSet, marked: Mani
       const { index, length, literal } = occurrence;
       const host = markers.restore(labelsBefore(passage.text, index) + passage.text.slice(index, index + length));
       const path = passage.path.map((step) => (typeof step === 'string' ? markers.restore(step) : step));
-      const use = useInPassage(passage, occurrence, (word) => isConfiguredDomain(analysis, set, word));
-      return { literal, use, host, field: refer(path, host) };
+      return {
+        literal,
+        use: reader.useOf(passage, occurrence),
+        host,
+        field: refer(path, host),
+        form: passage.form,
+        isSpareForApiServer: () => reader.isSpareForApiServer(passage, occurrence),
+      };
     });
   });
 }
@@ -44,36 +62,6 @@ function isConfiguredDomain({ domains, program, routes }: ChartAnalysis, set: Va
     program.markers.markersIn(word).some((literal) => domains.probes.has(literal) || routes().fallbacks.has(literal)) ||
     chosen.some((domain) => domain !== '' && word.startsWith(domain))
   );
-}
-
-/** What a literal is for, judged from the text around it in its file. */
-export function useInSource({ file, offset, text: written }: Literal, namespace: string): DomainUse {
-  if (!file) return 'lookup';
-  const source = textOf(file);
-  const start = Math.max(0, offset - 2000);
-  const window = source.slice(start, offset + 2000);
-  const index = offset - start;
-  // An action stands for a label, unless it is the one that holds the literal. In there, a verb of printf does.
-  const text = window.replace(/\{\{(?:(?!\}\}).)*\}\}/g, (action, at: number) =>
-    at < index && index < at + action.length ? action.replace(/%[sdv]/g, '$v') : `\${${'v'.repeat(action.length - 3)}}`,
-  );
-  const isCrd = /^kind:\s*"?CustomResourceDefinition/m.test(source);
-  const isConfigured = (word: string): boolean => word.startsWith('$');
-  const neighbours = (): string[] => [text];
-  return isCrd
-    ? 'description'
-    : classifyDomain({
-        text,
-        index,
-        length: written.length,
-        label: '',
-        path: [],
-        isKey: false,
-        isCertificate: false,
-        namespace,
-        neighbours,
-        isConfigured,
-      });
 }
 
 /** The domain values that a literal is the probe or the fallback of. */

@@ -1,4 +1,5 @@
-import { labelsBefore, useInPassage, type DomainUse } from '../resources/domain-use.js';
+import { DomainReader } from '../resources/domain-reader.js';
+import { labelsBefore, type DomainUse } from '../resources/domain-use.js';
 import { textReferrer, type FieldRef } from '../resources/field-ref.js';
 import { fieldOfHost, type HostName } from '../resources/host-names.js';
 import { resourceName } from '../resources/manifest.js';
@@ -35,13 +36,25 @@ export function writtenDomainSubjects({ resources, clusterDomain }: Installation
       isClusterDomain: domain === clusterDomain,
     },
   });
-  const isConfigured = (word: string): boolean => clusterDomain !== undefined && word.startsWith(clusterDomain);
+  const reader = new DomainReader(() => resources, {
+    isConfigured: (word) => clusterDomain !== undefined && word.startsWith(clusterDomain),
+    isDefault: (word) => word === DEFAULT_DOMAIN,
+  });
   const usual = resources.manifests.flatMap((manifest) => {
     const refer = textReferrer(manifest);
     return passagesOf(manifest).flatMap((passage) =>
       [...passage.text.matchAll(DEFAULT_DOMAIN_TEXT)].map(({ 0: written, index }) => {
-        const use = useInPassage(passage, { index, length: written.length }, isConfigured);
-        return subject(refer(passage.path, labelsBefore(passage.text, index) + written), DEFAULT_DOMAIN, use);
+        const span = { index, length: written.length };
+        const found = subject(
+          refer(passage.path, labelsBefore(passage.text, index) + written),
+          DEFAULT_DOMAIN,
+          reader.useOf(passage, span),
+        );
+        withLazyFacts(found.facts, {
+          isSpareForApiServer: () => reader.isSpareForApiServer(passage, span),
+          advice: () => (passage.form === 'certificate' ? `Issue the certificate again, for ${clusterDomain}.` : undefined),
+        });
+        return found;
       }),
     );
   });

@@ -52,7 +52,7 @@ export type DomainFacts = {
   host?: string;
   /** The domain. */
   domain?: string;
-  /** What it is there for. */
+  /** What it is there for; own-zone is a zone that the pod serves to itself. */
   use?:
     | 'lookup'
     | 'comment'
@@ -62,6 +62,7 @@ export type DomainFacts = {
     | 'object-name'
     | 'other-name'
     | 'spare'
+    | 'own-zone'
     | 'issuer'
     | 'run-time-fallback';
   /** Where it is written; domain-value is such a value's default or fallback. */
@@ -82,6 +83,10 @@ export type DomainFacts = {
   clusterDomain?: string;
   /** It is that domain. */
   isClusterDomain?: boolean;
+  /** It is in a certificate that only the API server verifies, beside the name that this calls. */
+  isSpareForApiServer?: boolean;
+  /** What to write at its place in the source. */
+  advice?: string;
 };
 
 /** Each entry of a pod's hostAliases. */

@@ -1,7 +1,7 @@
 import { lastKey, type Path } from '../base/json.js';
-import { escapeRegExp, lineAround } from '../base/text.js';
-import { passagesOf, type Passage } from './passages.js';
-import { isCertificateName, isInComment, isProse, isProxyException, lineBefore, settingAt } from './text-context.js';
+import { escapeRegExp } from '../base/text.js';
+import { isCertificateName, wordsOf } from './setting-names.js';
+import { contextAt, lineBefore } from './text-context.js';
 
 /** What a default domain is there for. Only `lookup` must resolve on every cluster. */
 export type DomainUse =
@@ -13,123 +13,156 @@ export type DomainUse =
   | 'object-name'
   | 'other-name'
   | 'spare'
+  | 'own-zone'
   | 'issuer'
   | 'run-time-fallback';
 
+/** A default domain in a text, and what is known of that text. */
 export interface Surroundings {
   text: string;
   index: number;
   length: number;
-  label: string;
-  path: Path;
-  isKey: boolean;
-  isCertificate: boolean;
   namespace: string;
-  /** The texts that could hold the same name under the configured domain. */
-  neighbours: () => string[];
+  /** What the text is the value of. */
+  label?: string;
+  path?: Path;
+  isKey?: boolean;
+  isCertificate?: boolean;
+  /** The texts that could hold the same name under another domain, where there are more than this one. */
+  neighbours?: () => string[];
   /** Whether a word is a configured domain: a probe, the user's own, or an action in a template's source. */
-  isConfigured: (text: string) => boolean;
+  isConfigured: (word: string) => boolean;
+}
+
+/** The surroundings, taken apart. */
+interface Reading extends Surroundings {
+  /** The line up to the domain, and the start of what follows it. */
+  before: string;
+  after: string;
+  /** The name's labels before the domain: as written, and in lower case without escapes. */
+  written: string;
+  labels: string;
+  /** No label stands before the domain. */
+  isBare: boolean;
+  context: ReturnType<typeof contextAt>;
 }
 
 const NAME_BEFORE = /(?:[\w.*\\-]|\[\.\]|\$\{[^}\s]*\}|\$\([^)]*\)|\$)*$/;
 
-/** As in `${DOMAIN:-`, `getenv("DOMAIN", "` and `process.env.DOMAIN || "`. */
-const ENV_FALLBACK =
-  /(?:\$\{\w+:?[-=]|(?:getenv|environ\.get|ENV\.fetch)\(\s*["']\w+["'](?:\s*,|\)\s*or)\s*["']|\benv\.\w+\s*(?:\|\||\?\?)\s*["'])\.?(?:svc\.)?$/;
-
 /** The labels that stand before the domain, with their final dot. */
 export const labelsBefore = (text: string, index: number): string => NAME_BEFORE.exec(lineBefore(text, index))?.[0] ?? '';
 
-export function classifyDomain(place: Surroundings): DomainUse {
-  const { text, index, length, path } = place;
-  const before = lineBefore(text, index);
-  const after = text.slice(index + length, index + length + 40);
+function read(place: Surroundings): Reading {
+  const { text, index, length, label } = place;
   const written = labelsBefore(text, index);
-  const labels = written
-    .replace(/\\[nt]/g, ' ')
-    .replace(/^.* /, '')
-    .replace(/\\|\[(\.)\]/g, '$1')
-    .toLowerCase();
-  const settings = [settingAt(text, index - written.length) ?? '', place.label];
-  const isBare = !/[\w*})]/.test(labels);
-
-  if (isInComment(text, index)) return 'comment';
-  if (settings.some(isProse)) return 'description';
-  if (ENV_FALLBACK.test(before)) return 'run-time-fallback';
-  if (isObjectName(place)) return 'object-name';
-  if (settings.some(isProxyException) || /no_proxy=\S*$/i.test(before)) return 'proxy-exception';
-  if (
-    /spiffe:\/\/$/.test(before) ||
-    [...settings, lastKey(path)].some((setting) => /trust[._-]?domain/i.test(setting)) ||
-    /^\/ns\//.test(after)
-  )
-    return 'identity';
-  if (isBare && /^\/[\w{*$]/.test(after) && !before.endsWith('//')) return 'object-name';
-  if (/^(?:\w|-\w|\\?\.[a-z])/i.test(after) && !/^\\?\.[a-z]{1,4}\b(?<!com|org|net|io)/i.test(after)) return 'other-name';
-  if (/^\.(?:crt|key|pem|conf|json|ya?ml|db|zone)\b/.test(after)) return 'object-name';
-  if (!isBare && !isClusterName(labels, place.namespace)) return 'other-name';
-  if (isSpare(place, written, isBare, settings)) return 'spare';
-  return settings.some((setting) => /issuer|audience|^(?:aud|iss)$/i.test(setting)) ? 'issuer' : 'lookup';
+  const afterEscapedSpace = written.replace(/^.*(?:\\[nt]| )/, '');
+  const labels = afterEscapedSpace.replace(/\\|\[(\.)\]/g, '$1').toLowerCase();
+  return {
+    ...place,
+    before: lineBefore(text, index),
+    after: text.slice(index + length, index + length + 40),
+    written,
+    labels,
+    isBare: !/[\w*})]/.test(labels),
+    context: contextAt(text, index - afterEscapedSpace.length, label),
+  };
 }
 
-/** `app.cluster.local` and `prod-cluster.local` are names of their own. */
-function isClusterName(labels: string, namespace: string): boolean {
-  return /(?:^|[^\w-])(?:svc|pod)\.$|[*})]\.$|\$\w+\.$/.test(labels) || labels.endsWith(`.${namespace}.`);
+/** The first that applies decides. */
+const USES: [DomainUse, (reading: Reading) => boolean][] = [
+  ['comment', ({ context }) => context.role === 'comment'],
+  ['description', ({ context }) => context.role === 'prose'],
+  ['run-time-fallback', isFallbackOfVariable],
+  ['object-name', namesObject],
+  ['proxy-exception', ({ context }) => context.role === 'proxy-exception'],
+  ['identity', isIdentity],
+  ['object-name', isPartOfPath],
+  ['other-name', isPartOfOtherName],
+  ['spare', (reading) => (reading.isBare ? isSpareZone(reading) : isSpareCertificateName(reading))],
+  ['issuer', ({ context }) => context.settings.some((setting) => /issuer|audience|^(?:aud|iss)$/.test(wordsOf(setting)))],
+];
+
+export function classifyDomain(place: Surroundings): DomainUse {
+  const reading = read(place);
+  return USES.find(([, applies]) => applies(reading))?.[0] ?? 'lookup';
 }
 
-function isObjectName({ path, isKey, label }: Surroundings): boolean {
-  const holder = path.at(-2);
-  if (holder === 'labels' || holder === 'matchLabels' || holder === 'nodeSelector') return true;
+/** As in `${DOMAIN:-`, `getenv("DOMAIN", "` and `process.env.DOMAIN || "`. */
+const FALLBACK_OPENERS = [
+  /\$\{\w+:?[-=]$/,
+  /(?:getenv|environ\.get|ENV\.fetch)\(\s*["']\w+["'](?:\s*,|\)\s*or)\s*["']$/,
+  /\benv\.\w+\s*(?:\|\||\?\?)\s*["']$/,
+];
+
+function isFallbackOfVariable({ before }: Reading): boolean {
+  const opening = before.replace(/\.?(?:svc\.)?$/, '');
+  return FALLBACK_OPENERS.some((opener) => opener.test(opening));
+}
+
+function namesObject({ path = [], isKey, label = '' }: Reading): boolean {
+  const holder = String(path.at(-2));
+  if (/^(?:labels|matchLabels|nodeSelector)$/.test(holder)) return true;
   if (isKey) return /^(?:annotations|selector|data|stringData|binaryData)$/.test(label);
+  if (/^(?:secretName|configMapName|claimName|serviceAccountName|provisioner)$/.test(label)) return true;
+  return path.at(-1) === 'name' && /^(?:metadata|configMap|\w+Ref)$/.test(holder);
+}
+
+function isIdentity({ before, after, context, path = [] }: Reading): boolean {
+  const isTrustDomain = [...context.settings, lastKey(path)].some((setting) => /trust ?domain/.test(wordsOf(setting)));
+  return isTrustDomain || before.endsWith('spiffe://') || after.startsWith('/ns/');
+}
+
+/** As in `cluster.local/nfs` and `db.svc.cluster.local.crt`. */
+function isPartOfPath({ isBare, before, after }: Reading): boolean {
+  const isPrefix = isBare && /^\/[\w{*$]/.test(after) && !before.endsWith('//');
+  return isPrefix || /^\.(?:crt|key|pem|conf|json|ya?ml|db|zone)\b/.test(after);
+}
+
+/** `app.cluster.local`, `prod-cluster.local` and `cluster.local.example.com` are names of their own. */
+function isPartOfOtherName({ isBare, labels, after, namespace }: Reading): boolean {
+  const goesOn = /^(?:-?\w|\\?\.(?:[a-z]\w{4}|[a-z]+\d|(?:com|org|net|io)\b))/i.test(after);
+  const followsServiceLabel = /(?:^|[^\w-])(?:svc|pod)\.$/.test(labels) || labels.endsWith(`.${namespace}.`);
+  const followsVariable = /(?:[*})]|\$\w+)\.$/.test(labels);
+  return goesOn || !(isBare || followsServiceLabel || followsVariable);
+}
+
+/** A line of a Corefile that names zones: the `kubernetes` plugin's, or the head of a server block. */
+const namesZones = (line: string): boolean => /^\s*kubernetes\s|^[^=(]*\{\s*$/.test(line);
+
+/** A DNS server that serves the configured domain may serve the default one too. */
+function isSpareZone({ text, index, length, before, isConfigured }: Reading): boolean {
+  const line = before + (/^.*/.exec(text.slice(index, index + length + 400))?.[0] ?? '');
+  return namesZones(line) && text.split('\n').some((other) => namesZones(other) && other.split(/\s+/).some(isConfigured));
+}
+
+function isListedInCertificate({ isCertificate, context, text, before, written }: Reading): boolean {
+  const isInSigningRequest = context.settings.includes('hosts') && /"(?:CN|algo)"/.test(text);
   return (
-    /^(?:secretName|configMapName|claimName|serviceAccountName|provisioner)$/.test(label) ||
-    (path.at(-1) === 'name' && /^(?:metadata|configMap|\w+Ref)$/.test(String(holder)))
+    Boolean(isCertificate) || isInSigningRequest || context.settings.some(isCertificateName) || before.endsWith(`DNS:${written}`)
   );
 }
 
-function isSpare(place: Surroundings, labels: string, isBare: boolean, settings: string[]): boolean {
-  const { text, index, length } = place;
-  if (isBare) {
-    const namesZones = (line: string): boolean => /^\s*kubernetes\s|^[^=(]*\{\s*$/.test(line);
-    return (
-      namesZones(lineAround(text, index)) &&
-      text
-        .split('\n')
-        .filter(namesZones)
-        .some((line) => line.split(/\s+/).some((word) => place.isConfigured(word)))
-    );
-  }
-  const isCertificate =
-    place.isCertificate ||
-    settings.some((setting) => isCertificateName(setting) || (setting === 'hosts' && /"(?:CN|algo)"/.test(text)));
-  if (!isCertificate && !/\bDNS:$/.test(text.slice(0, index - labels.length).slice(-5))) return false;
-  const twin = new RegExp(`(?<![\\w.-])${escapeRegExp(labels)}([^\\s,"']+)`, 'g');
-  const own = text.slice(index, index + length);
-  return place
-    .neighbours()
-    .some((neighbour) =>
-      [...neighbour.matchAll(twin)].some(([, domain = '']) => !domain.startsWith(own) && place.isConfigured(domain)),
-    );
+/** What follows `start` in each word of the neighbours that starts with it. */
+function endingsOf(start: string, { text, neighbours = () => [text] }: Reading): string[] {
+  const word = new RegExp(`(?<![\\w.-])${escapeRegExp(start)}([^\\s,"']*)`, 'g');
+  return neighbours().flatMap((neighbour) => [...neighbour.matchAll(word)].map(([, ending = '']) => ending));
 }
 
-/** The use of a domain in a manifest. */
-export function useInPassage(
-  passage: Passage,
-  { index, length }: { index: number; length: number },
-  isConfigured: Surroundings['isConfigured'],
-): DomainUse {
-  const { manifest, text, label, path, form } = passage;
-  if (manifest.kind === 'CustomResourceDefinition' && !path.includes('clientConfig')) return 'description';
-  return classifyDomain({
-    text,
-    index,
-    length,
-    label,
-    path,
-    isKey: form === 'key',
-    isCertificate: form === 'certificate' || manifest.kind === 'Certificate',
-    namespace: manifest.namespace,
-    neighbours: () => passagesOf(manifest).map((other) => other.text),
-    isConfigured,
-  });
+/** The certificate has the same name under the configured domain. */
+function isSpareCertificateName(reading: Reading): boolean {
+  const { text, index, length, written, isConfigured } = reading;
+  const own = text.slice(index, index + length);
+  return (
+    isListedInCertificate(reading) &&
+    endingsOf(written, reading).some((domain) => !domain.startsWith(own) && isConfigured(domain))
+  );
+}
+
+/** For a full name in a certificate that also lists it as `name.namespace.svc`, that shorter name. */
+export function shorterCertificateName(place: Surroundings): string | undefined {
+  const reading = read(place);
+  const shorter = /[^.]+\.[^.]+\.svc(?=\.$)/.exec(reading.written)?.[0];
+  if (!shorter || !(isListedInCertificate(reading) || /--secret-name\b/.test(reading.neighbours?.().join(' ') ?? '')))
+    return undefined;
+  return endingsOf(shorter, reading).some((ending) => !/^[\w.-]/.test(ending)) ? shorter : undefined;
 }

@@ -1,6 +1,19 @@
 import { lineStart } from '../base/text.js';
+import { isCertificateName, isProse, isProxyException } from './setting-names.js';
+
+export { isCertificateName, isProse, isProxyException };
+
+/** What a name in a text is part of. Only in a `setting` or in `code` can a program look it up. */
+export type TextRole = 'comment' | 'prose' | 'proxy-exception' | 'setting' | 'code';
+
+export interface TextContext {
+  role: TextRole;
+  /** The settings that it is a value of: the one in the text, and the text's own label. */
+  settings: string[];
+}
 
 const MAX_LOOK_BACK = 400;
+const MAX_BLOCK = 2000;
 
 /** The line up to `index`, and no more of it than a key could be away. */
 export function lineBefore(text: string, index: number): string {
@@ -8,17 +21,58 @@ export function lineBefore(text: string, index: number): string {
   return window.slice(lineStart(window, window.length));
 }
 
+const lineFrom = (text: string, index: number): string => /^.*/.exec(text.slice(index, index + MAX_LOOK_BACK))?.[0] ?? '';
+
+/** Reads the place where a name starts. `label` is what the whole text is the value of: a key, a variable or a file name. */
+export function contextAt(text: string, index: number, label = ''): TextContext {
+  const settings = [settingAt(text, index) ?? '', label].filter(Boolean);
+  if (isInComment(text, index, label)) return { role: 'comment', settings };
+  if (settings.some(isProse) && !isBareAddress(text, index)) return { role: 'prose', settings };
+  if (settings.some(isProxyException)) return { role: 'proxy-exception', settings };
+  return { role: settings.length ? 'setting' : 'code', settings };
+}
+
+/** Whether a URL with `.svc` in its host stands at `index`. That outweighs a weak sign of comment. */
+function isInServiceUrl(text: string, index: number): boolean {
+  const word = (/[^\s"']*$/.exec(lineBefore(text, index))?.[0] ?? '') + (/^[^\s"']*/.exec(lineFrom(text, index))?.[0] ?? '');
+  return /:\/\/[^/]*\.svc\b/i.test(word);
+}
+
+/** A key such as `comment` or `help` may also name a Service: then its value is an address, with no sentence around it. */
+function isBareAddress(text: string, index: number): boolean {
+  const [before, after] = [lineBefore(text, index), lineFrom(text, index)];
+  const isAddress = /:\/\/\S*$/.test(before) || /^[\w.-]+:\d+\b/.test(after);
+  const plainWords = `${before}${after}`.match(/(?<=^|[\s"'])[a-z]+(?=[\s,.]|$)(?!\.\w| *=)/gi) ?? [];
+  return isAddress && plainWords.length < 2;
+}
+
+const CRON_SCHEDULE = /^\s*(?:[\d*][\d*/,-]*\s+){3}(?:[\w*/,-]+\s+){2}/;
+const QUOTED = /"(?:[^"\\]|\\.)*(?:"|$)|(?<!\w)'[^']*(?:'|$)/g;
+
 /** Whether `index` lies in a comment of a script or of embedded config. */
-export function isInComment(text: string, index: number): boolean {
+export function isInComment(text: string, index: number, label = ''): boolean {
+  const sign = commentSignAt(text, index, label);
+  return sign === 'sure' || (sign === 'weak' && !isInServiceUrl(text, index));
+}
+
+/** A weak sign also occurs in code: `--` ends a command's options, and `//` is an operator of jq. */
+export function commentSignAt(text: string, index: number, label = ''): 'sure' | 'weak' | undefined {
   const before = lineBefore(text, index);
-  const start = index - before.length;
-  // On a command's next line, `--` ends its options.
-  const continuesCommand = /\\\r?\n$/.test(text.slice(Math.max(0, start - 3), start));
-  if (/^\s*(?:#|;|\/\/|\*\s|%\s|%%)/.test(before) || (/^\s*--\s/.test(before) && !continuesCommand)) return true;
   // Quotes hide a `#`, and one that is still open holds the index too.
-  const unquoted = before.replace(/"(?:[^"\\]|\\.)*(?:"|$)|(?<!\w)'[^']*(?:'|$)/g, '""');
-  if (/\s(?:#|\/\/\s)/.test(unquoted)) return true;
-  const above = text.slice(Math.max(0, index - 5 * MAX_LOOK_BACK), index);
+  const unquoted = before.replace(QUOTED, '""');
+  if (/^\s*(?:\/\/|%\s|%%)/.test(before) || /(?:^|\s)#/.test(unquoted) || isInBlockComment(text, index)) return 'sure';
+  if (/\s\/\/\s/.test(unquoted)) return /\s\/\/\s+(?:""|\$|\.)/.test(unquoted) ? 'weak' : 'sure';
+
+  const start = index - before.length;
+  const continuesCommand = /\\\r?\n$/.test(text.slice(Math.max(0, start - 3), start));
+  if (continuesCommand || CRON_SCHEDULE.test(before)) return undefined;
+  if (/^\s*;/.test(before)) return 'sure';
+  if (/^\s*--\s/.test(before)) return /\.(?:sql|cql|lua)$/.test(label) ? 'sure' : 'weak';
+  return /^\s*\*\s/.test(before) ? 'weak' : undefined;
+}
+
+function isInBlockComment(text: string, index: number): boolean {
+  const above = text.slice(Math.max(0, index - MAX_BLOCK), index);
   const isOpen = (opener: RegExp, closer: string): boolean => {
     const start = [...above.matchAll(opener)].at(-1)?.index;
     return start !== undefined && !above.includes(closer, start) && text.includes(closer, index);
@@ -26,31 +80,21 @@ export function isInComment(text: string, index: number): boolean {
   return isOpen(/<!--/g, '-->') || isOpen(/(?:^|\s)\/\*[\s*]/g, '*/');
 }
 
+/** `key=`, `key: ` or `--flag `. */
+const INLINE_SETTING = /(?:^|\\n|[\s"'{,;(=])(-{0,2}[A-Za-z][\w.-]*)["']?[ \t]*(?==|:[\s"'[])|(?:^|\s)(--[\w.-]+)[ \t]+(?!-)/g;
+const NAME_OF_VARIABLE = /\bname["']?:[ \t]*["']?([\w.-]+)["']?,?[ \t\r]*$/gm;
+const KEY_OF_LIST = /(?<![\w.-])([A-Za-z][\w.-]*)["']?[ \t]*[:=][ \t]*\[?[ \t\r]*$/gm;
+
 /** The name of the setting that the text at `index` is a value of, if the text itself has one. */
 export function settingAt(text: string, index: number): string | undefined {
-  const before = lineBefore(text, index).replace(/[a-z][\w+.-]{0,20}:\/\/\S*/gi, ' ');
-  const inline = [
-    ...before.matchAll(/(?:^|[\s"'{,;(])(-{0,2}[A-Za-z][\w.-]*)["']?[ \t]*(?:=|:(?=[\s"'[]))|(?:^|\s)(--[\w.-]+)[ \t]+(?!-)/g),
-  ].at(-1);
-  const name = inline?.[1] ?? inline?.[2];
-  const isItem = /^\s*(?:-\s|["']|$)/.test(before);
-  if (name !== 'value' && (name || !isItem)) return name;
-  // A list item belongs to the key that opens the list, and an env value to the name above it.
-  const above = text.slice(Math.max(0, index - before.length - 5 * MAX_LOOK_BACK), Math.max(0, index - before.length));
-  const opener = name
-    ? /\bname["']?:[ \t]*["']?([\w.-]+)["']?,?[ \t\r]*$/gm
-    : /(?<![\w.-])([A-Za-z][\w.-]*)["']?[ \t]*[:=][ \t]*\[?[ \t\r]*$/gm;
-  return [...above.matchAll(opener)].at(-1)?.[1];
-}
-
-export const isProxyException = (setting: string): boolean =>
-  /no[_.-]?proxy|non[_.-]?proxy|proxy[_.-]?(?:bypass|exclu)/i.test(setting);
-
-export const isProse = (setting: string): boolean =>
-  /^(?:description|summary|help|documentation|comment|notes)$/i.test(setting.replace(/^.*\//, ''));
-
-export function isCertificateName(setting: string): boolean {
-  return /(?:^|[\W_])sans?(?:$|[\W_])|alt[_.-]?names?|dns[_.-]?names?|^DNS(?:\.\d+)?$|common[_.-]?name|^CN$|(?:cert|csr|tls|ssl).*(?:host|domain|name)|^-*(?:subj|addext|ext)$/i.test(
-    setting,
-  );
+  const line = lineBefore(text, index);
+  const withoutUrls = line.replace(/[a-z][\w+.-]{0,20}:\/\/\S*/gi, ' ');
+  const [, key, flag] = [...withoutUrls.matchAll(INLINE_SETTING)].at(-1) ?? [];
+  const lastAbove = (pattern: RegExp): string | undefined => {
+    const start = index - line.length;
+    return [...text.slice(Math.max(0, start - MAX_BLOCK), start).matchAll(pattern)].at(-1)?.[1];
+  };
+  if (key === 'value') return lastAbove(NAME_OF_VARIABLE);
+  const isListItem = /^\s*(?:-\s|["']|$)/.test(withoutUrls);
+  return key ?? flag ?? (isListItem ? lastAbove(KEY_OF_LIST) : undefined);
 }
