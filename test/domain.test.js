@@ -205,4 +205,52 @@ test('a command that goes on after -- is no comment, and a notes field is prose'
     ),
   }));
 
+test('a schedule, a key that resembles an exception and a CRD in the file excuse nothing', () =>
+  expectMarked({
+    'values.yaml': `${DOMAIN}report: false\n`,
+    'templates/cm.yaml': configMap(`used: ${SOFT}`, `jobs: "* 3 * * * ping ${HARD}" ${ERROR}`, `DYNO_PROXY: ${HARD} ${ERROR}`),
+    'templates/crd.yaml': [
+      'kind: CustomResourceDefinition',
+      'metadata: {name: reports.example.com}',
+      '{{- if .Values.report }}',
+      `spec: {description: "As in ${HARD}"}`,
+      '---',
+      configMap(`to: ${HARD} ${ERROR}`).replace('app', 'report'),
+      '{{- end }}',
+    ].join('\n'),
+  }));
+
+test('a spare name in a certificate is a warning only where the API server alone verifies it', async () => {
+  const files = (level, names, more = {}) => ({
+    'values.yaml': `replicas: 1 <<< ${level} missing-cluster-domain-value\n`,
+    'templates/tls.yaml': [
+      '{{- $ca := genCA "ca" 1 }}',
+      `{{- $cert := genSignedCert "db" nil (list ${names} "db.myns.svc.cluster.local") 1 $ca }} <<< ${level} hardcoded-cluster-domain`,
+      'kind: Secret\nmetadata: {name: tls}\ndata: {tls.crt: {{ $cert.Cert | b64enc }}}\n',
+    ].join('\n'),
+    ...more,
+  });
+  const api = { 'templates/api.yaml': 'kind: APIService\nmetadata: {name: v1.example.com}\nspec: {service: {name: db, namespace: myns}}\n' };
+  const { findings } = await expectMarked(files('warning', '"db.myns.svc"', api));
+  assert.not.match(findings.map(({ message }) => message).join(), 'cannot be installed');
+  await expectMarked(files('error', '"db.myns.svc"'));
+  await expectMarked(files('error', '"db"', api));
+});
+
+test('a zone is quiet only where the pod serves it to itself', async () => {
+  const files = (zone, nameserver, [inZone, inSearches]) => ({
+    'values.yaml': DOMAIN,
+    'templates/cm.yaml': configMap(`used: ${SOFT}`, `Corefile: kubernetes ${zone} ${inZone}`),
+    'templates/pod.yaml': pod(
+      'dnsPolicy: None',
+      `dnsConfig: {nameservers: [${nameserver}], searches: [svc.cluster.local]} ${inSearches}`,
+      'containers: [{name: dns, image: coredns, volumeMounts: [{name: zone, mountPath: /zone}]}]',
+      'volumes: [{name: zone, configMap: {name: app}}]',
+    ),
+  });
+  await expectMarked(files('cluster.local', '127.0.0.1', ['', '']));
+  await expectMarked(files('cluster.local', '192.0.2.53', [ERROR, ERROR]));
+  await expectMarked(files('{{ .Values.clusterDomain }}', '127.0.0.1', ['', ERROR]));
+});
+
 test.run();

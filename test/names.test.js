@@ -182,6 +182,32 @@ test('resolvers without search domains need full names', async () => {
   });
 });
 
+test("nginx's maps are followed, and its resolver may stand in another file of the pod", () => {
+  const named = (name, ...lines) => configMap(...lines).replace('{name: app}', `{name: ${name}}`);
+  return expectMarked({
+    'values.yaml': 'dns: 192.0.2.53\n',
+    'templates/main.yaml': named(
+      'main',
+      'nginx.conf: |',
+      '  resolver {{ .Values.dns }};',
+      '  upstream pool { server c.b.svc; }',
+      '  map $uri $backend {',
+      '    ~^/v[0-9]{1,2}/ a.b.svc:80; <<< warning unqualified-service-name',
+      '    # /old d.b.svc;',
+      '    /out example.com;',
+      '    default pool;',
+      '  }',
+      '  map $host $tenant { default e.b.svc; }',
+    ),
+    'templates/site.yaml': named('site', 'site.conf: proxy_pass http://$backend$request_uri;'),
+    'templates/unread.yaml': named('unread', 'site.conf: proxy_pass http://f.b.svc$request_uri;'),
+    'templates/pod.yaml': pod(
+      'containers: [{name: app, image: nginx, volumeMounts: [{name: a, mountPath: /a}, {name: b, mountPath: /b}]}]',
+      'volumes: [{name: a, configMap: {name: main}}, {name: b, configMap: {name: site}}]',
+    ),
+  });
+});
+
 test('a DNS server inside a config default is fixed, and one with a value to replace it is not', async () => {
   await expectMarked({
     'values.yaml':

@@ -54,6 +54,14 @@ test('a resource rule points at the failing field, and a branch has its own leve
   assert.match((await workspace.lint(['--list-rules'])).stdout, 'no-external-name');
 });
 
+test('a rule with a misspelt fact loads, and the run names the nearest', async () => {
+  const rule = `${head()}properties:\n  resolvr: {const: cluster}\n`;
+  const workspace = new Workspace({ ...chart({ 'templates/a.yaml': pod() }), 'policy/rule.yaml': rule });
+  const { status, stderr } = await workspace.lint(['chart', '--rules-dir', 'policy']);
+  assert.is(status, 0);
+  assert.match(stderr, /rule\.yaml:3: .*"resolvr".*Did you mean "resolver"/);
+});
+
 test('a broken rule gets exit 2, with its file, its line and the reason', async () => {
   const broken = {
     [`${head()}required: spec`]: /rule\.yaml:2: .*required must be array/,

@@ -88,6 +88,7 @@ export function mentionSubject(render: RenderedChart, mention: Mention): DomainS
     use: isUnrelated ? 'identity' : use,
     host,
     isRendered: true,
+    isSigned: mention.form === 'certificate',
     isInNotes,
     resource: isInNotes ? 'NOTES.txt' : resourceName(field.manifest),
   };

@@ -1,12 +1,13 @@
 import { DomainReader } from '../resources/domain-reader.js';
-import { labelsBefore, type DomainUse } from '../resources/domain-use.js';
+import { labelsBefore } from '../resources/domain-use.js';
 import { textReferrer, type FieldRef } from '../resources/field-ref.js';
 import { fieldOfHost, type HostName } from '../resources/host-names.js';
 import { resourceName } from '../resources/manifest.js';
 import { passagesOf } from '../resources/passages.js';
 import { DEFAULT_DOMAIN, type Resources } from '../resources/resources.js';
 import type { Installation } from './installation.js';
-import type { Subject, SubjectOf } from './subject.js';
+import { withLazyFacts, type Subject, type SubjectOf } from './subject.js';
+import type { DomainFacts } from './types.js';
 
 const DEFAULT_DOMAIN_TEXT = /cluster(?:\\*\.|\[\.\])local/gi;
 
@@ -19,21 +20,20 @@ export function unusualDomainOf(resources: Resources, host: HostName): string | 
 
 /** The cluster domains in manifests that no chart stands behind. */
 export function writtenDomainSubjects({ resources, clusterDomain }: Installation): Subject[] {
-  const subject = (field: FieldRef, domain: string, use: DomainUse): SubjectOf<'domain'> => ({
+  const subject = (field: FieldRef, facts: DomainFacts): SubjectOf<'domain'> => ({
     kind: 'domain',
     anchor: field,
     facts: {
       resource: resourceName(field.manifest),
       host: field.text,
-      domain,
-      use,
+      ...facts,
       origin: 'manifest',
       keys: [],
       isRendered: true,
       isInNotes: false,
       isPackaged: false,
       clusterDomain,
-      isClusterDomain: domain === clusterDomain,
+      isClusterDomain: facts.domain === clusterDomain,
     },
   });
   const reader = new DomainReader(() => resources, {
@@ -45,22 +45,17 @@ export function writtenDomainSubjects({ resources, clusterDomain }: Installation
     return passagesOf(manifest).flatMap((passage) =>
       [...passage.text.matchAll(DEFAULT_DOMAIN_TEXT)].map(({ 0: written, index }) => {
         const span = { index, length: written.length };
-        const found = subject(
-          refer(passage.path, labelsBefore(passage.text, index) + written),
-          DEFAULT_DOMAIN,
-          reader.useOf(passage, span),
-        );
-        withLazyFacts(found.facts, {
-          isSpareForApiServer: () => reader.isSpareForApiServer(passage, span),
-          advice: () => (passage.form === 'certificate' ? `Issue the certificate again, for ${clusterDomain}.` : undefined),
-        });
+        const field = refer(passage.path, labelsBefore(passage.text, index) + written);
+        const facts: DomainFacts = { domain: DEFAULT_DOMAIN, use: reader.useOf(passage, span), isSigned: passage.form === 'certificate' };
+        const found = subject(field, facts);
+        withLazyFacts(found.facts, { isSpareForApiServer: () => reader.isSpareForApiServer(passage, span) });
         return found;
       }),
     );
   });
   const unusual = (clusterDomain ? resources.hostNames() : []).flatMap((host) => {
     const domain = unusualDomainOf(resources, host);
-    return domain ? [subject(fieldOfHost(host), domain, 'lookup')] : [];
+    return domain ? [subject(fieldOfHost(host), { domain, use: 'lookup' })] : [];
   });
   return [...usual, ...unusual];
 }

@@ -85,8 +85,8 @@ export type DomainFacts = {
   isClusterDomain?: boolean;
   /** It is in a certificate that only the API server verifies, beside the name that this calls. */
   isSpareForApiServer?: boolean;
-  /** What to write at its place in the source. */
-  advice?: string;
+  /** It is in a certificate that is already issued. */
+  isSigned?: boolean;
 };
 
 /** Each entry of a pod's hostAliases. */

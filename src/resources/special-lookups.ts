@@ -1,10 +1,10 @@
 import { asMaps, asText, getIn, walk, type Path } from '../base/json.js';
 import type { FieldRef } from './field-ref.js';
-import { upstreamGroups } from './host-names.js';
 import type { Manifest } from './manifest.js';
+import { nginxLookups } from './nginx.js';
 import { passagesOf, type Passage } from './passages.js';
 import type { Resources } from './resources.js';
-import { isInComment } from './text-context.js';
+import { matchesInCode } from './text-context.js';
 
 /** Who uses a name. `program` stands for any that asks the pod's resolver. */
 export type HostUse =
@@ -23,49 +23,25 @@ export function specialLookups(resources: Resources): SpecialLookup[] {
   const passages = resources.manifests.flatMap(passagesOf).filter(({ form, text }) => form !== 'key' && text.length > 12);
   const inText = (passage: Passage, use: HostUse, names: string[]): SpecialLookup[] =>
     names.map((name) => ({ use, name, field: { manifest: passage.manifest, path: passage.path, text: name } }));
-  const hasResolver = new Set(
-    passages.filter(({ text }) => directives(text, /\bresolver\s+[^\s;]+[^;\n]*;/g).length).map(({ manifest }) => manifest),
-  );
   return [
     ...passages.flatMap((passage) => [
       ...inText(passage, 'dns-server', dnsServers(passage.text)),
-      ...inText(passage, 'nginx', hasResolver.has(passage.manifest) ? nginxUpstreams(passage.text) : []),
       ...inText(passage, 'haproxy', haproxyServers(passage.text)),
     ]),
-    ...resources.manifests.flatMap((manifest) => [...istioDestinations(resources, manifest), ...serviceReferences(manifest)]),
+    ...nginxLookups(resources, passages).flatMap(({ passage, text }) => inText(passage, 'nginx', [text])),
+    ...resources.manifests.flatMap((manifest) => [...istioDestinations(manifest), ...serviceReferences(manifest)]),
     ...nodeLookups(resources),
   ];
 }
 
-function directives(text: string, pattern: RegExp): RegExpExecArray[] {
-  return [...text.matchAll(pattern)].filter(({ index }) => !isInComment(text, index + 1));
-}
-
 function dnsServers(text: string): string[] {
   if (!/resolver|nameserver/.test(text)) return [];
-  return directives(text, /(?:^|[\s;{"'])(resolver|nameserver)[ \t]+([^;\n"']+)/g).flatMap(([, directive, rest = '']) => {
+  return matchesInCode(text, /(?:^|[\s;{"'])(resolver|nameserver)[ \t]+([^;\n"']+)/g).flatMap(([, directive, rest = '']) => {
     const words = rest.trim().split(/\s+/);
     // HAProxy gives each nameserver a label first.
     const servers = directive === 'resolver' ? words : [words[1]?.includes(':') ? words[1] : words[0]];
     return servers.flatMap((word) => new RegExp(`^(${NAME})(?::\\d+)?$`).exec(word ?? '')?.[1] ?? []);
   });
-}
-
-/** nginx asks its `resolver` only for an upstream that holds a variable, or a `server` marked `resolve`. */
-function nginxUpstreams(text: string): string[] {
-  const assigned = directives(text, /\bset\s+\$(\w+)\s+["']?([^\s;"']+)/g);
-  const groups = new Set(upstreamGroups(text));
-  const expand = (target: string, before: number, depth: number): string =>
-    target.replace(/\$\{?(\w+)\}?/g, (variable, name) => {
-      const value = assigned.findLast((set) => set[1] === name && set.index < before)?.[2];
-      return value === undefined || depth > 3 ? variable : expand(value, before, depth + 1);
-    });
-  const passes = directives(text, /\b(?:proxy|grpc|fastcgi|uwsgi)_pass\s+["']?([^\s;"']*\$[^\s;"']*)/g).map(
-    ({ 1: target = '', index }) => expand(target, index, 0),
-  );
-  const servers = directives(text, /\bserver\s+([^\s;]+)[^;\n]*\sresolve\b/g).map(([, target = '']) => target);
-  const hostOf = new RegExp(`^(?:\\w+://)?(${NAME})(?:$|[:/]|\\$(?:request_uri|uri|is_args|\\d))`);
-  return [...passes, ...servers].flatMap((target) => hostOf.exec(target)?.[1] ?? []).filter((name) => !groups.has(name));
 }
 
 function haproxyServers(text: string): string[] {
@@ -74,13 +50,13 @@ function haproxyServers(text: string): string[] {
   const resolvesAll = (section: string): boolean => /^\s*default-server\b.*\sresolvers\s/m.test(section);
   const byDefault = sections.some((section) => /^\s*defaults/.test(section) && resolvesAll(section));
   return sections.flatMap((section) =>
-    directives(section, new RegExp(String.raw`^[ \t]*server(?:-template\s+\S+)?\s+\S+\s+(${NAME})(?=[:\s]|$)(.*)`, 'gm')).flatMap(
+    matchesInCode(section, new RegExp(String.raw`^[ \t]*server(?:-template\s+\S+)?\s+\S+\s+(${NAME})(?=[:\s]|$)(.*)`, 'gm')).flatMap(
       ([, name = '', options = '']) => (byDefault || resolvesAll(section) || /\sresolvers\s/.test(options) ? [name] : []),
     ),
   );
 }
 
-function istioDestinations(resources: Resources, manifest: Manifest): SpecialLookup[] {
+function istioDestinations(manifest: Manifest): SpecialLookup[] {
   if (!asText(manifest.body.apiVersion).startsWith('networking.istio.io/')) return [];
   const found: SpecialLookup[] = [];
   walk(manifest.body, (value, path) => {

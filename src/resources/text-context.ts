@@ -55,6 +55,10 @@ export function isInComment(text: string, index: number, label = ''): boolean {
   return sign === 'sure' || (sign === 'weak' && !isInServiceUrl(text, index));
 }
 
+/** The matches of a global pattern that lie in no comment. */
+export const matchesInCode = (text: string, pattern: RegExp): RegExpExecArray[] =>
+  [...text.matchAll(pattern)].filter(({ index }) => !isInComment(text, index + 1));
+
 /** A weak sign also occurs in code: `--` ends a command's options, and `//` is an operator of jq. */
 export function commentSignAt(text: string, index: number, label = ''): 'sure' | 'weak' | undefined {
   const before = lineBefore(text, index);
