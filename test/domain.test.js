@@ -230,7 +230,9 @@ test('a spare name in a certificate is a warning only where the API server alone
     ].join('\n'),
     ...more,
   });
-  const api = { 'templates/api.yaml': 'kind: APIService\nmetadata: {name: v1.example.com}\nspec: {service: {name: db, namespace: myns}}\n' };
+  const api = {
+    'templates/api.yaml': 'kind: APIService\nmetadata: {name: v1.example.com}\nspec: {service: {name: db, namespace: myns}}\n',
+  };
   const { findings } = await expectMarked(files('warning', '"db.myns.svc"', api));
   assert.not.match(findings.map(({ message }) => message).join(), 'cannot be installed');
   await expectMarked(files('error', '"db.myns.svc"'));
@@ -251,6 +253,37 @@ test('a zone is quiet only where the pod serves it to itself', async () => {
   await expectMarked(files('cluster.local', '127.0.0.1', ['', '']));
   await expectMarked(files('cluster.local', '192.0.2.53', [ERROR, ERROR]));
   await expectMarked(files('{{ .Values.clusterDomain }}', '127.0.0.1', ['', ERROR]));
+});
+
+test('the advice is what to type at that place', async () => {
+  const issued = await chartWorkspace({
+    'templates/a.yaml': configMap('a: {{ (genSelfSignedCert "a" nil (list "a.b.svc.cluster.local") 1).Cert | quote }}'),
+  }).helm('template', 'chart');
+  const pem = JSON.parse(/ a: (.*)/.exec(issued.stdout)[1]);
+  const adviceOf = async (files, line) => {
+    const { findings } = await chartWorkspace({ 'values.yaml': DOMAIN, ...files, 'templates/cm.yaml': configMap(line) }).report();
+    return findings.find(({ rule }) => /^(?:hardcoded|cluster-domain-in)/.test(rule)).message;
+  };
+  const table = [
+    [{}, `a: ${HARD}`, 'Write {{ .Values.clusterDomain }} in place of cluster.local.'],
+    [{}, 'a: {{ range list 1 }}a.b.svc.cluster.local{{ end }}', 'Write {{ $.Values.clusterDomain }} in'],
+    [{}, 'a: {{ printf "a.%s.svc.cluster.local" "b" }}', 'Write %s in place of cluster.local, and pass .Values.clusterDomain'],
+    [
+      { 'values.yaml': 'a: 1' },
+      `a: ${HARD}`,
+      'Add clusterDomain: cluster.local to values.yaml. Write {{ .Values.clusterDomain }}',
+    ],
+    [{ 'values.yaml': `${DOMAIN}url: a.b.svc.cluster.local` }, 'a: {{ .Values.url }}', 'Pass this text through tpl'],
+    [{ 'files/a.conf': 'a.b.svc.cluster.local' }, 'a: {{ .Files.Get "files/a.conf" }}', 'Pass this text through tpl'],
+    [{ 'files/a.pem': pem }, 'a: {{ .Files.Get "files/a.pem" | quote }}', 'A signed certificate cannot be edited'],
+    [{}, `a: ${Buffer.from('http://a.b.svc.cluster.local').toString('base64')}`, 'Write the text unencoded'],
+    [
+      { 'templates/_a.tpl': '{{ define "a" }}{{ . }}.b.svc.cluster.local{{ end }}' },
+      'a: {{ include "a" "db" }}',
+      'Hand this helper',
+    ],
+  ];
+  for (const [files, line, advice] of table) assert.match(await adviceOf(files, line), advice);
 });
 
 test.run();

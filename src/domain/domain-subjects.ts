@@ -1,6 +1,8 @@
+import { remember } from '../base/collections.js';
 import { formatPath, walk, type JsonMap, type Path } from '../base/json.js';
 import type { Position } from '../base/text-file.js';
 import { isLibrary } from '../chart/chart.js';
+import type { Instance } from '../chart/instances.js';
 import type { Literal } from '../chart/markers.js';
 import { NOTES_KIND } from '../chart/scratch-copy.js';
 import { withLazyFacts, type Subject, type SubjectOf } from '../facts/subject.js';
@@ -8,9 +10,11 @@ import type { DomainFacts } from '../facts/types.js';
 import { resourceName } from '../resources/manifest.js';
 import { DEFAULT_DOMAIN } from '../resources/resources.js';
 import type { ValuesSet } from '../values/values-set.js';
+import { adviceFor, type WrittenDomain } from './advice.js';
 import type { ChartAnalysis } from './analysis.js';
-import { ownDomainValues } from './domain-values.js';
+import type { DomainValue } from './domain-values.js';
 import { valuesBehind, type Mention } from './mentions.js';
+import { pathInside, usableDomainValue } from './own-domain.js';
 import type { RenderedChart } from './rendered-chart.js';
 import { useInSource } from './use-in-source.js';
 
@@ -58,25 +62,34 @@ function sourceOfMention(render: RenderedChart, { literal, field }: Mention): Do
   };
 }
 
-export function domainSubject(analysis: ChartAnalysis, source: DomainSource, facts: DomainFacts): DomainSubject {
-  const { program, domains, settings } = analysis;
+const advised = new WeakMap<Instance, DomainValue | undefined>();
+
+export function domainSubject(
+  analysis: ChartAnalysis,
+  source: DomainSource,
+  known: DomainFacts,
+  written: WrittenDomain = {},
+): DomainSubject {
+  const { program, settings } = analysis;
   const owner = program.owners.get(source.position.file);
   const instance = program.instances.find(({ chart }) => chart === owner && !isLibrary(chart)) ?? program.root;
-  const [value] = [...ownDomainValues(domains, instance), ...domains.values.filter(({ path }) => path[0] === 'global')];
+  const value = remember(advised, instance, () => usableDomainValue(analysis, instance));
+  const facts: DomainFacts = {
+    domain: DEFAULT_DOMAIN,
+    origin: source.origin,
+    keys: source.keys,
+    isPackaged: owner?.origin === 'packaged',
+    domainValue: value && formatPath(pathInside(value, instance)),
+    domainValuePrefix: value?.form.prefix,
+    clusterDomain: settings.clusterDomain,
+    isClusterDomain: settings.clusterDomain === (known.domain ?? DEFAULT_DOMAIN),
+    ...known,
+  };
   return {
     kind: 'domain',
     anchor: source.position,
-    facts: {
-      domain: DEFAULT_DOMAIN,
-      origin: source.origin,
-      keys: source.keys,
-      isPackaged: owner?.origin === 'packaged',
-      domainValue: value && formatPath(value.path[0] === 'global' ? value.path : value.path.slice(instance.prefix.length)),
-      domainValuePrefix: value?.form.prefix,
-      clusterDomain: settings.clusterDomain,
-      isClusterDomain: settings.clusterDomain === (facts.domain ?? DEFAULT_DOMAIN),
-      ...facts,
-    },
+    literal: written.literal,
+    facts: withLazyFacts(facts, { advice: () => adviceFor(program, instance, value, written) }),
   };
 }
 
@@ -92,13 +105,9 @@ export function mentionSubject(render: RenderedChart, mention: Mention): DomainS
     isInNotes,
     resource: isInNotes ? 'NOTES.txt' : resourceName(field.manifest),
   };
-  const subject = domainSubject(render.analysis, sourceOfMention(render, mention), facts);
+  const subject = domainSubject(render.analysis, sourceOfMention(render, mention), facts, mention);
   withLazyFacts(subject.facts, { isSpareForApiServer: mention.isSpareForApiServer });
-  return {
-    ...subject,
-    literal,
-    shownIn: isInNotes ? undefined : field,
-  };
+  return { ...subject, shownIn: isInNotes ? undefined : field };
 }
 
 /** For a literal that no render showed. */
@@ -110,10 +119,6 @@ export function unreachedSubject(
 ): DomainSubject | undefined {
   const { position, ...source } = sourceOfLiteral(analysis, set, literal);
   const use = analysis.domains.unrelated.has(literal) ? 'identity' : useInSource(literal, set.world.namespace);
-  return (
-    position && {
-      ...domainSubject(analysis, { ...source, position }, { use, host: literal.text, isRendered: false, isInNotes }),
-      literal,
-    }
-  );
+  const facts: DomainFacts = { use, host: literal.text, isRendered: false, isInNotes };
+  return position && domainSubject(analysis, { ...source, position }, facts, { literal });
 }

@@ -46,7 +46,11 @@ export function writtenDomainSubjects({ resources, clusterDomain }: Installation
       [...passage.text.matchAll(DEFAULT_DOMAIN_TEXT)].map(({ 0: written, index }) => {
         const span = { index, length: written.length };
         const field = refer(passage.path, labelsBefore(passage.text, index) + written);
-        const facts: DomainFacts = { domain: DEFAULT_DOMAIN, use: reader.useOf(passage, span), isSigned: passage.form === 'certificate' };
+        const facts: DomainFacts = {
+          domain: DEFAULT_DOMAIN,
+          use: reader.useOf(passage, span),
+          isSigned: passage.form === 'certificate',
+        };
         const found = subject(field, facts);
         withLazyFacts(found.facts, { isSpareForApiServer: () => reader.isSpareForApiServer(passage, span) });
         return found;

@@ -87,6 +87,8 @@ export type DomainFacts = {
   isSpareForApiServer?: boolean;
   /** It is in a certificate that is already issued. */
   isSigned?: boolean;
+  /** In a chart, what to type at its place so that a value sets it. */
+  advice?: string;
 };
 
 /** Each entry of a pod's hostAliases. */

@@ -59,7 +59,11 @@ function assignmentsIn(passage: Passage): Assignment[] {
   );
   const maps = matchesInCode(passage.text, /\bmap\s+\S+\s+\$(\w+)\s*\{((?:\{[^{}]*\}|[^{}])*)\}/g).flatMap(
     ([, variable = '', body = '']) =>
-      matchesInCode(body, /(?<![^\s;])(?!include\b)[^\s;]+[ \t]+["']?([^\s;"']+)["']?\s*;/g).map(([, text = '']) => ({ variable, text, passage })),
+      matchesInCode(body, /(?<![^\s;])(?!include\b)[^\s;]+[ \t]+["']?([^\s;"']+)["']?\s*;/g).map(([, text = '']) => ({
+        variable,
+        text,
+        passage,
+      })),
   );
   return [...sets, ...maps];
 }

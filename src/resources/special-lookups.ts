@@ -50,8 +50,11 @@ function haproxyServers(text: string): string[] {
   const resolvesAll = (section: string): boolean => /^\s*default-server\b.*\sresolvers\s/m.test(section);
   const byDefault = sections.some((section) => /^\s*defaults/.test(section) && resolvesAll(section));
   return sections.flatMap((section) =>
-    matchesInCode(section, new RegExp(String.raw`^[ \t]*server(?:-template\s+\S+)?\s+\S+\s+(${NAME})(?=[:\s]|$)(.*)`, 'gm')).flatMap(
-      ([, name = '', options = '']) => (byDefault || resolvesAll(section) || /\sresolvers\s/.test(options) ? [name] : []),
+    matchesInCode(
+      section,
+      new RegExp(String.raw`^[ \t]*server(?:-template\s+\S+)?\s+\S+\s+(${NAME})(?=[:\s]|$)(.*)`, 'gm'),
+    ).flatMap(([, name = '', options = '']) =>
+      byDefault || resolvesAll(section) || /\sresolvers\s/.test(options) ? [name] : [],
     ),
   );
 }

@@ -1,0 +1,53 @@
+import { formatPath } from '../base/json.js';
+import type { Instance } from '../chart/instances.js';
+import type { Literal } from '../chart/markers.js';
+import type { Program } from '../chart/program.js';
+import type { Passage } from '../resources/passages.js';
+import { DEFAULT_DOMAIN } from '../resources/resources.js';
+import type { DomainValue } from './domain-values.js';
+import { isDeclaredOnlyBelow, pathInside } from './own-domain.js';
+import { accessAt, encountersOf } from './value-access.js';
+
+/** A default domain as it is written in a chart. Without a literal, it is encoded there or put together from parts. */
+export interface WrittenDomain {
+  literal?: Literal;
+  form?: Passage['form'];
+}
+
+const NEW_KEY = 'clusterDomain';
+
+/** What to type at that place so that `value` sets the domain, or a new value if the chart has none. */
+export function adviceFor(program: Program, instance: Instance, value: DomainValue | undefined, written: WrittenDomain): string {
+  const path = value ? pathInside(value, instance) : [NEW_KEY];
+  const { prefix, suffix } = value?.form ?? { prefix: '', suffix: '' };
+  const replaced = prefix + DEFAULT_DOMAIN + suffix;
+  const access = written.literal && accessAt(program, written.literal, path);
+  const read = access?.code ?? `.Values.${formatPath(path)}`;
+  const code = value?.isUnset ? `${read} | default "${replaced}"` : read;
+
+  const edit = editAt(program, written, { code, replaced, isAtHand: Boolean(access) });
+  const isDeclared = value && !isDeclaredOnlyBelow(value, instance);
+  return isDeclared ? edit : `Add ${formatPath(path)}: ${replaced} to values.yaml. ${edit}`;
+}
+
+interface Reading {
+  /** A pipeline that gives the `replaced` text. */
+  code: string;
+  replaced: string;
+  /** Whether the values can be reached at the literal's place. */
+  isAtHand: boolean;
+}
+
+function editAt(program: Program, { literal, form }: WrittenDomain, { code, replaced, isAtHand }: Reading): string {
+  const argument = code.includes(' ') ? `(${code})` : code;
+  const inText = `{{ ${code} }} in place of ${replaced}`;
+  if (!literal && form === 'certificate')
+    return `A signed certificate cannot be edited: make it with genSignedCert or cert-manager, from names that end in ${argument}.`;
+  if (!literal && form === 'decoded') return `Write the text unencoded, with ${inText}, and pipe it to b64enc.`;
+  if (!literal) return `Build the name from ${argument}.`;
+
+  const [encounter] = encountersOf(program, literal);
+  if (!encounter) return `Pass this text through tpl where a template prints it, and write ${inText}.`;
+  const edit = encounter.site.operand ? `%s in place of ${replaced}, and pass ${argument} for it to printf` : inText;
+  return isAtHand ? `Write ${edit}.` : `Hand this helper the chart's root, and write ${edit}.`;
+}
