@@ -14,15 +14,39 @@ export interface RenderedChart {
   set: ValuesSet;
   resources: Resources;
   sourceMap: TemplateMap;
+  /** NOTES.txt as a manifest with one field, where it was printed. */
+  notes?: Manifest;
 }
 
 export function renderedChart(analysis: ChartAnalysis, set: ValuesSet, marked: Manifest[]): RenderedChart {
   const { program } = analysis;
   const manifests = marked.flatMap((manifest) => (manifest.kind === NOTES_KIND ? [] : [unmarked(program.markers, manifest)]));
-  return { analysis, set, resources: new Resources(manifests, set.world.namespace), sourceMap: new TemplateMap(program, set) };
+  const printed = marked.find(({ kind }) => kind === NOTES_KIND);
+  const notes = printed && {
+    ...unmarked(program.markers, printed),
+    source: `${program.root.source}templates/NOTES.txt`,
+    kind: 'Notes',
+    name: 'NOTES.txt',
+  };
+  return {
+    analysis,
+    set,
+    notes,
+    resources: new Resources(manifests, set.world.namespace),
+    sourceMap: new TemplateMap(program, set),
+  };
 }
 
 export function installationOf({ analysis, set, resources, sourceMap }: RenderedChart): Installation {
   const { clusterDomain, kubeVersion } = analysis.settings;
-  return { resources, provenance: provenanceOf(sourceMap), releaseName: set.world.releaseName, clusterDomain, kubeVersion };
+  const isKnownWhole = (namespace: string): boolean =>
+    !analysis.program.loaded.missing.length && resources.hasAnythingIn(namespace);
+  return {
+    resources,
+    isKnownWhole,
+    provenance: provenanceOf(sourceMap),
+    releaseName: set.world.releaseName,
+    clusterDomain,
+    kubeVersion,
+  };
 }

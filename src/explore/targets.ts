@@ -6,7 +6,7 @@ import { valueAt } from '../template/expression.js';
 import { RouteFinder } from '../template/routes.js';
 import { egressTargets } from './egress-targets.js';
 import { literalTargets } from './literal-targets.js';
-import { namespaceTargets } from './namespace-targets.js';
+import { referenceTargets } from './names/reference-targets.js';
 import type { RenderLog } from './render-log.js';
 import type { Target } from './target.js';
 import { textTargets } from './text-targets.js';
@@ -22,7 +22,7 @@ export function findTargets(analysis: ChartAnalysis, log: RenderLog, rules: Rule
     ...textTargets(program, entries, rules),
     ...(explores(rules, 'egress') ? entries.flatMap(egressTargets) : []),
     ...(explores(rules, 'domain-values') ? domainValueTargets(analysis) : []),
-    ...(explores(rules, 'namespace-override') ? namespaceTargets(program, entries) : []),
+    ...(explores(rules, 'installations') ? referenceTargets(program, log.renders[0]) : []),
   ];
 }
 

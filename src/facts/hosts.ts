@@ -1,40 +1,77 @@
 import { lazy } from '../base/collections.js';
+import { asList, asMaps } from '../base/json.js';
 import { unique } from '../base/text.js';
 import type { FieldRef } from '../resources/field-ref.js';
-import { fieldOfHost, hasSvc, mask, VARIABLE, type HostName } from '../resources/host-names.js';
+import { hasSvc } from '../resources/host-forms.js';
+import { mask, VARIABLE } from '../resources/host-names.js';
 import { resourceName } from '../resources/manifest.js';
-import { specialLookups, type HostUse } from '../resources/special-lookups.js';
+import { nearMissOf, operatorResourceFor } from '../resources/near-miss.js';
+import { fieldOfReference, purposeOf, referencesOf, type Reference } from '../resources/references.js';
+import { serviceOf } from '../resources/resolve.js';
+import type { Resources } from '../resources/resources.js';
+import { specialLookups } from '../resources/special-lookups.js';
 import type { Installation } from './installation.js';
 import { withLazyFacts, type Subject, type SubjectOf } from './subject.js';
 import type { HostFacts } from './types.js';
 
-/** What the same host does when the release has another name. */
-export type OtherRelease = (host: HostName) => HostFacts['otherRelease'];
-
-export function hostSubjects(installation: Installation, underOtherRelease?: OtherRelease): Subject[] {
+export function hostSubjects(installation: Installation): Subject[] {
   const { resources } = installation;
-  const written = resources.hostNames().filter(({ form, name }) => form !== 'pod' || resources.isServiceName(name));
+  const references = resources.manifests
+    .flatMap(referencesOf)
+    .filter(({ host, name }) => host?.form !== 'pod' || mayNamePod(resources, name));
   return [
-    ...written.map((host) => {
-      const subject = hostSubject(
-        installation,
-        host.isCertificateName ? 'certificate' : 'program',
-        host.text,
-        host.name,
-        lazy(() => fieldOfHost(host)),
-      );
-      Object.assign(subject.facts, { isInUrl: host.form === 'url', otherRelease: underOtherRelease?.(host) });
-      return subject;
-    }),
-    ...specialLookups(resources).map(({ use, name, field }) =>
-      hostSubject(installation, use, name, mask(name).toLowerCase(), () => field),
-    ),
+    ...references.map((reference) => referenceSubject(installation, reference)),
+    ...specialLookups(resources)
+      .filter(({ use }) => use !== 'reference')
+      .map(({ use, name, field }) => hostSubject(installation, use, name, mask(name).toLowerCase(), () => field)),
   ];
+}
+
+/** `db-0.peers` is a pod's name even where no Service is called `peers`, unlike `file-1.txt`. */
+export const mayNamePod = (resources: Resources, name: string): boolean =>
+  resources.isServiceName(name) || /^[\w§-]+\.[a-z0-9]+-[a-z0-9-]+$/.test(name);
+
+const USES = { host: 'program', backend: 'backend', webhook: 'reference', 'service-name': 'service-name' } as const;
+
+/** `known` holds what only a comparison with another installation can tell. */
+export function referenceSubject(installation: Installation, reference: Reference, known: HostFacts = {}): SubjectOf<'host'> {
+  const { manifest, kind, text, name, host, namespacePath } = reference;
+  const field = lazy(() => fieldOfReference(reference));
+  const use = host?.isCertificateName ? 'certificate' : USES[kind];
+  const subject = hostSubject(installation, use, text, name, namespacePath ? () => ({ manifest, path: namespacePath }) : field);
+  if (namespacePath) subject.fields = { name: field() };
+  Object.assign(subject.facts, { isInUrl: host?.form === 'url' }, known);
+  if (!host?.isCertificateName) addAnswerFacts(subject.facts, installation, reference, field);
+  return subject;
+}
+
+function addAnswerFacts(facts: HostFacts, installation: Installation, reference: Reference, field: () => FieldRef): void {
+  const { resources, provenance, isKnownWhole = (namespace): boolean => resources.hasAnythingIn(namespace) } = installation;
+  const { manifest, name } = reference;
+  const { service = '', namespace = manifest.namespace } = resources.parse(name) ?? {};
+  if (!/^[a-z0-9-]*[a-z][a-z0-9-]*$/.test(service) || service === 'localhost' || namespace.includes(VARIABLE)) return;
+  const isAliased = resources.pods.some(({ spec }) =>
+    asMaps(spec.hostAliases).some(({ hostnames }) => asList(hostnames).includes(name)),
+  );
+  facts.serviceName = service;
+  facts.isAnswered = isAliased || Boolean(serviceOf(resources, name, manifest.namespace));
+  withLazyFacts(facts, {
+    purpose: () => purposeOf(reference),
+    isNamespaceKnown: () => isKnownWhole(namespace),
+    nearMiss: () => (facts.isAnswered ? undefined : nearMissOf(resources, service, namespace)?.name),
+    operatorResource: () => {
+      const custom = facts.isAnswered ? undefined : operatorResourceFor(resources, service);
+      return custom && resourceName(custom);
+    },
+    isOverridable: () => provenance.isSuppliedByValue(field(), service),
+    replacedBy: () => provenance.replacementOf(field()),
+    switchedOff: () => (facts.isAnswered ? undefined : provenance.switchHiding(service)),
+  });
 }
 
 function hostSubject(
   installation: Installation,
-  use: HostUse,
+  use: HostFacts['use'],
   text: string,
   name: string,
   field: () => FieldRef,
@@ -52,6 +89,7 @@ function hostSubject(
     isServiceName: resources.isServiceName(name),
     isFullName: /\.svc\.[^.]/.test(name),
     hasSvc: hasSvc(name),
+    isAcrossReleases: Boolean(installation.isAcrossReleases),
     namespace,
     service: services[0] && { name: services[0].name, renderedIn, isInNamespace: !namespace || renderedIn.includes(namespace) },
   };
@@ -68,6 +106,9 @@ function hostSubject(
       isConfigurable: () => provenance.isConfigurable(field()),
       hasReleaseName: () => releaseName !== undefined && name.includes(releaseName),
       isSameChart: () => services.some((service) => provenance.haveSameMaker(service, field().manifest)),
+      isNamespaceDerived: () =>
+        namespace !== undefined && renderedIn.some((home) => home !== namespace && `-${namespace}-`.includes(`-${home}-`)),
+      isNamespaceFromValue: () => namespace !== undefined && provenance.isSuppliedByValue(field(), namespace),
       namespaceExplored: () => provenance.isNamespaceExplored(),
     }),
   };

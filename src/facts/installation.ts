@@ -15,6 +15,12 @@ export interface Provenance {
   policyValueOf(pod: Pod): string | undefined;
   isHostNetworkExplored(pod: Pod): boolean;
   isNamespaceExplored(): boolean;
+  /** Whether a value holds that part of the text whole, so that installers can change it alone. */
+  isSuppliedByValue(field: FieldRef, part: string): boolean;
+  /** The empty value that would take the text's place if it were set. */
+  replacementOf(field: FieldRef): string | undefined;
+  /** The switch that keeps a Service of that name from being rendered. */
+  switchHiding(service: string): HostFacts['switchedOff'];
 }
 
 /** For manifests that are all that we have. */
@@ -26,12 +32,18 @@ export const AS_WRITTEN: Provenance = {
   policyValueOf: () => undefined,
   isHostNetworkExplored: () => false,
   isNamespaceExplored: () => false,
+  isSuppliedByValue: () => false,
+  replacementOf: () => undefined,
+  switchHiding: () => undefined,
 };
 
 /** All that facts are taken from. */
 export interface Installation {
   resources: Resources;
   provenance: Provenance;
+  /** Whether all that is installed in the namespace is among the resources. By default, if anything in it is. */
+  isKnownWhole?: (namespace: string) => boolean;
+  isAcrossReleases?: boolean;
   releaseName?: string;
   /** These two are known only where the user names them. */
   clusterDomain?: string;

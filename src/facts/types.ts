@@ -103,7 +103,7 @@ export type HostAliasFacts = {
   serviceNames?: string[];
 };
 
-/** Each host name that the output refers to. */
+/** Each host name that the output refers to, and each Service that a backend, a webhook or a StatefulSet names. */
 export type HostFacts = {
   /** The resource, as Kind/name. */
   resource?: string;
@@ -112,7 +112,19 @@ export type HostFacts = {
   /** In lower case, with x for each run-time variable and <nil> for a missing value. */
   shape?: string;
   /** Who uses it. A name with a special use also appears as program. */
-  use?: 'program' | 'certificate' | 'dns-server' | 'nginx' | 'haproxy' | 'istio' | 'image-registry' | 'nfs-server' | 'reference';
+  use?:
+    | 'program'
+    | 'certificate'
+    | 'dns-server'
+    | 'nginx'
+    | 'haproxy'
+    | 'istio'
+    | 'image-registry'
+    | 'nfs-server'
+    | 'reference'
+    | 'backend'
+    | 'service-name'
+    | 'notes';
   /** Only cluster DNS can resolve it. */
   isServiceName?: boolean;
   /** It has the label svc. */
@@ -151,6 +163,48 @@ export type HostFacts = {
     /** The Service that it matches there. */
     service?: string;
   };
+  /** The Service that it names, if it has the form of a name in the cluster. */
+  serviceName?: string;
+  /** A rendered Service or a host alias answers it. */
+  isAnswered?: boolean;
+  /** What it is there for. Only a setting may lie idle. */
+  purpose?: 'backend' | 'webhook' | 'service-name' | 'upstream' | 'test' | 'wait' | 'argument' | 'setting';
+  /** The run holds what is installed in its namespace. */
+  isNamespaceKnown?: boolean;
+  /** The Service that an unanswered name nearly matches. */
+  nearMiss?: string;
+  /** The custom resource whose operator may make its Service. */
+  operatorResource?: string;
+  /** A value holds the Service's name whole. */
+  isOverridable?: boolean;
+  /** The empty value that takes its place when set. */
+  replacedBy?: string;
+  /** Its namespace is built on the Service's. */
+  isNamespaceDerived?: boolean;
+  /** A value holds its namespace. */
+  isNamespaceFromValue?: boolean;
+  /** Present if the chart has its Service and does not render it. */
+  switchedOff?: {
+    /** The values that decide that. */
+    key?: string;
+    /** They are about the Service, not about the part behind it. */
+    isOfServiceAlone?: boolean;
+  };
+  /** Present if it has its Service under one naming and none under another. */
+  otherNaming?: {
+    /** What that Service is called here. */
+    service?: string;
+    /** The naming of this render, where that takes the Service away. */
+    lostWith?: string;
+    /** The other naming, where that gives it. */
+    answeredWith?: string;
+    /** Few installers choose that naming: a subchart's name as the release's, or a value that the name's own chart cannot follow. */
+    isRare?: boolean;
+  };
+  /** It stands in NOTES.txt. */
+  isInNotes?: boolean;
+  /** It is judged against a whole cluster's releases. */
+  isAcrossReleases?: boolean;
 };
 
 /** Each name whose length DNS or X.509 limits. */

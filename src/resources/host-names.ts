@@ -1,9 +1,10 @@
 import { remember } from '../base/collections.js';
 import { lastKey } from '../base/json.js';
 import { textReferrer, type FieldRef } from './field-ref.js';
+import { formOf, type HostForm } from './host-forms.js';
 import type { Manifest } from './manifest.js';
 import { passagesOf, type Passage } from './passages.js';
-import { isCertificateName, isInComment, isProse, isProxyException, lineBefore, settingAt } from './text-context.js';
+import { isCertificateName, isInComment, isProse, isProxyException, settingAt } from './text-context.js';
 
 /** Stands for each character of a run-time variable. */
 export const VARIABLE = '§';
@@ -17,8 +18,7 @@ export interface HostName {
   text: string;
   /** In lower case, with variables masked. */
   name: string;
-  /** What shows it to be a host. `pod` is only a candidate until a StatefulSet confirms it. */
-  form: 'url' | 'port' | 'svc' | 'key' | 'pod';
+  form: HostForm;
   isCertificateName: boolean;
 }
 
@@ -26,13 +26,9 @@ const VARIABLES =
   /\$\([^()\n]{0,120}(?:\([^()\n]*\)[^()\n]{0,80})?\)|["']?\$\{[^}\n]{0,120}\}+["']?(?=\.)|\$\{[^}\n]{0,120}\}+|\$\w+|`[^`\n]{1,80}`(?=\.)|\{\{[^}\n]{0,120}\}\}|[%#]?\{[\w.:$-]*\}|%\(\w+\)s|%[sdv]|<[\w -]+>(?=\.)|(?<=\.)<[\w -]+>|(?<=\.)\.[*+]|\*(?=\.)|(?<=\.)\*/g;
 const MISSING_VALUES = /%!\w?\([^)\n]*\)|<nil>|<no value>/g;
 const TOKEN = /[\w§¤.-]+/g;
-const HOST_KEY = /(?:host|hostname|addr|address|server|endpoint|url|uri|broker|seed|peer)(?:e?s)?$/i;
 const NOT_A_LOOKUP =
   /^(?:apiVersion|kind|image|imageName|repository|mountPath|subPath|path|key|fieldPath|secretName|serviceName|serviceAccountName|claimName|regex|expr|checksum\/.*)$/;
-const MAX_NAME = 400;
 const known = new WeakMap<Manifest, HostName[]>();
-
-export const hasSvc = (name: string): boolean => /\.svc(?:[.¤]|$)/.test(name);
 
 export function mask(text: string): string {
   return text
@@ -69,7 +65,7 @@ function hostNamesIn(passage: Passage): HostName[] {
     const skipped = /^-+/.exec(match[0])?.[0].length ?? (masked[match.index - 1] === '\\' && /^[nt]/.test(match[0]) ? 1 : 0);
     const index = match.index + skipped;
     const token = match[0].slice(skipped);
-    const form = token.length <= MAX_NAME && formOf(passage, masked, index, token);
+    const form = formOf({ masked, index, token, label: passage.label });
     if (!form || isInComment(passage.text, index)) continue;
     const settings = [settingAt(passage.text, index) ?? '', passage.label];
     if (settings.some((setting) => isProxyException(setting) || isProse(setting) || /(?:^|[\W_])image$/i.test(setting))) continue;
@@ -93,44 +89,6 @@ function hostNamesIn(passage: Passage): HostName[] {
 const continuesAtRunTime = (masked: string, end: number): boolean =>
   /^(?:["']\s*(?:[+§~]|\.\.?\s|,\s*\w+\)|["'])|[([\\+?{$%])/.test(masked.slice(end, end + 24));
 
-function formOf(passage: Passage, masked: string, index: number, token: string): HostName['form'] | undefined {
-  const end = index + token.length;
-  const previous = masked[index - 1] ?? '';
-  const next = masked[end] ?? '';
-  const isDotted = token.includes('.');
-  const mayBeSetting = !previous || /[\s"'=[,>]/.test(previous);
-  if (!isDotted && next !== ':' && previous !== '/' && previous !== '@' && !mayBeSetting) return undefined;
-  if (!/[a-z]/i.test(token)) return undefined;
-  if (
-    (previous === '/' || previous === '@' || previous === ',') &&
-    /:\/\/\/?(?:[^\s/@"']*@)?(?:[\w§.-]+(?::[\w§]+)?,)*$/.test(masked.slice(Math.max(0, index - 600), index))
-  ) {
-    const isUser = /^(?::[^\s/@"']*)?@/.test(masked.slice(end, end + 200));
-    const isPath = masked.endsWith('///', index) && !masked.endsWith('dns:///', index);
-    return isUser || isPath || /\b(?:s3|gs|unix|file|spiffe):\/\/$/.test(lineBefore(masked, index)) ? undefined : 'url';
-  }
-  if (previous === '/' || previous === '\\') return undefined;
-  if (isDotted && hasSvc(token.toLowerCase()))
-    return /^[ \t]*=|^:\s/.test(masked.slice(end, end + 4)) && !token.endsWith('.local') ? undefined : 'svc';
-  if (next === ':' && /^:\d{2,5}(?![\w.-])/.test(masked.slice(end, end + 8)) && (mayBeSetting || /[@+(;]/.test(previous)))
-    return 'port';
-  if (isDotted && /^[\w§-]*(?:-\d+|§)\.[a-z§]/.test(token)) return 'pod';
-  return mayBeSetting && (!next || /[\s"',;\]<]/.test(next)) && isValueOfHostKey(passage, masked, index, end) ? 'key' : undefined;
-}
-
-function isValueOfHostKey(passage: Passage, masked: string, index: number, end: number): boolean {
-  if (masked.length < MAX_NAME && /^(?:[\w§.:-]+,\s*)*$/.test(masked.slice(0, index)) && /^(?:\s*$|,)/.test(masked.slice(end)))
-    return HOST_KEY.test(passage.label);
-  let at = index - 1;
-  while (at >= 0 && index - at < 40 && /[ \t"'[]/.test(masked[at] ?? '')) at--;
-  if (!/[=:>sStTrR]/.test(masked[at] ?? '')) return false;
-  const before = masked.slice(Math.max(0, index - 80), index);
-  const [, key, flag, tag] =
-    /([\w.-]+)["']?[ \t]*[=:][ \t"'[]*$|(?:^\s*|\n\s*|\s--)([\w.-]+)[ \t]+["']?$|<([\w.-]+)>$/.exec(before) ?? [];
-  const isAlone = /^["']?[ \t]*(?:$|[\r\n;,\\#<\]}]|--)/.test(masked.slice(end, end + 12));
-  return HOST_KEY.test(key ?? tag ?? (isAlone ? flag : '') ?? '');
-}
-
 const fields = new WeakMap<Manifest, Map<HostName, FieldRef>>();
 
 export function fieldOfHost(host: HostName): FieldRef {
@@ -142,3 +100,5 @@ export function fieldOfHost(host: HostName): FieldRef {
   });
   return all.get(host) ?? { manifest, path, text: host.text };
 }
+
+export { hasSvc } from './host-forms.js';

@@ -64,6 +64,6 @@ function hasRecord({ manifest, spec, labels }: Pod, hostname: string, service: M
   const { serviceName, replicas = 1, ordinals } = asMap(manifest.body.spec);
   if (serviceName !== service.name) return false;
   if (hostname.includes(VARIABLE)) return true;
-  const index = Number(/-(\d+)$/.exec(hostname)?.[1]) - Number(asMap(ordinals).start ?? 0);
+  const index = Number(/-(0|[1-9]\d*)$/.exec(hostname)?.[1]) - Number(asMap(ordinals).start ?? 0);
   return hostname.replace(/-\d+$/, '') === manifest.name && index >= 0 && index < Number(replicas ?? 1);
 }

@@ -1,6 +1,7 @@
 import { groupBy, lazy } from '../base/collections.js';
 import { unique } from '../base/text.js';
-import { hasSvc, hostNamesOf, type HostName } from './host-names.js';
+import { hasSvc } from './host-forms.js';
+import { hostNamesOf, type HostName } from './host-names.js';
 import { resourceName, type Manifest } from './manifest.js';
 import { podsIn, type Pod } from './pod-specs.js';
 
@@ -35,6 +36,10 @@ export class Resources {
   private readonly namespaces = lazy(
     () => new Set([this.homeNamespace, 'default', 'kube-system', ...this.manifests.map(({ namespace }) => namespace)]),
   );
+
+  hasAnythingIn(namespace: string): boolean {
+    return this.manifests.some((manifest) => manifest.namespace === namespace);
+  }
 
   ofKind(kind: string): Manifest[] {
     return this.byKind.get(kind) ?? [];

@@ -1,7 +1,7 @@
 import { groupBy } from '../base/collections.js';
 import { subjectsOf } from '../facts/collect.js';
 import { writtenDomainSubjects } from '../facts/domains.js';
-import { AS_WRITTEN } from '../facts/installation.js';
+import { AS_WRITTEN, type Installation } from '../facts/installation.js';
 import { emptyReport, type ChartReport } from '../findings/chart-report.js';
 import { scopeInManifests } from '../findings/fingerprints.js';
 import { Ignores } from '../findings/ignores.js';
@@ -21,12 +21,12 @@ import type { Job } from './job.js';
 /** The violations in resources that no chart stands behind, before ignores and levels. */
 export function judgeResources(
   { rules, settings }: Job,
-  resources: Resources,
+  cluster: Pick<Installation, 'resources' | 'isKnownWhole' | 'isAcrossReleases'>,
   sourceMap: SourceMap,
   listener?: SubjectListener,
 ): LocatedViolation[] {
   const installation = {
-    resources,
+    ...cluster,
     provenance: AS_WRITTEN,
     clusterDomain: settings.clusterDomain,
     kubeVersion: settings.kubeVersion,
@@ -45,7 +45,7 @@ export async function checkManifests(job: Job, paths: string[], listener?: Subje
   const sourceMap = new YamlMap(documents);
   const resources = new Resources([...documents.keys()], settings.namespace);
   const ignores = new Ignores(config);
-  const violations = withoutSuperseded(applyConfig(ignores, judgeResources(job, resources, sourceMap, listener)));
+  const violations = withoutSuperseded(applyConfig(ignores, judgeResources(job, { resources }, sourceMap, listener)));
   const byFile = groupBy(violations, ({ position }) => position.file.name);
 
   return files.map(({ name, documents: own, errors }) => {

@@ -1,25 +1,40 @@
-import { installationOf } from '../domain/rendered-chart.js';
+import { installationOf, type RenderedChart } from '../domain/rendered-chart.js';
 import type { Explorer } from '../explore/explorer.js';
-import { compareReleases, otherReleaseName } from '../explore/other-release.js';
+import { findPartings, type Parting } from '../explore/names/comparison.js';
 import type { RenderLog } from '../explore/render-log.js';
-import { hostSubjects } from '../facts/hosts.js';
+import { subjectsOf } from '../facts/collect.js';
+import { referenceSubject } from '../facts/hosts.js';
+import type { Installation } from '../facts/installation.js';
+import { isFieldRef, type Subject } from '../facts/subject.js';
+import type { HostFacts } from '../facts/types.js';
 import type { LocatedViolation } from '../findings/located.js';
-import { exploredSet } from '../values/values-set.js';
+import { hasSvc } from '../resources/host-forms.js';
+import { referencesOf, type Reference } from '../resources/references.js';
+import { serviceOf } from '../resources/resolve.js';
 import type { Assessor } from './assessor.js';
 
-/** Renders under a second release name, if a host may depend on the name, and judges the hosts of both side by side. */
+/** Judges each reference that has its Service in one installation and none in another. */
 export async function compareInstallations(explorer: Explorer, log: RenderLog, assessor: Assessor): Promise<LocatedViolation[]> {
-  const [render] = log.renders;
-  const text = render && otherReleaseName(render);
-  if (!render || !text) return [];
-  const set = exploredSet(render.set, [...render.set.changes, { kind: 'release-name', text }]);
-  const [outcome] = await explorer.renderAside([set]);
-  if (!outcome?.ok) return [];
-  const compared = hostSubjects(installationOf(render), compareReleases(render, outcome.render)).filter(
-    ({ facts }) => facts.otherRelease,
+  const partings = await findPartings(explorer, log.renders);
+  return [...partings, ...log.renders.slice(0, 1).flatMap(unansweredInNotes)].flatMap(({ render, reference, set, facts }) =>
+    assessor
+      .ofSubjects(subjectsFor(installationOf(render), reference, facts), render)
+      .map((violation) => ({ ...violation, set })),
   );
-  // Where the host is sound under the usual name, it takes the other to show the fault.
-  return assessor
-    .ofSubjects(compared, render)
-    .map((violation) => (violation.subject.facts.service ? { ...violation, set } : violation));
+}
+
+function unansweredInNotes(render: RenderedChart): Parting[] {
+  const { notes, resources, set } = render;
+  return (notes ? referencesOf(notes) : [])
+    .filter(({ name, manifest }) => hasSvc(name) && !serviceOf(resources, name, manifest.namespace))
+    .map((reference) => ({ render, reference, set, facts: { use: 'notes', isInNotes: true } }));
+}
+
+function subjectsFor(installation: Installation, reference: Reference, facts: HostFacts): Subject[] {
+  if (!reference.host?.isCertificateName) return [referenceSubject(installation, reference, facts)];
+  // What matters of a name in a certificate is whether the certificate still covers its Service.
+  return subjectsOf(installation).filter(
+    ({ kind, anchor }) =>
+      !['host', 'name', 'resource'].includes(kind) && isFieldRef(anchor) && anchor.manifest === reference.manifest,
+  );
 }

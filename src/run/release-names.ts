@@ -1,6 +1,7 @@
 import { asText } from '../base/json.js';
 import { installationOf, type RenderedChart } from '../domain/rendered-chart.js';
 import { hostSubjects } from '../facts/hosts.js';
+import type { Installation } from '../facts/installation.js';
 import { isFieldRef } from '../facts/subject.js';
 import type { LocatedViolation } from '../findings/located.js';
 import type { Manifest } from '../resources/manifest.js';
@@ -25,14 +26,24 @@ export function answering(manifests: Manifest[], release: string): Manifest[] {
   });
 }
 
-export const among = (own: Manifest[], neighbours: Neighbours, namespace: string): Resources =>
-  new Resources([...own, ...neighbours.manifests], namespace);
+/** The part of an installation that the rest of the cluster decides. */
+export function among(
+  own: Manifest[],
+  neighbours: Neighbours,
+  home: string,
+): Pick<Installation, 'resources' | 'isKnownWhole' | 'isAcrossReleases'> {
+  const resources = new Resources([...own, ...neighbours.manifests], home);
+  const isKnownWhole = (namespace: string): boolean =>
+    resources.hasAnythingIn(namespace) &&
+    !neighbours.unknownNamespaces.some((unknown) => unknown === namespace || unknown === '*');
+  return { resources, isKnownWhole, isAcrossReleases: true };
+}
 
 /** The hosts of one release, judged against the Services of the whole cluster. */
 export function hostViolations(job: Job, render: RenderedChart, neighbours: Neighbours): LocatedViolation[] {
   const own = new Set(render.resources.manifests);
-  const resources = among([...own], neighbours, render.set.world.namespace);
-  const subjects = hostSubjects({ ...installationOf(render), resources });
+  const cluster = among([...own], neighbours, render.set.world.namespace);
+  const subjects = hostSubjects({ ...installationOf(render), ...cluster });
   return new Assessor(job).ofSubjects(
     subjects.filter(({ anchor }) => isFieldRef(anchor) && own.has(anchor.manifest)),
     render,

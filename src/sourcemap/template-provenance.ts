@@ -1,12 +1,15 @@
-import { asText, getIn, lastKey } from '../base/json.js';
+import { asText, formatPath, getIn, lastKey, type Path } from '../base/json.js';
 import type { Provenance } from '../facts/installation.js';
-import { keysIn } from '../template/expression.js';
+import { isTruthy, keysIn } from '../template/expression.js';
+import type { Predictor } from '../template/predict.js';
 import { assignmentsIn } from '../values/changes.js';
 import type { ValuesSet } from '../values/values-set.js';
+import { switchHiding } from './hidden-services.js';
 import { isHostNetworkOurs, policyValueOf } from './policy-source.js';
 import type { TemplateMap, Trace } from './template-map.js';
 
-export const isNamespaceOverride = (key: string): boolean => /^(?:namespaceOverride|forceNamespace)$/.test(key);
+/** Where exploring moves a Service to. */
+export const OTHER_NAMESPACE = 'otherns';
 
 /** What a chart's templates tell about one render of them. */
 export function provenanceOf(sourceMap: TemplateMap): Provenance {
@@ -18,7 +21,10 @@ export function provenanceOf(sourceMap: TemplateMap): Provenance {
     haveSameMaker: (a, b) => sourceMap.entryOf(a)?.instance === sourceMap.entryOf(b)?.instance,
     policyValueOf: (pod) => policyValueOf(sourceMap, pod),
     isHostNetworkExplored: (pod) => isHostNetworkOurs(sourceMap, pod),
-    isNamespaceExplored: () => assignmentsIn(set.changes).some(({ path }) => isNamespaceOverride(lastKey(path))),
+    isNamespaceExplored: () => assignmentsIn(set.changes).some(({ value }) => value === OTHER_NAMESPACE),
+    isSuppliedByValue: (field, part) => isSuppliedByValue(sourceMap.locate(field), part, set),
+    replacementOf: (field) => replacementOf(sourceMap.locate(field), sourceMap.predictor),
+    switchHiding: (service) => switchHiding(sourceMap, service),
   };
 }
 
@@ -29,4 +35,31 @@ function isConfigurable({ strokes, key, origin }: Trace, set: ValuesSet): boolea
   if (holder) return !/\S\s+\S/.test(asText(getIn(set.world.values, holder)).replace(/\{\{.*?\}\}/g, 'x'));
   if (!first) return false;
   return keysIn(...first.guards.map(({ test }) => test)).some(({ path }) => /resolver|nameserver|dns/i.test(lastKey(path)));
+}
+
+export const isNameOverride = (path: Path): boolean => /nameOverride$/i.test(lastKey(path));
+
+function isSuppliedByValue({ strokes, key, origin }: Trace, part: string, set: ValuesSet): boolean {
+  if (origin === 'user' || origin === 'exploring') return !key || !isNameOverride(key);
+  const textAt = (path: Path): string => asText(getIn(set.world.values, path));
+  const holders = [key, ...strokes.map((stroke) => stroke.key)].flatMap((path) => (path && !isNameOverride(path) ? [path] : []));
+  // A whole config file in a value is the chart's own text, which nobody restates to change one name.
+  const isShort = (path: Path): boolean => !/\S\s+\S/.test(textAt(path).replace(/\{\{.*?\}\}/g, 'x'));
+  return holders.some((path) => isShort(path) && (textAt(path).includes(part) || textAt(path).includes('{{')));
+}
+
+const NAMES_AN_ADDRESS =
+  /host|url|uri|addr|endpoint|server|dsn|connect|external|existing|override|service|backend|quorum|broker/i;
+
+function replacementOf({ strokes }: Trace, predictor: Predictor): string | undefined {
+  const tested = keysIn(...strokes.flatMap(({ guards }) => guards.map(({ test }) => test))).map((key) => predictor.resolve(key));
+  const found = tested.find(
+    ({ path, value }) =>
+      !isTruthy(value) &&
+      value !== false &&
+      !isNameOverride(path) &&
+      !/namespace|domain/i.test(lastKey(path)) &&
+      NAMES_AN_ADDRESS.test(lastKey(path)),
+  );
+  return found && formatPath(found.path);
 }

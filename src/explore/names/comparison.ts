@@ -1,0 +1,113 @@
+import { lastKey } from '../../base/json.js';
+import { textOf } from '../../base/text-file.js';
+import { lineStart } from '../../base/text.js';
+import type { RenderedChart } from '../../domain/rendered-chart.js';
+import type { HostFacts } from '../../facts/types.js';
+import type { Manifest } from '../../resources/manifest.js';
+import { fieldOfReference, referencesOf, type Reference } from '../../resources/references.js';
+import { serviceOf } from '../../resources/resolve.js';
+import { OTHER_NAMESPACE } from '../../sourcemap/template-provenance.js';
+import { describeChanges } from '../../values/changes.js';
+import type { ValuesSet } from '../../values/values-set.js';
+import type { Explorer } from '../explorer.js';
+import { SuspectFinder, type Suspect } from './suspects.js';
+import { seat, trialsFor, type Trial } from './trials.js';
+import { isFlip } from './variations.js';
+
+/** A reference in the render in which it has no Service, with what the other render showed. */
+export interface Parting {
+  render: RenderedChart;
+  reference: Reference;
+  /** The fewest changes that show it. */
+  set: ValuesSet;
+  facts: HostFacts;
+}
+
+/** Renders the installations under which the formulas doubt a reference, and gives the references that do part from their Service. */
+export async function findPartings(explorer: Explorer, renders: RenderedChart[]): Promise<Parting[]> {
+  const sittings = seat(explorer, trialsFor(explorer, suspectsIn(renders)));
+  const outcomes = await explorer.renderAside(sittings.map(({ set }) => set));
+  const failed = sittings.filter(({ trials }, index) => outcomes[index]?.ok === false && trials.length > 1);
+  const alone = failed.flatMap(({ trials }) => trials.map((trial) => ({ trials: [trial], set: trial.varied })));
+  outcomes.push(...(await explorer.renderAside(alone.map(({ set }) => set))));
+  return [...sittings, ...alone].flatMap(({ trials }, index) => {
+    const outcome = outcomes[index];
+    return outcome?.ok
+      ? trials.flatMap((trial) => trial.suspects.flatMap((suspect) => confirm(suspect, trial, outcome.render) ?? []))
+      : [];
+  });
+}
+
+const placeOf = ({ manifest, path, host }: Reference): string =>
+  `${manifest.source} ${manifest.kind} ${lastKey(path)} ${host?.passage.label}`;
+
+/** A reference that several renders show is asked about in the first of them. */
+function suspectsIn(renders: RenderedChart[]): Suspect[] {
+  const asked = new Set<string>();
+  return renders.flatMap((render) => {
+    const finder = new SuspectFinder(render);
+    const references = render.resources.manifests.flatMap(referencesOf);
+    return references.flatMap((reference) => {
+      const isAnswered = Boolean(serviceOf(render.resources, reference.name, reference.manifest.namespace));
+      const identity = `${placeOf(reference)} ${reference.name.replace(/-\d+\./, '.')} ${isAnswered}`;
+      if (asked.has(identity)) return [];
+      asked.add(identity);
+      return finder.suspectsFor(reference);
+    });
+  });
+}
+
+/** The references of `other` that the same line writes into the same kind of field. */
+function twinsOf({ render, reference }: Suspect, other: RenderedChart): Reference[] {
+  const lineOf = ({ sourceMap }: RenderedChart, each: Reference): string => {
+    const { file, offset } = sourceMap.locate(fieldOfReference(each)).position;
+    return `${file.name} ${lineStart(textOf(file), offset)}`;
+  };
+  const alike = other.resources.manifests.flatMap(referencesOf).filter((each) => placeOf(each) === placeOf(reference));
+  return alike.length === 1 ? alike : alike.filter((each) => lineOf(other, each) === lineOf(render, reference));
+}
+
+/** The Service of `other` that the same template writes in the same turn. */
+function twinService(service: Manifest, from: RenderedChart, other: RenderedChart): Manifest | undefined {
+  const [ours = [], theirs = []] = [from, other].map(({ resources }) =>
+    resources.ofKind('Service').filter(({ source }) => source === service.source),
+  );
+  if (ours.length === theirs.length) return theirs[ours.indexOf(service)];
+  return theirs.find(({ name }) => name.split('-').at(-1) === service.name.split('-').at(-1));
+}
+
+function confirm(suspect: Suspect, { control, varied }: Trial, other: RenderedChart): Parting | undefined {
+  const { render, reference, service, change } = suspect;
+  const answerIn = ({ resources }: RenderedChart, { name, manifest }: Reference): Manifest | undefined =>
+    serviceOf(resources, name, manifest.namespace);
+  const installation = describeChanges([change], varied.world);
+  const twins = twinsOf(suspect, other);
+  const otherRelease = (name: string, answer?: Manifest): HostFacts['otherRelease'] =>
+    change.kind === 'release-name' ? { releaseName: change.text, name, service: answer?.name } : undefined;
+  if (!service) {
+    const [twin, answer] = twins.flatMap((each) => (answerIn(other, each) ? [each, answerIn(other, each)] : [])) as [
+      Reference?,
+      Manifest?,
+    ];
+    const meant = answer && twinService(answer, other, render);
+    const facts = meant && {
+      otherNaming: { answeredWith: installation, service: meant.name },
+      otherRelease: otherRelease(twin?.text ?? '', answer),
+    };
+    return facts && { render, reference, set: control, facts };
+  }
+  const unansweredBefore = new Set(
+    render.resources.manifests.flatMap(referencesOf).flatMap((each) => (answerIn(render, each) ? [] : [each.name])),
+  );
+  const lost = twins.filter((each) => !answerIn(other, each) && !unansweredBefore.has(each.name));
+  const twin = lost.find(({ name }) => name === reference.name) ?? lost[0];
+  const meant = twinService(service, render, other);
+  const isRenamed = meant && !isFlip(change) && !(change.kind === 'value' && change.value === OTHER_NAMESPACE);
+  const facts = isRenamed
+    ? {
+        otherNaming: { lostWith: installation, service: meant.name, isRare: suspect.isRare },
+        otherRelease: otherRelease(twin?.text ?? ''),
+      }
+    : {};
+  return twin && { render: other, reference: twin, set: varied, facts };
+}

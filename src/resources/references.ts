@@ -1,0 +1,91 @@
+import { remember } from '../base/collections.js';
+import { asText, getIn, isMap, lastKey, walk, type Path } from '../base/json.js';
+import type { FieldRef } from './field-ref.js';
+import { fieldOfHost, hostNamesOf, type HostName } from './host-names.js';
+import type { Manifest } from './manifest.js';
+import { podsIn } from './pod-specs.js';
+import { webhookServicePaths } from './special-lookups.js';
+import { lineBefore } from './text-context.js';
+
+/** A place where a manifest names something that may be a Service. */
+export interface Reference {
+  manifest: Manifest;
+  path: Path;
+  /** `webhook` also stands for an APIService, and `service-name` is a StatefulSet's. */
+  kind: 'host' | 'backend' | 'webhook' | 'service-name';
+  /** As written, or put together from its fields. */
+  text: string;
+  /** In lower case, with variables masked. */
+  name: string;
+  host?: HostName;
+  /** Where the namespace has a field of its own. */
+  namespacePath?: Path;
+}
+
+export const fieldOfReference = ({ manifest, path, host }: Reference): FieldRef =>
+  host ? fieldOfHost(host) : { manifest, path };
+
+export const hostReference = (host: HostName): Reference => ({
+  ...host.passage,
+  kind: 'host',
+  text: host.text,
+  name: host.name,
+  host,
+});
+
+const known = new WeakMap<Manifest, Reference[]>();
+
+export function referencesOf(manifest: Manifest): Reference[] {
+  return remember(known, manifest, () => [
+    ...hostNamesOf(manifest).map(hostReference),
+    ...backendPaths(manifest).flatMap((path) => fieldReference(manifest, 'backend', path)),
+    ...webhookServicePaths(manifest).flatMap((path) => fieldReference(manifest, 'webhook', [...path, 'name'])),
+    ...(manifest.kind === 'StatefulSet' ? fieldReference(manifest, 'service-name', ['spec', 'serviceName']) : []),
+  ]);
+}
+
+function fieldReference(manifest: Manifest, kind: Reference['kind'], path: Path): Reference[] {
+  const namespacePath = [...path.slice(0, -1), 'namespace'];
+  const [service, namespace] = [path, namespacePath].map((at) => asText(getIn(manifest.body, at)));
+  if (!service || (kind === 'webhook' && !namespace)) return [];
+  const text = namespace ? `${service}.${namespace}.svc` : service;
+  return [{ manifest, path, kind, text, name: text.toLowerCase(), namespacePath: namespace ? namespacePath : undefined }];
+}
+
+/** By kind, the keys under which a backend lies. */
+const BACKEND_HOLDERS: [kind: RegExp, holder: RegExp][] = [
+  [/^Ingress$/, /^(?:backend|defaultBackend)$/],
+  [/^(?:HTTP|GRPC|TCP|TLS|UDP)Route$/, /^backendRefs?$/],
+  [/^Route$/, /^(?:to|alternateBackends)$/],
+  [/^(?:IngressRoute(?:TCP|UDP)?|HTTPProxy)$/, /^services$/],
+];
+
+function backendPaths({ kind, body }: Manifest): Path[] {
+  const holder = BACKEND_HOLDERS.find(([pattern]) => pattern.test(kind))?.[1];
+  const paths: Path[] = [];
+  walk(holder && body, (backend, path) => {
+    if (!isMap(backend) || !holder?.test(lastKey(path))) return;
+    // A load balancer's own action is named as if it were a Service.
+    const isAction = [backend.servicePort, getIn(backend, ['service', 'port', 'name'])].includes('use-annotation');
+    if (isAction || (backend.kind ?? 'Service') !== 'Service' || backend.group) return;
+    const inside = [['service', 'name'], ['serviceName'], ['name']].find((steps) => getIn(backend, steps));
+    if (inside) paths.push([...path, ...inside]);
+  });
+  return paths;
+}
+
+/** How sure a name is to be looked up. Only a `setting` may lie idle. */
+export type Purpose = 'backend' | 'webhook' | 'service-name' | 'upstream' | 'test' | 'wait' | 'argument' | 'setting';
+
+const UPSTREAM = /(?:\b(?:proxy|grpc|fastcgi|uwsgi)_pass\s+\S*|^\s*server\s+(?:\S+\s+)?)$/;
+
+export function purposeOf({ manifest, path, kind, host }: Reference): Purpose {
+  if (kind !== 'host') return kind;
+  const line = host ? lineBefore(host.passage.text, host.index) : '';
+  const isCommand = path.includes('command') || path.includes('args');
+  if (UPSTREAM.test(line)) return 'upstream';
+  if (/\btest/.test(asText(getIn(manifest.body, ['metadata', 'annotations', 'helm.sh/hook']))) && podsIn(manifest).length)
+    return 'test';
+  if (isCommand && (path.includes('initContainers') || /\b(?:until|while)\s/.test(line))) return 'wait';
+  return isCommand ? 'argument' : 'setting';
+}

@@ -1,0 +1,70 @@
+import { remember } from '../base/collections.js';
+import { formatPath, type Json, type Path } from '../base/json.js';
+import type { Program } from '../chart/program.js';
+import type { HostFacts } from '../facts/types.js';
+import { constantText, keysIn } from '../template/expression.js';
+import { Predictor, type Guard } from '../template/predict.js';
+import { RouteFinder } from '../template/routes.js';
+import { sketch } from '../template/sketch.js';
+import { applyChange } from '../values/changes.js';
+import type { TemplateMap } from './template-map.js';
+
+const SERVICE_KIND = /^\s*kind:\s*["']?Service["']?\s*$/m;
+const METADATA_NAME = /^metadata:(?:(?!\sname:)[^]){0,2000}?[\s{]name:\s*["']?([a-z0-9-]+)["']?\s*[,}\n]/m;
+
+type Switch = NonNullable<HostFacts['switchedOff']>;
+
+const finders = new WeakMap<Program, RouteFinder>();
+const known = new WeakMap<TemplateMap, Map<string, Guard[]>>();
+
+/** A switch that is about the Service itself is for those who bring their own, or need none. */
+export const isServiceSwitch = (path: Path): boolean =>
+  path.some((step) => /service(?!s$)|^svc$|headless|^expose/i.test(String(step)));
+
+/** The switch that keeps a Service of that name out of this render, as far as the formulas tell. */
+export function switchHiding(sourceMap: TemplateMap, service: string): Switch | undefined {
+  const { predictor } = sourceMap;
+  const guards = remember(known, sourceMap, () => unmetGuardsByService(sourceMap)).get(service);
+  if (!guards) return undefined;
+  const paths = guards.flatMap((guard) => blamedPaths(guard, predictor));
+  return {
+    key: paths.map(formatPath).join(' and ') || undefined,
+    isOfServiceAlone: !paths.length || paths.every(isServiceSwitch),
+  };
+}
+
+/** Of the values that an unmet condition reads, those whose flip would meet it; or else the plain ones among them. */
+function blamedPaths(guard: Guard, predictor: Predictor): Path[] {
+  const read = keysIn(guard.test).map((key) => predictor.resolve(key));
+  const flipped = (path: Path, value: Json): Predictor =>
+    new Predictor(applyChange(predictor.world, { kind: 'value', path, value }));
+  const switches = read.filter(({ value }) => typeof value === 'boolean');
+  const decisive = switches.find(({ path, value }) => flipped(path, !value).allows([guard]));
+  const others = read.filter(({ value }) => value === false || (typeof value === 'string' && value));
+  return (decisive ? [decisive] : others.slice(0, 2)).map(({ path }) => path);
+}
+
+function unmetGuardsByService({ program, predictor }: TemplateMap): Map<string, Guard[]> {
+  const finder = remember(
+    finders,
+    program,
+    () => new RouteFinder((expr) => SERVICE_KIND.test(constantText(expr) ?? ''), 'emitted'),
+  );
+  const hidden = new Map<string, Guard[]>();
+  for (const { output } of program.entries.values()) {
+    const strokes = finder.leads(output) ? sketch(output, predictor, (arm) => finder.leads(arm)) : [];
+    for (const [index, { text, active, guards }] of strokes.entries()) {
+      const start = active ? -1 : text.search(SERVICE_KIND);
+      const following = start < 0 ? [] : strokes.slice(index, index + 200);
+      const name = METADATA_NAME.exec(
+        following
+          .map((stroke) => stroke.text)
+          .join('')
+          .slice(start),
+      )?.[1];
+      const unmet = name ? guards.filter((guard) => predictor.allows([guard]) === false) : [];
+      if (name && unmet.length < (hidden.get(name)?.length ?? Infinity)) hidden.set(name, unmet);
+    }
+  }
+  return hidden;
+}
