@@ -36,7 +36,6 @@ export function modeOf(options: Options, cache: Cache | undefined): Mode {
 
 function chosenMode(options: Options, cache: Cache | undefined): Mode {
   if (options.printPatch) {
-    const kustomize = kustomizeFor(options);
     let printed: string | undefined;
     const inspect: Inspect = async (job, loaded) => {
       if (printed !== undefined) throw new FatalError('--print-patch takes one chart, and the paths hold more. Name one.');
@@ -46,7 +45,7 @@ function chosenMode(options: Options, cache: Cache | undefined): Mode {
         job,
         loaded,
         domain,
-        kustomize,
+        kustomize: kustomizeFor(job.helm, options),
         postRenderers: postRenderersOf(job.helm, options),
       });
       printed = text;

@@ -9,7 +9,6 @@ import { namesManifests } from '../inputs/manifests.js';
 import { definesReleases } from '../inputs/releases/cluster.js';
 import { helmRenderer, type PostRenderer } from '../render/post-render.js';
 import type { Options } from './options.js';
-import { onExit } from './signals.js';
 
 /** A release has its own values, name and chart, and these would otherwise seem to have been applied. */
 const NOT_FOR_RELEASES: [keyof Options, string][] = [
@@ -68,11 +67,8 @@ export function releaseEntries(paths: string[], options: Options): string[] {
   return entries;
 }
 
-export function kustomizeFor({ jobs, timeout }: Options): Kustomize {
-  const kustomize = new Kustomize({ jobs, timeoutSeconds: timeout });
-  onExit(() => kustomize.close());
-  return kustomize;
-}
+export const kustomizeFor = (helm: Helm, { jobs, timeout }: Options): Kustomize =>
+  new Kustomize(helm.scratch, { jobs, timeoutSeconds: timeout });
 
 export const postRenderersOf = (helm: Helm, { postRenderer, postRendererArgs = [] }: Options): PostRenderer[] =>
   postRenderer ? [helmRenderer(helm, postRenderer, postRendererArgs)] : [];

@@ -29,7 +29,7 @@ export async function releasesCommand(helm: Helm, jobs: Jobs, entries: string[],
   const job = await jobs.forManifests(helm, flags, statOf(entry)?.isDirectory() ? entry : path.dirname(entry));
   const baseline = baselineOf([job], options);
   const cache = options.cache && !options.printPatch ? new Cache(cacheFolder(options, process.env)) : undefined;
-  const context = contextFor(helm, kustomizeFor(options), entry);
+  const context = contextFor(helm, kustomizeFor(helm, options), entry);
   const patches: string[] = [];
   const addPatch = async (checked: CheckedRelease): Promise<void> =>
     void patches.push(await releasePatch(checked, context.kustomize));

@@ -3,6 +3,7 @@ import { devNull } from 'node:os';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { errorCode, InputError, reasonOf } from '../base/errors.js';
 import { LIMITS } from '../base/limits.js';
+import type { Scratch } from './scratch.js';
 
 const COMMANDS = [
   ['kustomize', 'build'],
@@ -16,9 +17,11 @@ const NOT_INSTALLED =
 export class Kustomize {
   private readonly limit: LimitFunction;
   private readonly missing = new Set<string>();
-  private readonly stop = new AbortController();
 
-  constructor(private readonly options: { jobs: number; timeoutSeconds: number }) {
+  constructor(
+    private readonly scratch: Scratch,
+    private readonly options: { jobs: number; timeoutSeconds: number },
+  ) {
     this.limit = pLimit(options.jobs);
   }
 
@@ -34,11 +37,6 @@ export class Kustomize {
     });
   }
 
-  close(): void {
-    this.limit.clearQueue();
-    this.stop.abort();
-  }
-
   /** Undefined if there is no such program. */
   private start(program: string, verb: string, folder: string): Promise<string | undefined> {
     const { timeoutSeconds } = this.options;
@@ -47,17 +45,22 @@ export class Kustomize {
       env: { GOGC: '400', ...process.env, GIT_ALLOW_PROTOCOL: 'none', KUBECONFIG: devNull },
       timeout: timeoutSeconds * 1000,
       maxBuffer: LIMITS.outputBytes,
-      signal: AbortSignal.any([this.stop.signal]),
       windowsHide: true,
     };
     return new Promise((resolve, reject) => {
-      execFile(program, [verb, '--load-restrictor', 'LoadRestrictionsNone', folder], options, (error, stdout, stderr) => {
-        if (!error) return resolve(stdout);
-        if (errorCode(error) === 'ENOENT') return resolve(undefined);
-        const said = stderr.slice(Math.max(0, stderr.search(/^error: /im))).replace(/^error: /i, '');
-        const reason = error.killed ? `it did not finish within ${timeoutSeconds} s` : said.trim() || reasonOf(error);
-        reject(new InputError(`${program} failed: ${reason.slice(0, 1500)}`));
-      });
+      const child = execFile(
+        program,
+        [verb, '--load-restrictor', 'LoadRestrictionsNone', folder],
+        options,
+        (error, stdout, stderr) => {
+          if (!error) return resolve(stdout);
+          if (errorCode(error) === 'ENOENT') return resolve(undefined);
+          const said = stderr.slice(Math.max(0, stderr.search(/^error: /im))).replace(/^error: /i, '');
+          const reason = error.killed ? `it did not finish within ${timeoutSeconds} s` : said.trim() || reasonOf(error);
+          reject(new InputError(`${program} failed: ${reason.slice(0, 1500)}`));
+        },
+      );
+      this.scratch.tie(child);
     });
   }
 }
