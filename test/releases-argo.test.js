@@ -116,7 +116,7 @@ test('a missing values file, a plugin and another repository are no pass', async
       application('theirs', 'shop', { repoURL: 'https://me:swordfish@git.example.com/others/tools', path: 'deploy' }),
     ],
   }).check('apps');
-  assert.equal([statuses, status], [{ 'shop/lacking': 'incomplete' }, 2]);
+  assert.equal([statuses, status], [{ 'shop/lacking': 'incomplete', 'shop/plugin': 'checked' }, 2]);
   for (const words of [
     'absent.yaml is not in this checkout',
     'plugins are not run',

@@ -173,6 +173,28 @@ testWithKustomize('what cannot be read is said, is not fetched, and does not sto
   });
 });
 
+testWithKustomize("a root's variables reach its own folder, and artifacts and ResourceSets are followed", async () => {
+  const { statuses, reasons } = await new Repository({
+    'kubernetes/cluster/all.yaml': [
+      fluxKustomization('flux-system', './kubernetes/cluster', { postBuild: { substitute: { SPACE: 'shop' } } }),
+      source('GitRepository', 'flux-system/flux-system', { url: 'https://git.example.com/team/ops' }),
+      fluxKustomization('apps', 'apps', { sourceRef: { kind: 'OCIRepository', name: 'pushed' }, targetNamespace: '${SPACE}' }),
+      source('GitRepository', 'flux-system/theirs', { url: 'https://git.example.com/others/tools' }),
+      fluxKustomization('theirs', 'kubernetes', { sourceRef: { kind: 'GitRepository', name: 'theirs' } }),
+      {
+        apiVersion: 'fluxcd.controlplane.io/v1',
+        kind: 'ResourceSet',
+        metadata: { name: 'tenants' },
+        spec: { inputs: [{ team: 'red' }, { team: 'blue' }], resources: [helmRelease('<< inputs.team >>/cache')] },
+      },
+    ],
+    'kubernetes/apps/web.yaml': helmRelease('web'),
+    'kubernetes/staging/web.yaml': helmRelease('staging/web'),
+  }).check('kubernetes/cluster');
+  assert.equal(statuses, { 'shop/web': 'checked', 'red/cache': 'checked', 'blue/cache': 'checked' });
+  assert.match(reasons, /^The path kubernetes of GitRepository flux-system\/theirs[^\n]*$/);
+});
+
 test('without kustomize, the report says how to get it', async () => {
   const repository = new Repository({ 'cluster/kustomization.yaml': { resources: [] } });
   const { status, said } = await repository.lint(['--releases', 'cluster'], { env: { PATH: path.dirname(HELM) } });

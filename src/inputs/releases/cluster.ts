@@ -3,24 +3,26 @@ import { readApplicationSet } from './argo/application-set.js';
 import { readApplication } from './argo/application.js';
 import type { Context } from './context.js';
 import { helmRelease } from './flux/helm-release.js';
-import { applyKustomization, buildKustomization, sourceOf, syncKustomization } from './flux/kustomization.js';
+import { applyKustomization, buildKustomization, folderOf, sourceOf, syncKustomization } from './flux/kustomization.js';
 import { variableSources } from './flux/post-build.js';
+import { readResourceSet } from './flux/resource-set.js';
 import { Sources } from './flux/sources.js';
 import { Inventory } from './inventory.js';
 import { mergedValues } from './layers.js';
-import { found, kindOf, labelOf, specOf, typeOf, type ClusterObject, type Found } from './objects.js';
+import { found, labelOf, specOf, typeOf, type ClusterObject, type Found } from './objects.js';
 import type { Release, Unread } from './release.js';
 
 const TYPES = {
   kustomization: 'Kustomization.kustomize.toolkit.fluxcd.io',
   helmRelease: 'HelmRelease.helm.toolkit.fluxcd.io',
   fluxInstance: 'FluxInstance.fluxcd.controlplane.io',
+  resourceSet: 'ResourceSet.fluxcd.controlplane.io',
   application: 'Application.argoproj.io',
   applicationSet: 'ApplicationSet.argoproj.io',
 };
 
 /** These install charts too, in ways that no reader follows. */
-const UNFOLLOWED = new Set(['ResourceSet.fluxcd.controlplane.io', 'HelmChart.helm.cattle.io', 'HelmRelease.helm.fluxcd.io']);
+const UNFOLLOWED = new Set(['HelmChart.helm.cattle.io', 'HelmRelease.helm.fluxcd.io']);
 
 /** Objects that make others with new names, such as a Kustomization that adds to its own variable, would never end. */
 const MAX_FOLLOWED = 5000;
@@ -90,10 +92,7 @@ export class Cluster {
     this.problems.push(...unread);
     for (const object of objects) {
       const type = typeOf(object);
-      if (
-        UNFOLLOWED.has(type) &&
-        (kindOf(object) !== 'ResourceSet' || /HelmRelease|Kustomization/.test(JSON.stringify(object.body)))
-      )
+      if (UNFOLLOWED.has(type))
         this.problems.push({
           subject: labelOf(object),
           reason: `The releases of a ${type} are not read.`,
@@ -101,7 +100,8 @@ export class Cluster {
         });
       if (type === TYPES.helmRelease) this.helmReleases.push(object);
       else if (!definesReleases(object) || !this.isNew(object)) continue;
-      else if (type === TYPES.fluxInstance) this.add(found({ objects: syncKustomization(object) }));
+      else if (type === TYPES.fluxInstance) this.add(found({ objects: syncKustomization(this.context, object) }));
+      else if (type === TYPES.resourceSet) this.add(readResourceSet(object));
       else if (type === TYPES.kustomization) this.waiting.push({ kustomization: object });
       else this.argo.push(object);
     }
@@ -129,7 +129,7 @@ export class Cluster {
     const build = (item: Waiting): Promise<Found> => (item.built ??= buildKustomization(context, sources, item.kustomization));
     const lacking = ({ kustomization }: Waiting): string[] =>
       variableSources(kustomization).filter((label) => !inventory.find(label));
-    const buildable = waiting.filter(({ kustomization }) => !sources.isAwaited(sourceOf(kustomization)));
+    const buildable = waiting.filter(({ kustomization }) => !sources.isAwaited(sourceOf(kustomization), folderOf(kustomization)));
     const built = await Promise.all(buildable.map(build));
     const wanted = new Set(waiting.flatMap(lacking));
     const choices = [

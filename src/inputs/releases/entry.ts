@@ -1,14 +1,28 @@
 import path from 'node:path';
 import { InputError } from '../../base/errors.js';
+import { asText } from '../../base/json.js';
 import { displayPath, isInside, repositoryRoot, statOf } from '../../base/paths.js';
 import { readTextFile, STANDARD_INPUT, type TextFile } from '../../base/text-file.js';
 import type { Kustomize } from '../../helm/kustomize.js';
 import type { Helm } from '../../helm/process.js';
 import { readWhole } from '../manifests.js';
+import { localChart } from './charts.js';
 import { OwnUrls, type Context } from './context.js';
-import { readFolder } from './folders.js';
+import { folderOf, sourceOf } from './flux/kustomization.js';
+import { isChartFolder, readFolder } from './folders.js';
 import { isHelmfileState, readHelmfile } from './helmfile.js';
-import { found, objectsOf, together, tracedDocuments, type Found } from './objects.js';
+import {
+  attempt,
+  found,
+  kindOf,
+  objectsOf,
+  specOf,
+  together,
+  tracedDocuments,
+  type ClusterObject,
+  type Found,
+} from './objects.js';
+import { newRelease } from './release.js';
 import { Checkout } from './tree.js';
 
 const PIPE_HELMFILE =
@@ -32,6 +46,29 @@ async function readStream({ checkout }: Context, file: TextFile): Promise<Found>
   return found({ objects });
 }
 
+/** A chart at the top, such as an app of apps, is one release with its own defaults. */
+function chartOfApplications(checkout: Checkout, folder: string): Found {
+  const { body, trace } = tracedDocuments(checkout.read(path.posix.join(folder, 'Chart.yaml')))[0] ?? {};
+  if (!body || !trace) throw new InputError(`The Chart.yaml of ${checkout.nameOf(folder)} is empty. Add the chart's name.`);
+  const known = { name: asText(body.name), namespace: 'default', valuesKey: 'the values', chart: localChart(checkout, folder) };
+  return found({ releases: [newRelease({ ...known, site: trace([]) })] });
+}
+
+/** Where a Kustomization in the folder applies that folder itself with patches or variables, the rest counts only as that makes it. */
+function throughRoot(read: Found, folder: string): Found {
+  const roots = read.objects.filter((object) => {
+    const { patches, postBuild, targetNamespace } = specOf(object);
+    const isRoot =
+      kindOf(object) === 'Kustomization' &&
+      folderOf(object) === folder &&
+      (folder !== '.' || sourceOf(object).name === 'flux-system');
+    return isRoot && (patches || postBuild || targetNamespace);
+  });
+  const isNeeded = (object: ClusterObject): boolean =>
+    roots.includes(object) || /^(?:ConfigMap|Secret|GitRepository)$/.test(kindOf(object));
+  return roots.length ? found({ objects: read.objects.filter(isNeeded) }) : read;
+}
+
 /** What is at the path that the user named: a folder, a file, or `-`. */
 async function readEntry(context: Context, entry: string): Promise<Found> {
   const { checkout } = context;
@@ -46,7 +83,11 @@ async function readEntry(context: Context, entry: string): Promise<Found> {
   const folder = checkout.inside(isKustomization ? path.dirname(entry) : entry);
   if (checkout.list(folder).some((inner) => /^helmfile\.(?:d|ya?ml(?:\.gotmpl)?)$/.test(inner)))
     throw new InputError(`${displayPath(entry)} holds a helmfile. ${PIPE_HELMFILE}`);
-  return readFolder(context, checkout, folder);
+  if (isChartFolder(checkout, folder)) return chartOfApplications(checkout, folder);
+  return attempt(
+    () => ({ subject: displayPath(entry) }),
+    async () => throughRoot(await readFolder(context, checkout, folder), folder),
+  );
 }
 
 export async function readEntries(context: Context, entries: string[]): Promise<Found> {

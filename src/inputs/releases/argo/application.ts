@@ -9,7 +9,7 @@ import { build } from '../kustomize/build.js';
 import { kustomizationIn } from '../kustomize/stage.js';
 import { fileLayer, setLayer, textLayer } from '../layers.js';
 import { attempt, found, kindOf, nameOf, specOf, together, tracedDocuments, type ClusterObject, type Found } from '../objects.js';
-import { newRelease, type ChartSource, type Release } from '../release.js';
+import { newRelease, type ChartSource, type Release, type Unread } from '../release.js';
 import { below, wholeFile, type Trace } from '../sites.js';
 import { globOf, isGlob, pathsBelow, pathsMatching, resolveIn, type Tree } from '../tree.js';
 
@@ -129,14 +129,12 @@ async function readSource(context: Context, application: ClusterObject, written:
   const inside = resolveIn('.', asText(written.path));
   const isRemote = Boolean(written.chart) || url.startsWith('oci://');
   if (!isRemote && written.ref && !written.path) return found();
-  const isHere = !isRemote && checkout.kindOf(inside) === 'folder' && own.covers(url, inside);
-  if (isHere) own.add(url);
+  const isHere = !isRemote && checkout.kindOf(inside) === 'folder' && own.covers(url, inside, application);
   const plain = { body: written, trace: below(application.trace, ...at), folder: isHere ? inside : undefined };
   const source = withOverrides(checkout, plain, nameOf(application));
   const { body } = source;
   const release = (chart: ChartSource): Found => found({ releases: [helmSource(checkout, application, source, chart)] });
 
-  if (body.plugin) throw new InputError('It is made by a config management plugin, and plugins are not run.');
   if (isRemote) return release(body.chart ? repositoryChart(url, asText(body.chart), revision) : ociChart(url, revision));
   if (!isHere) {
     const reason = `The path ${inside} of ${withoutLogin(url)} is not in this checkout, and other repositories are not fetched.`;
@@ -177,13 +175,14 @@ export async function readApplication(context: Context, application: ClusterObje
   const spec = specOf(application);
   const several = asMaps(spec.sources).map((source, index) => ({ source, at: ['spec', 'sources', index] }));
   const sources = several.length ? several : [{ source: asMap(spec.source), at: ['spec', 'source'] }];
+  const describe = (at: Path): Omit<Unread, 'reason'> => ({
+    subject: `${kindOf(application)} ${nameOf(application)}`,
+    site: application.trace(at),
+    namespace: destinationOf(application).namespace || undefined,
+  });
   const read = sources.map(({ source, at }) =>
     attempt(
-      () => ({
-        subject: `${kindOf(application)} ${nameOf(application)}`,
-        site: application.trace(at),
-        namespace: destinationOf(application).namespace || undefined,
-      }),
+      () => describe(at),
       () => {
         if (!source.repoURL)
           throw new InputError('It has no source with a repoURL. If it is a patch, start from its kustomization.');
@@ -191,5 +190,8 @@ export async function readApplication(context: Context, application: ClusterObje
       },
     ),
   );
-  return together(await Promise.all(read));
+  // Most plugins only wrap Helm or kustomize, so what those would make is checked all the same.
+  const reason = 'It is made by a config management plugin, and plugins are not run. Its folder is read as if it had none.';
+  const unread = sources.filter(({ source }) => source.plugin).map(({ at }) => ({ ...describe(at), reason }));
+  return together([...(await Promise.all(read)), found({ unread })]);
 }

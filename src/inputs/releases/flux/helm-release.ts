@@ -47,7 +47,7 @@ function chartFromSpec(sources: Sources, spec: JsonMap, asker: ClusterObject): C
   }
   try {
     const folder = resolveIn('.', name);
-    const tree = sources.treeOf(reference, folder);
+    const tree = sources.treeOf(reference, folder, asker);
     const listed = names.map((file) => resolveIn('.', file)).filter((file) => !mayBeMissing || tree.kindOf(file));
     const files =
       tree instanceof Artifact && !names.length

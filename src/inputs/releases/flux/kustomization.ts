@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { InputError } from '../../../base/errors.js';
 import { asList, asMap, asMaps, asText, getIn } from '../../../base/json.js';
 import type { Context } from '../context.js';
@@ -13,6 +14,9 @@ import { sourceRefOf, type SourceRef, type Sources } from './sources.js';
 export const sourceOf = (kustomization: ClusterObject): SourceRef =>
   sourceRefOf(asMap(specOf(kustomization).sourceRef), kustomization);
 
+export const folderOf = (kustomization: ClusterObject): string =>
+  path.posix.join('.', asText(specOf(kustomization).path)).replace(/\/$/, '');
+
 /** The cluster that a Kustomization or HelmRelease is applied to. */
 export function clusterOf(object: ClusterObject): string | undefined {
   const { secretRef, configMapRef } = asMap(specOf(object).kubeConfig);
@@ -25,12 +29,20 @@ const describe = (kustomization: ClusterObject) => (): Omit<Unread, 'reason'> =>
   namespace: asText(specOf(kustomization).targetNamespace) || undefined,
 });
 
+/** An OCI artifact or a bucket is often made from one folder of the repository, which is then among those around the Kustomization. */
+function inCheckout({ checkout }: Context, kustomization: ClusterObject, folder: string): string {
+  if (!['OCIRepository', 'Bucket'].includes(sourceOf(kustomization).kind) || checkout.kindOf(folder)) return folder;
+  const steps = checkout.inside(kustomization.trace([]).file.disk ?? checkout.root).split('/');
+  const candidates = steps.map((_, count) => path.posix.join(...steps.slice(0, count), folder));
+  return candidates.find((inside) => !inside.startsWith('..') && checkout.kindOf(inside) === 'folder') ?? folder;
+}
+
 /** What a Kustomization builds, before its variables are substituted. */
 export function buildKustomization(context: Context, sources: Sources, kustomization: ClusterObject): Promise<Found> {
   return attempt(describe(kustomization), () => {
     const spec = specOf(kustomization);
-    const folder = resolveIn('.', asText(spec.path));
-    const tree = sources.treeOf(sourceOf(kustomization), folder);
+    const folder = inCheckout(context, kustomization, resolveIn('.', asText(spec.path)));
+    const tree = sources.treeOf(sourceOf(kustomization), folder, kustomization);
     if (tree.kindOf(folder) !== 'folder') throw new InputError(`Its path ${tree.nameOf(folder)} is not a folder. Correct it.`);
     const components = asList(spec.components).map(asText);
     return readFolder(context, tree, folder, {
@@ -63,14 +75,15 @@ export async function applyKustomization(inventory: Inventory, kustomization: Cl
 }
 
 /** The Kustomization that the Flux Operator makes for a FluxInstance's `sync`. */
-export function syncKustomization(instance: ClusterObject): ClusterObject[] {
-  const { kind, path, name = 'flux-system' } = asMap(specOf(instance).sync);
+export function syncKustomization({ own }: Context, instance: ClusterObject): ClusterObject[] {
+  const { kind, url, path: folder, name = 'flux-system' } = asMap(specOf(instance).sync);
   if (!kind) return [];
+  own.add(asText(url));
   const body = {
     apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
     kind: 'Kustomization',
     metadata: { ...asMap(instance.body.metadata), name },
-    spec: { path, sourceRef: { kind, name } },
+    spec: { path: folder, sourceRef: { kind, name } },
   };
   return [{ ...instance, body, trace: () => instance.trace(['spec', 'sync']) }];
 }

@@ -55,12 +55,13 @@ export class Sources {
   }
 
   /** Whether `treeOf` needs an object that has not been read yet. */
-  isAwaited(reference: SourceRef): boolean {
-    return reference.kind === 'ExternalArtifact' && !this.generated(reference);
+  isAwaited(reference: SourceRef, inside: string): boolean {
+    if (reference.kind === 'ExternalArtifact') return !this.generated(reference);
+    return inside === '.' && reference.name !== 'flux-system' && !this.inventory.find(labelOfRef(reference));
   }
 
   /** The files of a source that has the path `inside`. */
-  treeOf(reference: SourceRef, inside: string): Tree {
+  treeOf(reference: SourceRef, inside: string, asker: ClusterObject): Tree {
     const { checkout, own } = this.context;
     const label = labelOfRef(reference);
     if (reference.kind === 'ExternalArtifact') {
@@ -73,9 +74,9 @@ export class Sources {
     const urlOf = (source: ClusterObject | undefined): string => (source ? asText(specOf(source).url) : '');
     own.add(urlOf(this.inventory.find('GitRepository flux-system/flux-system')));
     const url = urlOf(this.inventory.find(label));
-    const isOwn =
-      reference.kind === 'GitRepository' ? own.covers(url, inside) : inside !== '.' || reference.name === 'flux-system';
-    if (isOwn && checkout.kindOf(inside)) return checkout;
+    const isOwn = (): boolean =>
+      reference.kind === 'GitRepository' ? own.covers(url, inside, asker) : inside !== '.' || reference.name === 'flux-system';
+    if (checkout.kindOf(inside) && isOwn()) return checkout;
     throw new InputError(
       `${inside === '.' ? 'The root' : `The path ${inside}`} of ${label}${url && ` (${withoutLogin(url)})`} is not in this checkout, and other repositories are not fetched.`,
     );

@@ -88,6 +88,8 @@ export class Stage {
       return [];
     }
     const inside = resolveIn(layer.folder, reference);
+    if (!this.tree.kindOf(inside))
+      throw new InputError(`${layer.trace(at).file.name} names ${reference}, which does not exist. Correct the path.`);
     if (this.tree.kindOf(inside) === 'folder') {
       const inner = kustomizationIn(this.tree, inside);
       if (!inner) throw new InputError(`${this.tree.nameOf(inside)} has no kustomization.yaml. Add one, or name its files.`);
