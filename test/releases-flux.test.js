@@ -4,6 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { chart } from './support/charts.js';
 import {
+  APP,
   configMapOf,
   documents,
   fluxKustomization,
@@ -193,6 +194,35 @@ testWithKustomize("a root's variables reach its own folder, and artifacts and Re
   }).check('kubernetes/cluster');
   assert.equal(statuses, { 'shop/web': 'checked', 'red/cache': 'checked', 'blue/cache': 'checked' });
   assert.match(reasons, /^The path kubernetes of GitRepository flux-system\/theirs[^\n]*$/);
+});
+
+test("an OCI source's chart is taken from --charts-from by its version, with the values files inside it", async () => {
+  const version = (number, db) =>
+    chart(
+      { ...APP, 'Chart.yaml': { apiVersion: 'v2', name: 'cart', version: number }, 'prod.yaml': { dial: { db } } },
+      `../charts/${number}`,
+    );
+  const fromRepository = {
+    chart: 'cart',
+    version: '2.x',
+    valuesFiles: ['values.yaml', 'prod.yaml'],
+    sourceRef: { kind: 'HelmRepository', name: 'all' },
+  };
+  const { releases, shown } = await new Repository({
+    ...version('1.4.0', 'none'),
+    ...version('2.1.0', OLD),
+    'sources/all.yaml': [
+      source('OCIRepository', 'shop/cart', { url: 'oci://registry.example.com/charts/cart', ref: { semver: '^1.0.0' } }),
+      source('HelmRepository', 'shop/all', { type: 'oci', url: 'oci://registry.example.com/charts' }),
+    ],
+    'apps/a.yaml': helmRelease('shop/a', { chartRef: { kind: 'OCIRepository', name: 'cart' } }),
+    'apps/b.yaml': helmRelease('shop/b', { chart: { spec: fromRepository } }),
+  }).check('apps', [...MINE, '--offline', '--charts-from', '../charts']);
+  assert.equal(
+    releases.map(({ version: number, status }) => `${number} ${status}`),
+    ['1.4.0 checked', '2.1.0 checked'],
+  );
+  assert.equal(shown, ['apps/b.yaml apiVersion: helm.toolkit.fluxcd.io/v2']);
 });
 
 test('without kustomize, the report says how to get it', async () => {

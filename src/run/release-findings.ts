@@ -55,7 +55,9 @@ function valuesAdvice({ toSet, release }: CheckedRelease): string {
       settings.push(formatPath(path) + (typeof value === 'string' && /^\S{1,80}$/.test(value) ? `: ${value}` : ''));
     return isMap(value);
   });
-  return `Set ${listed(settings)} in ${release.valuesKey} of ${release.namespace}/${release.name}.`;
+  const unread = release.unknowns.filter((unknown) => /^Secret |secrets/.test(unknown));
+  const unless = unread.length ? `, unless that is done in ${listed(unique(unread))}` : '';
+  return `Set ${listed(settings)} in ${release.valuesKey} of ${release.namespace}/${release.name}${unless}.`;
 }
 
 /** The rules advise a chart's author. An installer has other ways. */
@@ -117,6 +119,7 @@ export function releaseFindings(
     ...(render ? hostViolations(job, render, neighbours) : []),
   ]).filter((violation) => !restsOnUnknown(violation));
 
+  const chartFiles = new Set(values.loaded.top.files.values());
   const inGit: SecretViolation[] = [];
   const foreign: SecretViolation[] = [];
   for (const violation of violations) {
@@ -126,7 +129,10 @@ export function releaseFindings(
       // The user's own text is edited in place, as a manifest's is.
       const fix = judge([rule], [subject], 'manifests')[0]?.fix ?? violation.fix;
       const moved = secrets.reworded({ ...violation, fix, position: written.position }, written.isSecret && hasText(violation));
-      (written.position.file.archive ? foreign : inGit).push({ ...moved, isSecret: moved.isSecret || written.isSecret });
+      const isForeign =
+        written.position.file.archive ||
+        (chartFiles.has(written.position.file) && !isInGit(checkout, checked, written.position.file));
+      (isForeign ? foreign : inGit).push({ ...moved, isSecret: moved.isSecret || written.isSecret });
     } else {
       const isEditable = isInGit(checkout, checked, position.file);
       (isEditable ? inGit : foreign).push(secrets.reworded(forInstaller(checked, violation, isEditable)));

@@ -5,7 +5,7 @@ import { Ignores } from '../findings/ignores.js';
 import { applyConfig } from '../findings/levels.js';
 import { withoutSuperseded } from '../findings/merge.js';
 import { toFindings } from '../findings/to-findings.js';
-import { namespaceOf, type ClusterObject } from '../inputs/releases/objects.js';
+import type { ClusterObject } from '../inputs/releases/objects.js';
 import { spanOf } from '../inputs/releases/sites.js';
 import { manifestsIn, type Manifest } from '../resources/manifest.js';
 import type { SourceMap } from '../sourcemap/source-map.js';
@@ -16,10 +16,10 @@ import { restsOnUnknown, Secrets } from './release-secrets.js';
 
 const NOWHERE = { file: { name: '', data: Buffer.alloc(0), encoding: 'utf8' }, offset: 0, length: 0 } as const;
 
-export function asManifests(objects: ClusterObject[], source: string): Map<Manifest, ClusterObject> {
+export function asManifests(objects: ClusterObject[], source: string, namespace: string): Map<Manifest, ClusterObject> {
   return new Map(
     objects.flatMap((object) =>
-      manifestsIn(object.body, { source, namespace: namespaceOf(object) }).map((manifest) => [manifest, object]),
+      manifestsIn(object.body, { source, namespace: object.defaultNamespace || namespace }).map((manifest) => [manifest, object]),
     ),
   );
 }

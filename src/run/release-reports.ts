@@ -4,7 +4,7 @@ import { positionAt, unique } from '../base/text.js';
 import type { LoadedChart } from '../chart/chart.js';
 import { emptyReport, type ChartReport, type Problem } from '../findings/chart-report.js';
 import type { ReleaseReport, ReleaseSummary } from '../findings/release-report.js';
-import type { Release, Unread } from '../inputs/releases/release.js';
+import { UNKNOWN, type Release, type Unread } from '../inputs/releases/release.js';
 import type { Site } from '../inputs/releases/sites.js';
 import type { CheckedRelease } from './release-check.js';
 import { secretsOf, type ReleaseFindings } from './release-findings.js';
@@ -57,7 +57,8 @@ export function releaseReport(checked: CheckedRelease, { findings, usedIgnores, 
   const { release, check, values, job, toSet, renders } = checked;
   const { report } = check;
   const { hide } = secretsOf(checked);
-  const hint = release.unknowns.length ? `It was rendered without ${unique(release.unknowns).join(', ')}.` : '';
+  const unknowns = release.unknowns.length || !values.file.data.includes(UNKNOWN) ? unique(release.unknowns) : ['secret values'];
+  const hint = unknowns.length ? `It was rendered without ${unknowns.join(', ')}.` : '';
   // The next step that Helm's error ends with is about flags, which a release has none of.
   const ofHelm = report.problems.map(({ message }) =>
     message.replace(/\n(?:Give the values|Mend the chart) .*$/, hint && `\n${hint}`),
@@ -67,7 +68,7 @@ export function releaseReport(checked: CheckedRelease, { findings, usedIgnores, 
   return {
     ...report,
     path: pathOf(release),
-    release: { ...summaryOf(release, values.loaded), values: findings.length ? toSet : {}, needsPatch },
+    release: { ...summaryOf(release, values.loaded), unknowns, values: findings.length ? toSet : {}, needsPatch },
     status: isLibrary ? 'failed' : report.status === 'checked' && problems.length ? 'incomplete' : report.status,
     isUnchecked: report.isUnchecked || isLibrary || release.gaps.length > 0,
     problems: problems.map((message) => problemAt(release.site, hide(message))),

@@ -115,7 +115,7 @@ async function releaseMember(run: ReleaseRun, release: Release): Promise<Member>
 function manifestMembers({ job }: ReleaseRun, objects: ClusterObject[], label: string, isReported: boolean): Member[] {
   return [...groupBy(objects, ({ cluster = '' }) => cluster)].map(([cluster, own]) => {
     const path = `${label}${label.includes('#') ? '/' : '#'}${cluster && `${cluster}:`}manifests`;
-    const manifests = asManifests(own, path);
+    const manifests = asManifests(own, path, job.settings.namespace);
     return {
       path,
       cluster,

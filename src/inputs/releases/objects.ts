@@ -1,5 +1,5 @@
 import { InputError } from '../../base/errors.js';
-import { asMap, asText, getIn, isMap, mapStrings, type Json, type JsonMap } from '../../base/json.js';
+import { asMap, asText, getIn, isMap, type Json, type JsonMap } from '../../base/json.js';
 import { textOf, type TextFile } from '../../base/text-file.js';
 import { positionAt } from '../../base/text.js';
 import { parseDocuments, readYaml } from '../../base/yaml.js';
@@ -73,11 +73,17 @@ export function documentsIn(file: TextFile): Json[] {
 
 export const isEncrypted = (text: string): boolean => text.startsWith('ENC[');
 
-/** Without what SOPS adds, and with a stand-in for what it hides. */
+/** Without what SOPS adds. A text that it hides gets a stand-in; a number or a switch is left out. */
 export function withoutCiphertext(body: JsonMap): JsonMap {
-  if (!isMap(body.sops)) return body;
-  const rest = Object.fromEntries(Object.entries(body).filter(([key]) => key !== 'sops'));
-  return asMap(mapStrings(rest, (text) => (isEncrypted(text) ? UNKNOWN : text)));
+  const isKept = (value: Json | undefined): boolean => !/^ENC\[.*type:(?!str|bytes)\w+\]$/.test(asText(value));
+  const clean = (value: Json | undefined): Json | undefined => {
+    if (Array.isArray(value)) return value.filter(isKept).map((item) => clean(item) ?? null);
+    if (!isMap(value)) return isEncrypted(asText(value)) ? UNKNOWN : value;
+    return Object.fromEntries(
+      Object.entries(value).flatMap(([key, item]) => (isKept(item) && item !== body.sops ? [[key, clean(item)]] : [])),
+    );
+  };
+  return isMap(body.sops) ? asMap(clean(body)) : body;
 }
 
 /** The resources in a document, which may be a List. Any other YAML has none. */

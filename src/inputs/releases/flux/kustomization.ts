@@ -8,6 +8,7 @@ import { attempt, found, labelOf, specOf, together, type ClusterObject, type Fou
 import type { Unread } from '../release.js';
 import { below } from '../sites.js';
 import { resolveIn } from '../tree.js';
+import { sourceRoot } from './artifacts.js';
 import { substituted, variablesOf } from './post-build.js';
 import { sourceRefOf, type SourceRef, type Sources } from './sources.js';
 
@@ -29,19 +30,12 @@ const describe = (kustomization: ClusterObject) => (): Omit<Unread, 'reason'> =>
   namespace: asText(specOf(kustomization).targetNamespace) || undefined,
 });
 
-/** An OCI artifact or a bucket is often made from one folder of the repository, which is then among those around the Kustomization. */
-function inCheckout({ checkout }: Context, kustomization: ClusterObject, folder: string): string {
-  if (!['OCIRepository', 'Bucket'].includes(sourceOf(kustomization).kind) || checkout.kindOf(folder)) return folder;
-  const steps = checkout.inside(kustomization.trace([]).file.disk ?? checkout.root).split('/');
-  const candidates = steps.map((_, count) => path.posix.join(...steps.slice(0, count), folder));
-  return candidates.find((inside) => !inside.startsWith('..') && checkout.kindOf(inside) === 'folder') ?? folder;
-}
-
 /** What a Kustomization builds, before its variables are substituted. */
 export function buildKustomization(context: Context, sources: Sources, kustomization: ClusterObject): Promise<Found> {
   return attempt(describe(kustomization), () => {
     const spec = specOf(kustomization);
-    const folder = inCheckout(context, kustomization, resolveIn('.', asText(spec.path)));
+    const written = resolveIn('.', asText(spec.path));
+    const folder = resolveIn(sourceRoot(context.checkout, sourceOf(kustomization).kind, written, kustomization), written);
     const tree = sources.treeOf(sourceOf(kustomization), folder, kustomization);
     if (tree.kindOf(folder) !== 'folder') throw new InputError(`Its path ${tree.nameOf(folder)} is not a folder. Correct it.`);
     const components = asList(spec.components).map(asText);

@@ -65,9 +65,9 @@ export class Sources {
     const { checkout, own } = this.context;
     const label = labelOfRef(reference);
     if (reference.kind === 'ExternalArtifact') {
-      const artifact = this.generated(reference);
-      if (!artifact) throw new InputError(`No ArtifactGenerator that was read makes ${label}.`);
-      const tree = remember(this.artifacts, artifact, () => new Artifact(checkout, artifact));
+      const { artifact, generator } = this.generated(reference) ?? {};
+      if (!artifact || !generator) throw new InputError(`No ArtifactGenerator that was read makes ${label}.`);
+      const tree = remember(this.artifacts, artifact, () => new Artifact(checkout, artifact, generator));
       if (!tree.kindOf(inside)) throw new InputError(`${label} has no ${inside}. Correct the path, or the ArtifactGenerator.`);
       return tree;
     }
@@ -82,11 +82,11 @@ export class Sources {
     );
   }
 
-  private generated({ namespace, name }: SourceRef): JsonMap | undefined {
+  private generated({ namespace, name }: SourceRef): { artifact: JsonMap; generator: ClusterObject } | undefined {
     return this.inventory
       .all()
       .filter((object) => typeOf(object) === 'ArtifactGenerator.source.extensions.fluxcd.io' && namespaceOf(object) === namespace)
-      .flatMap((generator) => asMaps(specOf(generator).artifacts))
-      .find((artifact) => artifact.name === name);
+      .flatMap((generator) => asMaps(specOf(generator).artifacts).map((artifact) => ({ artifact, generator })))
+      .find(({ artifact }) => artifact.name === name);
   }
 }
