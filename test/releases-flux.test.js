@@ -142,7 +142,11 @@ testWithKustomize('what cannot be read is said, is not fetched, and does not sto
         helmRelease('shop/lacking', { valuesFrom: [{ kind: 'ConfigMap', name: 'made-elsewhere' }] }),
         helmRelease('shop/sourceless', { chartRef: { kind: 'OCIRepository', name: 'nowhere' } }),
       ],
-      'remote/kustomization.yaml': { resources: [`${url}/base.yaml`, 'web.yaml'] },
+      'remote/kustomization.yaml': {
+        resources: [`${url}/base.yaml`, 'web.yaml'],
+        patches: [{ patch: documents(configMapOf('theirs', { a: 'b' })) }],
+        configMapGenerator: [{ name: 'also-theirs', behavior: 'merge', literals: ['a=b'] }],
+      },
       'remote/web.yaml': helmRelease('shop/web'),
       'remote-patch/kustomization.yaml': { resources: ['../remote/web.yaml'], patches: [{ path: `${url}/patch.yaml` }] },
       'broken/a.yaml': 'kind: [\n',

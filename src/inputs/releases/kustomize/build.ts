@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import path from 'node:path';
-import { InputError } from '../../../base/errors.js';
+import { InputError, reasonOf } from '../../../base/errors.js';
 import { asList, asMap, asMaps, asText, type JsonMap } from '../../../base/json.js';
 import { readYaml } from '../../../base/yaml.js';
 import type { Context } from '../context.js';
@@ -47,11 +47,17 @@ export async function build(
   const top = edited(own, edits);
   const scratch = helm.scratch.folder();
   try {
-    const stage = new Stage(tree, realpathSync(scratch.root));
-    stage.add(top);
-    const output = await kustomize.build(path.join(stage.root, top.folder)).catch((error: Error) => {
-      throw new InputError(error.message.replaceAll(stage.root, tree.nameOf('.')));
-    });
+    const run = async (isLenient: boolean): Promise<{ stage: Stage; output: string }> => {
+      const stage = new Stage(tree, realpathSync(scratch.folder().root), isLenient);
+      stage.add(top);
+      try {
+        return { stage, output: await kustomize.build(path.join(stage.root, top.folder)) };
+      } catch (error) {
+        if (stage.leftOut && !isLenient) return run(true);
+        throw new InputError(reasonOf(error).replaceAll(stage.root, tree.nameOf('.')));
+      }
+    };
+    const { stage, output } = await run(false);
     const documents = readYaml(output);
     if (!documents) throw new InputError('What kustomize built is not valid YAML. Look at it with "kustomize build".');
     const layers = stage.layers.map(({ layer }) => layer);

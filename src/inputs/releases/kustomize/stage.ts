@@ -4,12 +4,15 @@ import { InputError } from '../../../base/errors.js';
 import { asList, asMap, asMaps, asText, isMap, type Json, type JsonMap } from '../../../base/json.js';
 import type { TextFile } from '../../../base/text-file.js';
 import { readYaml } from '../../../base/yaml.js';
+import { withoutLogin } from '../context.js';
 import { documentsIn, tracedDocuments } from '../objects.js';
 import type { Unread } from '../release.js';
 import { wholeFile, type Trace } from '../sites.js';
 import { resolveIn, type Tree } from '../tree.js';
 
 const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+const INCLUDING = ['resources', 'bases', 'components'];
+const PLUGINS = ['generators', 'transformers', 'validators'];
 const REMOTE = /^(?:[a-z][a-z\d+.-]*:(?::|\/\/)|[\w-]+@[\w.-]+[:/]|github\.com[:/])/i;
 
 /** A kustomization, with the folder that its paths start from. */
@@ -38,11 +41,14 @@ export class Stage {
   readonly layers: { layer: Layer; above: Layer[] }[] = [];
   readonly unread: Unread[] = [];
   private readonly staged = new Set<string>();
-  private chartCount = 0;
+  /** How many charts and remote bases the copy lacks. */
+  leftOut = 0;
 
   constructor(
     private readonly tree: Tree,
     readonly root: string,
+    /** Also leaves out what may need a resource that is left out, which kustomize would fail on. */
+    private readonly isLenient = false,
   ) {}
 
   /** `pluginBase` is set where the resources are the settings of transformers, whose paths start at the kustomization that uses them. */
@@ -50,17 +56,18 @@ export class Stage {
     const { folder, body } = layer;
     if (above.some((outer) => outer.folder === folder))
       throw new InputError(`The kustomization in ${this.tree.nameOf(folder)} includes itself. Remove the loop.`);
-    const chartsBefore = this.chartCount;
+    const leftOutBefore = this.leftOut;
     const copy = this.withFiles(body, folder);
     const include = (key: string, base: string | undefined): void => {
       if (body[key])
         copy[key] = asList(body[key]).flatMap((entry, index) => this.include(layer, [key, index], asText(entry), above, base));
     };
-    for (const key of ['resources', 'bases', 'components']) include(key, pluginBase);
-    for (const key of ['generators', 'transformers', 'validators']) include(key, folder);
-    // Charts are checked as releases. Their patches then find nothing here, which kustomize allows only those with a target.
-    this.chartCount += asList(body.helmCharts).length;
-    if (this.chartCount > chartsBefore) {
+    for (const key of INCLUDING) include(key, pluginBase);
+    for (const key of PLUGINS) include(key, folder);
+    this.noteRemoteBases(layer, above);
+    // Charts are checked as releases. A patch for what is left out finds nothing, which kustomize allows only one with a target.
+    this.leftOut += asList(body.helmCharts).length;
+    if (this.leftOut > leftOutBefore) {
       Object.assign(copy, {
         helmCharts: undefined,
         helmGlobals: undefined,
@@ -68,25 +75,39 @@ export class Stage {
         patchesJson6902: undefined,
       });
       copy.patches = patchesOf(this.tree, layer);
+      if (this.isLenient) {
+        Object.assign(copy, { replacements: undefined, vars: undefined });
+        for (const key of ['configMapGenerator', 'secretGenerator'])
+          copy[key] = asMaps(copy[key]).filter(({ behavior }) => !behavior || behavior === 'create');
+      }
     }
-    if (!above.length) copy.buildMetadata = ['originAnnotations'];
-    // Kustomize refuses a kustomization that is empty.
-    if (!Object.values(copy).some((value) => asList(value).length)) copy.buildMetadata = ['originAnnotations'];
+    // This also keeps a base from being empty, which kustomize refuses.
+    if (!above.length || !Object.values(copy).some((value) => asList(value).length)) copy.buildMetadata = ['originAnnotations'];
     this.layers.push({ layer, above });
     this.write(path.posix.join(folder, 'kustomization.yaml'), JSON.stringify(copy));
   }
 
+  private noteRemoteBases(layer: Layer, above: Layer[]): void {
+    const [first, ...others] = [...INCLUDING, ...PLUGINS].flatMap((key) =>
+      asList(layer.body[key]).flatMap((entry, index) =>
+        REMOTE.test(asText(entry)) ? [{ at: [key, index], url: asText(entry) }] : [],
+      ),
+    );
+    if (!first) return;
+    this.leftOut++;
+    const site = layer.trace(first.at);
+    const named = `${withoutLogin(first.url)}${others.length ? ` and ${others.length} more` : ''}`;
+    this.unread.push({
+      subject: site.file.name,
+      reason: `Remote bases are not fetched: ${named}. Copy them into the repository to have them checked.`,
+      site,
+      namespace: [layer, ...above].map(({ body }) => asText(body.namespace)).findLast(Boolean),
+    });
+  }
+
   private include(layer: Layer, at: [string, number], reference: string, above: Layer[], pluginBase?: string): string[] {
     if (pluginBase !== undefined && isInline(reference)) return [this.pluginSettings(readYaml(reference) ?? [], pluginBase)];
-    if (REMOTE.test(reference)) {
-      this.unread.push({
-        subject: `Remote base ${reference.replace(/(?<=:\/\/)[^/@]*@/, '')}`,
-        reason: 'Remote bases are not fetched. Copy it into the repository to have it checked.',
-        site: layer.trace(at),
-        namespace: [layer, ...above].map(({ body }) => asText(body.namespace)).findLast(Boolean),
-      });
-      return [];
-    }
+    if (REMOTE.test(reference)) return [];
     const inside = resolveIn(layer.folder, reference);
     if (!this.tree.kindOf(inside))
       throw new InputError(`${layer.trace(at).file.name} names ${reference}, which does not exist. Correct the path.`);
