@@ -12,7 +12,7 @@ test('egress is judged over all the policies of a pod', async () => {
     'templates/udp.yaml': policy('udp', `egress: [{ports: [{port: 53, protocol: UDP}]}] ${note}`),
     'templates/named.yaml': policy('named', `egress: [{ports: [{port: dns, protocol: UDP}]}] ${note}`),
     'templates/deny.yaml': policy('deny', `policyTypes: [Egress] ${note}`),
-    'templates/open.yaml': policy('open', 'egress: [{to: [{podSelector: {}}]}]'),
+    'templates/open.yaml': policy('open', 'egress: [{to: [{namespaceSelector: {}}]}]'),
     'templates/range.yaml': policy('range', 'egress: [{ports: [{port: 1, endPort: 100}, {port: 5353, protocol: UDP}]}]'),
     'templates/ingress.yaml': policy('ingress', 'policyTypes: [Ingress]', 'egress: [{ports: [{port: 80}]}]'),
   });
