@@ -64,7 +64,7 @@ export class Downloads {
     private readonly helm: Helm,
     private readonly options: DownloadOptions,
   ) {
-    this.downloader = new Downloader(helm, options.transport);
+    this.downloader = new Downloader(helm);
     this.folder = path.join(options.cacheFolder, 'charts');
   }
 
@@ -80,11 +80,13 @@ export class Downloads {
     if (file) return readFileSync(file);
     if (this.options.offline)
       throw new InputError(`${shownUrl(remote.name)} is a remote chart, and --offline forbids a download. Name a copy on disk.`);
-    return (await this.downloader.pull(remote, this.options.login)).bytes;
+    return this.downloader.pull(remote, this.options.login);
   }
 
   private async fetch(request: ChartRequest & { version: string; repository: string }): Promise<Download | undefined> {
-    const { remote, url, added } = await this.remoteOf(request);
+    const { remote: reference, url, added } = await this.remoteOf(request);
+    const { transport } = this.options;
+    const remote = { ...reference, ...transport, plainHttp: request.plainHttp || transport.plainHttp };
     const source = digest(shownUrl(url), request.name, request.digest ?? '').slice(0, 32);
     // A range may have come to mean a newer version.
     const mayBeCached = this.options.offline || request.digest || isExact(request.version);
@@ -92,7 +94,7 @@ export class Downloads {
     const isCached = Boolean(found);
     if (!found && !this.options.offline) {
       if (added) await this.downloader.refresh(added);
-      found = await this.keep(source, (await this.downloader.pull(remote)).bytes, request.name);
+      found = await this.keep(source, await this.downloader.pull(remote), request.name);
     }
     if (!found) return undefined;
     const pinned = { ...remote, version: request.digest ? undefined : found.version };
@@ -102,12 +104,12 @@ export class Downloads {
 
   /** Helm has the login and the certificates of an added repository only under its name. */
   private async remoteOf(request: ChartRequest): Promise<{ remote: RemoteChart; url: string; added?: string }> {
-    const { name, version, repository = '', plainHttp } = request;
+    const { name, version, repository = '' } = request;
     if (repository.startsWith('oci://')) {
       const reference = request.digest
         ? { name: `${repository}/${name}@${request.digest}` }
         : { name: `${repository}/${name}`, version };
-      return { remote: { ...reference, plainHttp }, url: repository };
+      return { remote: reference, url: repository };
     }
     const [, alias] = /^(?:@|alias:)(.+)/.exec(repository) ?? [];
     const added = (await this.downloader.repositories()).find(

@@ -45,7 +45,7 @@ async function unusedIgnores(
 
 export async function lintCommand(helm: Helm, jobs: Jobs, paths: string[], options: Options): Promise<RunResult> {
   const { manifests, charts: chartPaths } = partPaths(paths, options);
-  const flags = await settingsFrom(options, process.env);
+  const flags = await settingsFrom(helm, paths, options, process.env);
   const cache = options.cache ? new Cache(cacheFolder(options, process.env)) : undefined;
   const { tasks, failed } =
     manifests.length && !chartPaths.length

@@ -1,10 +1,21 @@
 import { availableParallelism } from 'node:os';
 import { version } from '#compiled-schemas';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import type { FailOn } from '../base/severity.js';
-import { nearest } from '../base/text.js';
 import { DEFAULTS } from '../config/settings.js';
 import { FORMATS, type Format } from '../report/formats.js';
+import {
+  collect,
+  collectList,
+  count,
+  DNS_NAME,
+  matching,
+  output,
+  seconds,
+  shard,
+  type Output,
+  type Shard,
+} from './flag-values.js';
 
 export interface Options {
   values?: string[];
@@ -18,6 +29,7 @@ export interface Options {
   namespace?: string;
   kubeVersion?: string;
   apiVersions?: string[];
+  skipSchemaValidation?: boolean;
   explore: boolean;
   maxRenders?: number;
   clusterDomain?: string;
@@ -43,7 +55,7 @@ export interface Options {
   dependencyUpdate?: boolean;
   skipMissingDependencies?: boolean;
   changedSince?: string;
-  shard?: { index: number; count: number };
+  shard?: Shard;
   config?: string;
   rulesDir?: string[];
   baseline?: string;
@@ -51,7 +63,7 @@ export interface Options {
   fix?: boolean;
   diff?: boolean;
   format?: Format;
-  output?: { format: Format; file: string }[];
+  output?: Output[];
   failOn?: FailOn;
   strict?: boolean;
   quiet?: boolean;
@@ -79,49 +91,6 @@ Exit codes:
   0  everything was checked, and no finding reaches --fail-on
   1  a finding does
   2  something could not be checked`;
-
-const LABEL = '[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?';
-const DNS_NAME = `${LABEL}(?:\\.${LABEL})*`;
-const MAX_TIMEOUT = 86_400;
-
-const collect = (value: string, previous: string[] = []): string[] => [...previous, value];
-
-/** As in Helm, a comma parts several, and double quotes protect one. */
-const collectList = (value: string, previous: string[] = []): string[] => [
-  ...previous,
-  ...(value.match(/"(?:[^"]|"")*"(?=,|$)|[^,]+/g) ?? []).map((item) =>
-    /^".*"$/s.test(item) ? item.slice(1, -1).replaceAll('""', '"') : item,
-  ),
-];
-
-function matching(pattern: string, advice: string, normalise = (value: string): string => value): (value: string) => string {
-  return (value) => {
-    if (!new RegExp(`^(?:${pattern})$`).test(normalise(value))) throw new InvalidArgumentError(advice);
-    return normalise(value);
-  };
-}
-
-const count = (value: string): number => Number(matching('[1-9]\\d{0,5}', 'Give a whole number above 0.')(value));
-
-function seconds(value: string): number {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?)([sm]?)$/.exec(value) ?? [];
-  if (!Number(amount)) throw new InvalidArgumentError('Give seconds, as in 90, 90s or 2m.');
-  return Math.min(Number(amount) * (unit === 'm' ? 60 : 1), MAX_TIMEOUT);
-}
-
-function shard(value: string): Options['shard'] {
-  const [index = 0, total = 0] = /^\d+\/\d+$/.test(value) ? value.split('/').map(Number) : [];
-  if (index < 1 || index > total) throw new InvalidArgumentError('Give I/N with I from 1 to N, as in 2/4.');
-  return { index, count: total };
-}
-
-function output(value: string, previous: Options['output'] = []): Options['output'] {
-  const [, name = '', file] = /^([^=]*)=(.+)$/s.exec(value) ?? [];
-  const format = FORMATS.find((known) => known === name);
-  if (!file) throw new InvalidArgumentError('Give FORMAT=FILE, as in sarif=dns.sarif. For standard output, use --format.');
-  if (!format) throw new InvalidArgumentError(`Did you mean ${nearest(name, FORMATS)}? The formats are ${FORMATS.join(', ')}.`);
-  return [...previous, { format, file }];
-}
 
 export function createCommand(): Command {
   const alone = ['fix', 'diff', 'baseline', 'updateBaseline', 'format'];
@@ -153,6 +122,7 @@ export function createCommand(): Command {
       matching('v?\\d+\\.\\d+(?:\\.\\d+)?(?:[-+][\\w.+-]*)?', 'Give a version such as 1.33.0.'),
     )
     .option('-a, --api-versions <api>', 'APIs that the cluster offers; repeatable', collectList)
+    .option('--skip-schema-validation', 'do not hold the values to values.schema.json')
     .option('--no-explore', 'render only the supplied values sets')
     .option(
       '--max-renders <n>',
@@ -241,7 +211,7 @@ export function createCommand(): Command {
         .argParser(count)
         .default(availableParallelism(), 'the number of cores'),
     )
-    .option('--timeout <seconds>', 'the time limit of one render', seconds, DEFAULTS.timeoutSeconds)
+    .option('--timeout <duration>', 'the time limit of one run of Helm, as in 90 or 5m0s', seconds, DEFAULTS.timeoutSeconds)
     .option('--cache', 'reuse the findings of charts that have not changed')
     .addOption(
       new Option('--cache-dir <dir>', "where to keep them (default: under Helm's cache folder)").implies({ cache: true }),

@@ -7,10 +7,11 @@ import type { ChartReport } from '../findings/chart-report.js';
 import { failedReport } from '../findings/problems.js';
 import type { Helm } from '../helm/process.js';
 import { changedFiles, isAffected } from '../inputs/changed.js';
-import { chartTestingPaths, discoverCharts } from '../inputs/discover.js';
+import { chartTestingPaths, discoverCharts, isDeprecated } from '../inputs/discover.js';
 import type { FlagSettings, Jobs } from '../run/jobs.js';
 import type { Task } from '../run/run.js';
 import type { Options } from './options.js';
+import { transportOf } from './settings.js';
 
 export interface Selection {
   tasks: Task[];
@@ -39,17 +40,22 @@ export async function selectCharts(
   const { charts, failures } = await discoverCharts(
     helm,
     paths.length ? paths : chartTesting ? chartTestingPaths(chartTesting) : ['.'],
-    { repo: options.repo, version: options.version, devel: options.devel, plainHttp: options.plainHttp },
+    { repo: options.repo, version: options.version, devel: options.devel, ...transportOf(options) },
   );
   if (options.version && !failures.length && !charts.some(({ kind }) => kind === 'remote'))
     throw new InputError(
       "--version picks the version of a remote chart, and none is named. For the plugin's own, use --plugin-version.",
+    );
+  if ((options.username || options.password) && !failures.length && !charts.some(({ kind }) => kind === 'remote'))
+    throw new InputError(
+      '--username and --password are for a remote chart, and none is named. For dependencies, run "helm repo add" or "helm registry login".',
     );
   const changed = options.changedSince === undefined ? undefined : changedFiles(options.changedSince);
   const tasks: Task[] = [];
   const broken: typeof failures = [];
   for (const location of charts.filter(({ label }) => isInShard(label, options))) {
     try {
+      if (chartTesting?.excludeDeprecated && (await isDeprecated(helm, location))) continue;
       const job = await jobs.for(helm, flags, location);
       if (!isExcluded(jobs, location) && (!changed || (await isAffected(job.supply, location, changed))))
         tasks.push({ location, job });

@@ -1,77 +1,25 @@
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { InputError, reasonOf } from '../base/errors.js';
-import { asText } from '../base/json.js';
+import { InputError } from '../base/errors.js';
 import { displayPath, statOf } from '../base/paths.js';
-import { readTextFile, type TextFile } from '../base/text-file.js';
-import { toUtf8, unique } from '../base/text.js';
-import { setFlagPairs, type SetFlagName } from '../config/set-flags.js';
-import type { SetFlag } from '../config/settings.js';
+import { unique } from '../base/text.js';
 import { setsFromGlobs } from '../config/values-sets.js';
 import { Baseline } from '../findings/baseline.js';
+import { shownUrl } from '../helm/credentials.js';
+import type { Transport } from '../helm/download.js';
+import type { Helm } from '../helm/process.js';
 import type { Job } from '../run/job.js';
 import type { FlagSettings } from '../run/jobs.js';
+import { namespaceChoice } from './namespace.js';
 import type { Options } from './options.js';
+import { suppliedValues, valuesSources } from './supplied-values.js';
 
-/** Read once, as standard input cannot be read again and a URL should not be. */
-async function readValuesFile(name: string, timeoutSeconds: number): Promise<TextFile> {
-  if (name === '-') return { name, ...toUtf8(readFileSync(0)) };
-  if (!/^https?:\/\//.test(name)) return readTextFile(name, 'values file');
-  const shown = name.replace(/(?<=:\/\/)[^/@]*@|\?.*/g, '');
-  try {
-    const url = new URL(name);
-    const login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64');
-    const headers: Record<string, string> = url.username ? { authorization: `Basic ${login}` } : {};
-    url.username = url.password = '';
-    const response = await fetch(url, { headers, signal: AbortSignal.timeout(timeoutSeconds * 1000) });
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    return { name: shown, ...toUtf8(Buffer.from(await response.arrayBuffer())) };
-  } catch (error) {
-    throw new InputError(
-      `Cannot download the values file ${shown}: ${reasonOf((error as Error).cause ?? error)}. Check the address.`,
-    );
-  }
-}
-
-function setFlagsOf(options: Options): SetFlag[] {
-  const inline = (flag: SetFlagName, texts: string[] = []): SetFlag[] =>
-    texts.map((text) => {
-      if (text && !text.includes('=') && !text.trim().startsWith('{'))
-        throw new InputError(`An argument of ${flag} has no "=". Write KEY=VALUE.`);
-      return { flag, file: { name: flag, data: Buffer.from(text), encoding: 'utf8' } };
-    });
-  const fromFiles = (options.setFile ?? []).flatMap((text) => {
-    const pairs = setFlagPairs('--set-file', text);
-    if (!pairs.length) throw new InputError('An argument of --set-file has no "=". Write KEY=FILE.');
-    return pairs.map(([key, name]): SetFlag => ({
-      flag: '--set-file',
-      key,
-      file: readTextFile(asText(name), 'file of --set-file'),
-    }));
-  });
-  // In the order in which Helm applies them.
-  return [
-    ...inline('--set-json', options.setJson),
-    ...inline('--set', options.set),
-    ...inline('--set-string', options.setString),
-    ...fromFiles,
-    ...inline('--set-literal', options.setLiteral),
-  ];
+export function transportOf({ caFile, certFile, keyFile, insecureSkipTlsVerify, plainHttp }: Options): Transport {
+  return { caFile, certFile, keyFile, insecureSkipTlsVerify, plainHttp };
 }
 
 function sourcesOf(options: Options, env: NodeJS.ProcessEnv): FlagSettings['sources'] {
-  const {
-    chartsFrom = [],
-    caFile,
-    certFile,
-    keyFile,
-    insecureSkipTlsVerify,
-    plainHttp,
-    username,
-    password,
-    passCredentials,
-  } = options;
+  const { chartsFrom = [], username, password, passCredentials } = options;
   const absent = chartsFrom.find((folder) => !statOf(folder));
   if (absent !== undefined) throw new InputError(`--charts-from ${absent} does not exist. Name a folder of charts or archives.`);
   return {
@@ -79,25 +27,27 @@ function sourcesOf(options: Options, env: NodeJS.ProcessEnv): FlagSettings['sour
     download: options.dependencyBuild ? 'build' : options.dependencyUpdate ? 'update' : undefined,
     offline: Boolean(options.offline),
     cacheFolder: cacheFolder(options, env),
-    transport: { caFile, certFile, keyFile, insecureSkipTlsVerify, plainHttp },
+    transport: transportOf(options),
     login: { username, password, passCredentials },
   };
 }
 
-export async function settingsFrom(options: Options, env: NodeJS.ProcessEnv): Promise<FlagSettings> {
+export async function settingsFrom(helm: Helm, paths: string[], options: Options, env: NodeJS.ProcessEnv): Promise<FlagSettings> {
   if (options.printValues && !options.clusterDomain)
     throw new InputError('--print-values needs the domain to move to. Add --cluster-domain DOMAIN.');
-  const valuesFiles: TextFile[] = [];
-  for (const name of options.values ?? []) valuesFiles.push(await readValuesFile(name, options.timeout));
+  const sources = valuesSources(options);
+  if ([...sources, ...paths, ...(options.releases ?? [])].filter((name) => name === '-').length > 1)
+    throw new InputError('Standard input can be read only once, and "-" is named twice. Put one of them in a file.');
+  const addresses = [...sources, ...paths, options.repo ?? ''];
   return {
-    valuesFiles,
-    setFlags: setFlagsOf(options),
+    ...(await suppliedValues(helm, options)),
     valuesSets: setsFromGlobs(options.valuesSet ?? []),
     releaseName: options.releaseName,
-    // Helm takes -n for itself, and hands us `default` when nothing names one.
-    namespace: options.namespace ?? (env.HELM_NAMESPACE === 'default' ? undefined : env.HELM_NAMESPACE || undefined),
+    chooseNamespace: namespaceChoice(helm, options, env),
     kubeVersion: options.kubeVersion,
     apiVersions: options.apiVersions ?? [],
+    skipSchemaValidation: Boolean(options.skipSchemaValidation),
+    hasCredentials: Boolean(options.username) || addresses.some((address) => shownUrl(address) !== address),
     explore: options.explore && !options.clusterDomain,
     exploreNotes: Boolean(options.fix || options.diff),
     maxRenders: options.maxRenders,

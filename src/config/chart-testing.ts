@@ -10,6 +10,7 @@ export interface ChartTestingConfig {
   chartDirs: string[];
   charts: string[];
   excludedCharts: string[];
+  excludeDeprecated: boolean;
 }
 
 /** The config that `ct` would read from the working directory, with its CT_* overrides. */
@@ -38,5 +39,6 @@ export function findChartTestingConfig(env: NodeJS.ProcessEnv): ChartTestingConf
     chartDirs: chartDirs.length ? chartDirs : ['charts'],
     charts: list('charts'),
     excludedCharts: list('excluded-charts'),
+    excludeDeprecated: list('exclude-deprecated').some((word) => /^(?:1|t|true|y|yes|on)$/i.test(word)),
   };
 }

@@ -24,6 +24,9 @@ export interface Settings {
   namespace: string;
   kubeVersion?: string;
   apiVersions: string[];
+  skipSchemaValidation: boolean;
+  /** The command line holds a login, which reports leave out. */
+  hasCredentials: boolean;
   explore: boolean;
   /** A literal in NOTES.txt is only a note, and worth a render only to prove its fix. */
   exploreNotes: boolean;

@@ -10,12 +10,20 @@ export interface Problem {
   line: number | null;
 }
 
+/** The distinct pod specs and host names that the rules were shown. */
+export interface Counts {
+  pods: number;
+  names: number;
+}
+
 /** The result for one chart, or one file of manifests. It is plain data, as the cache stores it. */
 export interface ChartReport {
   path: string;
   /** Set for a file of manifests. */
   manifests?: { count: number; isDomainChecked: boolean };
   name: string;
+  version?: string;
+  counts?: Counts;
   status: 'checked' | 'skipped' | 'incomplete' | 'failed';
   /** Something was not checked, and the user did not ask for that. */
   isUnchecked: boolean;

@@ -4,6 +4,7 @@ import type { ChartAnalysis } from '../domain/analysis.js';
 import { literalOf } from '../domain/domain-subjects.js';
 import { inForm } from '../domain/domain-values.js';
 import { OTHER_DOMAIN } from '../domain/literal-routes.js';
+import { shownUrl } from '../helm/credentials.js';
 import { remoteFlags } from '../helm/download.js';
 import { templateArgs, valuesFlag } from '../render/helm-flags.js';
 import { keysIn } from '../template/expression.js';
@@ -19,7 +20,7 @@ export const NO_REPRODUCTION: Reproduction = { reproduce: null, seenWith: [], re
 
 function chartArgs(location: ChartLocation): string[] {
   if (location.kind !== 'remote') return [location.label.startsWith('-') ? `./${location.label}` : location.label];
-  return [location.remote.name, ...remoteFlags(location.remote).map((word) => word.replace(/(?<=:\/\/)[^/@]*@/, ''))];
+  return [location.remote.name, ...remoteFlags(location.remote)].map(shownUrl);
 }
 
 /** Our render had a probe in each domain value. Where a branch on the way depends on that, the command needs one too. */
@@ -53,6 +54,7 @@ export function reproductionOf(analysis: ChartAnalysis, violation: LocatedViolat
     seenWith: safe([...set.files.flatMap(({ name }) => valuesFlag(name)), ...explored]),
     reproduceNeeds: [
       ...(settings.setFlags.length ? ['your --set flags'] : []),
+      ...(settings.hasCredentials ? ['your credentials'] : []),
       ...(needsBuild || missing.length ? ['"helm dependency build" first'] : []),
       ...(archived.length ? ['the values file unpacked'] : []),
     ],

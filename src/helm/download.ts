@@ -7,12 +7,11 @@ import { shownUrl, withoutLogins, type Login } from './credentials.js';
 import type { Helm } from './process.js';
 
 /** A chart as `helm pull` takes it. */
-export interface RemoteChart {
+export interface RemoteChart extends Transport {
   name: string;
   repo?: string;
   version?: string;
   devel?: boolean;
-  plainHttp?: boolean;
 }
 
 /** The flags of `helm pull` that say how to reach a server. */
@@ -24,21 +23,15 @@ export interface Transport {
   plainHttp?: boolean;
 }
 
-export interface Archive {
-  fileName: string;
-  bytes: Buffer;
-}
-
 /** `{ plainHttp: true, caFile: 'x' }` as `--plain-http --ca-file x`. */
-function asFlags(settings: Transport | Login | Omit<RemoteChart, 'name'>): string[] {
+function asFlags(settings: Login | Partial<RemoteChart>): string[] {
   return Object.entries(settings).flatMap(([key, value]) => {
     const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
     return !value ? [] : value === true ? [flag] : [flag, String(value)];
   });
 }
 
-export const remoteFlags = ({ repo, version, devel, plainHttp }: RemoteChart): string[] =>
-  asFlags({ repo, version, devel, plainHttp });
+export const remoteFlags = (remote: RemoteChart): string[] => asFlags({ ...remote, name: undefined });
 
 /** The repositories of `helm repo add`. */
 export async function addedRepositories(helm: Helm): Promise<{ name: string; url: string }[]> {
@@ -52,23 +45,20 @@ export class Downloader {
   readonly repositories = lazy(() => addedRepositories(this.helm));
   private readonly refreshed = new Map<string, Promise<unknown>>();
 
-  constructor(
-    private readonly helm: Helm,
-    private readonly transport: Transport,
-  ) {}
+  constructor(private readonly helm: Helm) {}
 
   /** Renews the index of an added repository, as `helm dependency update` does. If that fails, the old one may still do. */
   async refresh(repository: string): Promise<void> {
     await remember(this.refreshed, repository, () => this.helm.runOnline(['repo', 'update', '--', repository]));
   }
 
-  async pull(remote: RemoteChart, login: Login = {}): Promise<Archive> {
+  async pull(remote: RemoteChart, login: Login = {}): Promise<Buffer> {
     const scratch = this.helm.scratch.folder();
     try {
-      const flags = [...remoteFlags(remote), ...asFlags(this.transport), ...asFlags(login)];
+      const flags = [...remoteFlags(remote), ...asFlags(login)];
       const result = await this.helm.runOnline(['pull', '--destination', scratch.root, ...flags, '--', remote.name]);
       const [fileName] = readdirSync(scratch.root);
-      if (result.ok && fileName) return { fileName, bytes: readFileSync(path.join(scratch.root, fileName)) };
+      if (result.ok && fileName) return readFileSync(path.join(scratch.root, fileName));
       const reason = withoutLogins(result.ok ? 'Helm saved no archive' : result.error, login, [remote.name, remote.repo ?? '']);
       throw new InputError(
         `Cannot download ${shownUrl(remote.name)}: ${reason}\nCheck the name and the version, and that "helm pull" can reach it.`,

@@ -6,8 +6,11 @@ import { LIMITS } from '../base/limits.js';
 import { displayPath, statOf } from '../base/paths.js';
 import { compareText } from '../base/text.js';
 import type { ChartLocation } from '../chart/chart.js';
+import { metadataIn } from '../chart/metadata.js';
 import type { ChartTestingConfig } from '../config/chart-testing.js';
+import { shownUrl } from '../helm/credentials.js';
 import { addedRepositories, type RemoteChart } from '../helm/download.js';
+import { isAddress } from '../helm/getter.js';
 import type { Helm } from '../helm/process.js';
 
 export interface Discovery {
@@ -50,13 +53,9 @@ async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, '
   if (!stats) {
     const [, repository] = /^([^/.][^/]*)\/[^/]+$/.exec(written) ?? [];
     const isRemote =
-      repo ||
-      written.startsWith('oci://') ||
-      (repository && (await addedRepositories(helm)).some(({ name }) => name === repository));
-    if (isRemote) return [{ kind: 'remote', remote: { ...remote, name: written }, label: written }];
-    const advice = written.includes('://')
-      ? 'Name a remote chart as NAME --repo URL, or as oci://.'
-      : `Check the path${repository ? ', or for a remote chart run "helm repo add" first' : ''}.`;
+      repo || isAddress(written) || (repository && (await addedRepositories(helm)).some(({ name }) => name === repository));
+    if (isRemote) return [{ kind: 'remote', remote: { ...remote, name: written }, label: shownUrl(written) }];
+    const advice = `Check the path${repository ? ', or for a remote chart run "helm repo add" first' : ''}.`;
     throw new InputError(`${written} does not exist. ${advice}`);
   }
   if (!stats.isDirectory()) {
@@ -78,10 +77,14 @@ export async function discoverCharts(helm: Helm, paths: string[], remote: Omit<R
       discovery.charts.push(...(await chartsAt(helm, written, remote)));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      discovery.failures.push({ label: written, error });
+      discovery.failures.push({ label: shownUrl(written), error });
     }
   }
   return { ...discovery, charts: uniqueBy(discovery.charts, identity) };
+}
+
+export async function isDeprecated(helm: Helm, chart: ChartLocation): Promise<boolean> {
+  return chart.kind === 'folder' && (await metadataIn(helm, chart.path))?.metadata.deprecated === true;
 }
 
 /** The paths that `ct lint --all` would take. */

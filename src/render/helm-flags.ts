@@ -18,6 +18,7 @@ export function templateArgs(
   return [
     ...['template', set.world.releaseName, ...chart, '-n', set.world.namespace],
     ...(kubeVersion ? ['--kube-version', kubeVersion] : []),
+    ...(settings.skipSchemaValidation ? ['--skip-schema-validation'] : []),
     ...settings.apiVersions.flatMap((api) => ['--api-versions', api]),
     ...set.layers.flatMap(({ file, isFlag }) => (isFlag ? [] : valuesFlag(pathOf(file)))),
   ];

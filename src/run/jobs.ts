@@ -15,9 +15,12 @@ import { loadRules } from '../rules/own-rules.js';
 import { withHousekeeping, type Rule } from '../rules/rule.js';
 import type { Job } from './job.js';
 
+/** The namespace to render in, given the config's. Nothing, if no one names any. */
+export type NamespaceChoice = (configured: string | undefined) => Promise<string | undefined>;
+
 /** The settings as the flags give them. The config fills in what they leave open. */
 export interface FlagSettings extends Omit<Settings, 'namespace'> {
-  namespace?: string;
+  chooseNamespace: NamespaceChoice;
   sources: SupplyOptions & DownloadOptions;
   /** What holds for a missing dependency when neither a flag nor the config says. */
   missingByDefault: 'build' | 'fail';
@@ -90,7 +93,7 @@ export class Jobs {
 
   private async with(
     helm: Helm,
-    { sources, missingByDefault, ...flags }: FlagSettings,
+    { sources, missingByDefault, chooseNamespace, ...flags }: FlagSettings,
     config: Config,
     defaultNamespace: string,
   ): Promise<ChartJob> {
@@ -103,7 +106,7 @@ export class Jobs {
       config,
       settings: {
         ...flags,
-        namespace: flags.namespace ?? config.namespace ?? defaultNamespace,
+        namespace: (await chooseNamespace(config.namespace)) ?? defaultNamespace,
         hasBaseline: flags.hasBaseline || config.baseline !== undefined,
         skipMissingDependencies: flags.skipMissingDependencies || missing === 'skip',
       },

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { FatalError, InputError, reasonOf } from '../base/errors.js';
+import { asText } from '../base/json.js';
 import type { ChartLocation, LoadedChart } from '../chart/chart.js';
 import { loadChart } from '../chart/load.js';
 import type { ChartReport } from '../findings/chart-report.js';
@@ -30,7 +31,7 @@ async function runTask({ location, job }: Task, inspect: Inspect): Promise<Chart
   try {
     const loaded = await loadChart(job.supply, location);
     name = loaded.top.name;
-    return { ...(await inspect(job, loaded)), taken: loaded.taken };
+    return { ...(await inspect(job, loaded)), version: asText(loaded.top.metadata.version), taken: loaded.taken };
   } catch (error) {
     return failedReport(location.label, asInputError(error), name);
   }
