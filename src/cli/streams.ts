@@ -10,6 +10,10 @@ function wantsColour(stream: NodeJS.WriteStream): boolean {
   return !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : Boolean(stream.isTTY) && TERM !== 'dumb');
 }
 
+/** Text for a file or a pipe is not wrapped, so that a search finds a whole message. */
+const widthOf = (stream: NodeJS.WriteStream): number =>
+  (stream.isTTY && stream.columns) || Number(process.env.COLUMNS) || Infinity;
+
 /** Shows one line at a time on a terminal's standard error. An empty one clears it. */
 export function statusLine(): (text: string) => void {
   const isShown = process.stderr.isTTY && process.env.TERM !== 'dumb';
@@ -35,11 +39,12 @@ export function progressLine(total: number): { advance: () => void; clear: () =>
 export function writeReports(result: RunResult, options: Options, stream: NodeJS.WriteStream): void {
   const text = {
     colour: false,
+    width: Infinity,
     quiet: Boolean(options.quiet),
     verbose: Boolean(options.verbose),
     isDryRun: Boolean(options.diff),
   };
-  stream.write(formatReport(options.format ?? 'text', result, { ...text, colour: wantsColour(stream) }));
+  stream.write(formatReport(options.format ?? 'text', result, { ...text, colour: wantsColour(stream), width: widthOf(stream) }));
   if (!options.format && process.env.GITHUB_ACTIONS === 'true') stream.write(formatReport('github', result, text));
   const failures = (options.output ?? []).flatMap(({ format, file }) => {
     try {

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { lazy } from '../base/collections.js';
 import { isInside, relativePath, repositoryRoot } from '../base/paths.js';
 import type { Severity } from '../base/severity.js';
-import { digest, plural, shellWords } from '../base/text.js';
+import { digest, shellWords } from '../base/text.js';
 import type { ChartReport, Problem } from '../findings/chart-report.js';
 import { fullMessage, type Finding } from '../findings/finding.js';
 import type { RunResult } from '../findings/run-result.js';
@@ -75,31 +75,11 @@ function problemEntries(chart: ChartReport): Entry[] {
   });
 }
 
-export function entriesOf({ charts, findings }: RunResult): Entry[] {
-  return [...charts.flatMap(problemEntries), ...findings.map(findingEntry)];
+/** `--quiet` is for people; the formats that programs read stay whole. */
+export function shownFindings({ findings, failing }: RunResult, quiet: boolean): Finding[] {
+  return quiet ? findings.filter((finding) => finding.severity !== 'note' || failing.has(finding)) : findings;
 }
 
-/** Such as "1 error, 2 notes in 1 of 3 charts". */
-export function summaryOf({ charts, findings, baselined }: RunResult): string {
-  const counts = (['error', 'warning', 'note'] as const).flatMap((severity) => {
-    const count = findings.filter((finding) => finding.severity === severity).length;
-    return count ? [plural(count, severity)] : [];
-  });
-  const files = charts.filter(({ manifests }) => manifests).length;
-  const noun = !files ? 'chart' : files === charts.length ? 'file' : 'input';
-  const checked = charts.filter(({ status }) => status === 'checked' || status === 'incomplete').length;
-  const affected = Math.min(new Set(findings.map(({ chart }) => chart)).size, checked);
-  const unchecked = charts.filter(({ isUnchecked }) => isUnchecked).length;
-  const libraries = charts.filter(({ status }) => status === 'skipped').length;
-  const found = counts.length
-    ? `${counts.join(', ')} in ${affected < checked ? `${affected} of ` : ''}${plural(checked, noun)}`
-    : `No findings in ${plural(checked, noun)}`;
-  const parts = [
-    unchecked &&
-      `${plural(unchecked, noun)} could not be checked${charts.some(({ isUnchecked, status }) => isUnchecked && status !== 'failed') ? ' whole' : ''}`,
-    checked && found,
-    libraries && `${plural(libraries, 'library chart')} skipped`,
-    baselined && `${baselined} in the baseline`,
-  ];
-  return parts.filter(Boolean).join('; ') || 'No chart was selected';
+export function entriesOf({ charts, findings }: RunResult): Entry[] {
+  return [...charts.flatMap(problemEntries), ...findings.map(findingEntry)];
 }

@@ -21,11 +21,5 @@ export type Format = keyof typeof WRITERS;
 export const FORMATS = Object.keys(WRITERS) as Format[];
 
 export function formatReport(format: Format, result: RunResult, options: TextOptions): string {
-  // `--quiet` is for people; the formats that programs read stay whole.
-  const isForPeople = format === 'text' || format === 'github' || format === 'markdown';
-  const findings =
-    options.quiet && isForPeople
-      ? result.findings.filter((finding) => finding.severity !== 'note' || result.failing.has(finding))
-      : result.findings;
-  return WRITERS[format]({ ...result, findings }, options);
+  return WRITERS[format](result, options);
 }

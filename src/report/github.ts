@@ -1,6 +1,6 @@
 import { rank } from '../base/severity.js';
 import type { RunResult } from '../findings/run-result.js';
-import { entriesOf } from './entries.js';
+import { entriesOf, shownFindings } from './entries.js';
 import { printableLines } from './escape.js';
 
 const COMMANDS = { error: 'error', warning: 'warning', note: 'notice' } as const;
@@ -12,8 +12,8 @@ const data = (text: string): string =>
 const property = (text: string): string => data(text).replaceAll(':', '%3A').replaceAll(',', '%2C');
 
 /** Workflow commands. GitHub shows only the first few, so the worst come first. */
-export function githubReport(result: RunResult): string {
-  return entriesOf(result)
+export function githubReport(result: RunResult, { quiet }: { quiet: boolean }): string {
+  return entriesOf({ ...result, findings: shownFindings(result, quiet) })
     .sort((a, b) => rank(b.severity) - rank(a.severity))
     .map(({ rule, severity, message, file, line, columns }) => {
       const span = columns ? `,col=${columns[0]},endLine=${line},endColumn=${columns[1]}` : '';

@@ -1,13 +1,16 @@
 import { rank } from '../base/severity.js';
 import type { RunResult } from '../findings/run-result.js';
-import { entriesOf, summaryOf } from './entries.js';
+import { entriesOf, shownFindings } from './entries.js';
 import { markdown } from './escape.js';
+import { summaryOf } from './summary.js';
 
 // GitHub refuses a comment of more than 65,536 characters.
 const MAX_TABLE = 60_000;
 
-export function markdownReport(result: RunResult): string {
-  const entries = entriesOf(result).sort((a, b) => rank(b.severity) - rank(a.severity));
+export function markdownReport(result: RunResult, { quiet }: { quiet: boolean }): string {
+  const entries = entriesOf({ ...result, findings: shownFindings(result, quiet) }).sort(
+    (a, b) => rank(b.severity) - rank(a.severity),
+  );
   const rows: string[] = [];
   let size = 0;
   for (const { severity, rule, file, line, message } of entries) {
@@ -17,5 +20,5 @@ export function markdownReport(result: RunResult): string {
   }
   const table = rows.length ? ['', '| Level | Rule | Where | What |', '|---|---|---|---|', ...rows] : [];
   const rest = rows.length < entries.length ? ['', `${entries.length - rows.length} more are in the full report.`] : [];
-  return ['### helm lint-dns', '', `${summaryOf(result)}.`, ...table, ...rest, ''].join('\n');
+  return ['### helm lint-dns', '', `${markdown(summaryOf(result, quiet))}.`, ...table, ...rest, ''].join('\n');
 }
