@@ -13,6 +13,7 @@ flags:
   - kube-version
   - a
   - api-versions
+  - skip-schema-validation
   - no-explore
   - max-renders
   - cluster-domain

@@ -19,6 +19,7 @@ import type { Options } from './options.js';
 import { isExcluded, selectCharts } from './selection.js';
 import { baselineOf, cacheFolder, settingsFrom } from './settings.js';
 import { progressLine, writeReports } from './streams.js';
+import { suppliedValues } from './supplied-values.js';
 
 /** An ignore that this run's charts did not use may be for another chart, unless the run took all that the config governs. */
 async function unusedIgnores(
@@ -45,7 +46,7 @@ async function unusedIgnores(
 
 export async function lintCommand(helm: Helm, jobs: Jobs, paths: string[], options: Options): Promise<RunResult> {
   const { manifests, charts: chartPaths } = partPaths(paths, options);
-  const flags = await settingsFrom(helm, paths, options, process.env);
+  const flags = { ...(await settingsFrom(options, process.env)), ...(await suppliedValues(helm, paths, options)) };
   const cache = options.cache ? new Cache(cacheFolder(options, process.env)) : undefined;
   const { tasks, failed } =
     manifests.length && !chartPaths.length
@@ -72,6 +73,6 @@ export async function lintCommand(helm: Helm, jobs: Jobs, paths: string[], optio
   if (!options.printSubjects || charts.some(({ problems }) => problems.length))
     writeReports(result, options, mode.product ? process.stderr : process.stdout);
   if (options.updateBaseline)
-    process.stderr.write(`Wrote ${plural(result.baselined, 'finding')} to ${printable(options.baseline ?? 'the baseline')}.\n`);
+    process.stderr.write(`Wrote ${plural(result.baselined, 'finding')} to ${printable(baseline?.name ?? '')}.\n`);
   return result;
 }

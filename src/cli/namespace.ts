@@ -1,6 +1,5 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { lazy } from '../base/collections.js';
 import type { Helm } from '../helm/process.js';
 import type { NamespaceChoice } from '../run/jobs.js';
 import type { Options } from './options.js';
@@ -17,18 +16,21 @@ function helmsArguments(): string[] {
 }
 
 /** Helm takes `-n` for itself, and hands on one variable for the flag, the environment, the kubeconfig and none of them. */
-export function namespaceChoice(helm: Helm, options: Options, env: NodeJS.ProcessEnv): NamespaceChoice {
+async function isUsersOwn(helm: Helm, env: NodeJS.ProcessEnv): Promise<boolean> {
+  if (!env.HELM_NAMESPACE) return false;
+  if (env.HELM_PLUGIN_NAME && helmsArguments().some((word) => /^(?:-n|--namespace)(?:=|$)/.test(word))) return true;
+  const kubeconfigs = await helm.run(['env', 'HELM_NAMESPACE', '--namespace=']);
+  return !kubeconfigs.ok || kubeconfigs.stdout.trim() !== env.HELM_NAMESPACE;
+}
+
+/** The user's word beats the config, and the config beats the kubeconfig. */
+export function namespaceChoice(options: Options, env: NodeJS.ProcessEnv): NamespaceChoice {
   const helms = env.HELM_NAMESPACE || 'default';
-  const isUsersOwn = lazy(async (): Promise<boolean> => {
-    if (!env.HELM_NAMESPACE) return false;
-    if (env.HELM_PLUGIN_NAME && helmsArguments().some((word) => /^(?:-n|--namespace)(?:=|$)/.test(word))) return true;
-    const kubeconfigs = await helm.run(['env', 'HELM_NAMESPACE', '--namespace=']);
-    return !kubeconfigs.ok || kubeconfigs.stdout.trim() !== helms;
-  });
-  return async (configured) => {
+  let isOwn: Promise<boolean> | undefined;
+  return async (helm, configured) => {
     if (options.namespace) return options.namespace;
     // An author's check stays out of `default`, where a name with that namespace written in would pass.
     if (helms === 'default' && !options.clusterDomain) return configured;
-    return !configured || configured === helms || (await isUsersOwn()) ? helms : configured;
+    return !configured || configured === helms || (await (isOwn ??= isUsersOwn(helm, env))) ? helms : configured;
   };
 }

@@ -5,14 +5,11 @@ import { displayPath, statOf } from '../base/paths.js';
 import { unique } from '../base/text.js';
 import { setsFromGlobs } from '../config/values-sets.js';
 import { Baseline } from '../findings/baseline.js';
-import { shownUrl } from '../helm/credentials.js';
 import type { Transport } from '../helm/download.js';
-import type { Helm } from '../helm/process.js';
 import type { Job } from '../run/job.js';
 import type { FlagSettings } from '../run/jobs.js';
 import { namespaceChoice } from './namespace.js';
 import type { Options } from './options.js';
-import { suppliedValues, valuesSources } from './supplied-values.js';
 
 export function transportOf({ caFile, certFile, keyFile, insecureSkipTlsVerify, plainHttp }: Options): Transport {
   return { caFile, certFile, keyFile, insecureSkipTlsVerify, plainHttp };
@@ -32,22 +29,20 @@ function sourcesOf(options: Options, env: NodeJS.ProcessEnv): FlagSettings['sour
   };
 }
 
-export async function settingsFrom(helm: Helm, paths: string[], options: Options, env: NodeJS.ProcessEnv): Promise<FlagSettings> {
+/** Without `-f` and the `--set` family, which only the check of charts takes. */
+export async function settingsFrom(options: Options, env: NodeJS.ProcessEnv): Promise<FlagSettings> {
   if (options.printValues && !options.clusterDomain)
     throw new InputError('--print-values needs the domain to move to. Add --cluster-domain DOMAIN.');
-  const sources = valuesSources(options);
-  if ([...sources, ...paths, ...(options.releases ?? [])].filter((name) => name === '-').length > 1)
-    throw new InputError('Standard input can be read only once, and "-" is named twice. Put one of them in a file.');
-  const addresses = [...sources, ...paths, options.repo ?? ''];
   return {
-    ...(await suppliedValues(helm, options)),
+    valuesFiles: [],
+    setFlags: [],
+    hasCredentials: false,
     valuesSets: setsFromGlobs(options.valuesSet ?? []),
     releaseName: options.releaseName,
-    chooseNamespace: namespaceChoice(helm, options, env),
+    chooseNamespace: namespaceChoice(options, env),
     kubeVersion: options.kubeVersion,
     apiVersions: options.apiVersions ?? [],
     skipSchemaValidation: Boolean(options.skipSchemaValidation),
-    hasCredentials: Boolean(options.username) || addresses.some((address) => shownUrl(address) !== address),
     explore: options.explore && !options.clusterDomain,
     exploreNotes: Boolean(options.fix || options.diff),
     maxRenders: options.maxRenders,

@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { lazy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { asText } from '../base/json.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
@@ -11,8 +10,6 @@ import { fetchWithHelm, isAddress } from '../helm/getter.js';
 import type { Helm } from '../helm/process.js';
 import type { Options } from './options.js';
 
-const standardInput = lazy(() => readFileSync(0));
-
 function setFiles({ setFile = [] }: Options): [key: string, name: string][] {
   return setFile.flatMap((text) => {
     const pairs = setFlagPairs('--set-file', text);
@@ -20,12 +17,6 @@ function setFiles({ setFile = [] }: Options): [key: string, name: string][] {
     return pairs.map(([key, name]): [string, string] => [key, asText(name)]);
   });
 }
-
-/** The files, addresses and `-` that `-f` and `--set-file` name. */
-export const valuesSources = (options: Options): string[] => [
-  ...(options.values ?? []),
-  ...setFiles(options).map(([, name]) => name),
-];
 
 function inline(flag: SetFlagName, texts: string[] = []): SetFlag[] {
   return texts.map((text) => {
@@ -36,9 +27,16 @@ function inline(flag: SetFlagName, texts: string[] = []): SetFlag[] {
 }
 
 /** `-f` and the `--set` family. Each source is read once, as standard input cannot be read again and an address should not be. */
-export async function suppliedValues(helm: Helm, options: Options): Promise<Pick<Settings, 'valuesFiles' | 'setFlags'>> {
+export async function suppliedValues(
+  helm: Helm,
+  paths: string[],
+  options: Options,
+): Promise<Pick<Settings, 'valuesFiles' | 'setFlags' | 'hasCredentials'>> {
+  const sources = [...(options.values ?? []), ...setFiles(options).map(([, name]) => name), ...paths, options.repo ?? ''];
+  if (sources.filter((name) => name === '-').length > 1)
+    throw new InputError('Standard input can be read only once, and "-" is named twice. Put one of them in a file.');
   const read = async (name: string, what: string): Promise<TextFile> => {
-    if (name === '-') return { name, ...toUtf8(standardInput()) };
+    if (name === '-') return { name, ...toUtf8(readFileSync(0)) };
     if (!isAddress(name)) return readTextFile(name, what);
     if (options.offline && /^(?:https?|oci):/i.test(name))
       throw new InputError(`--offline forbids a download of the ${what} ${shownUrl(name)}. Name a copy on disk.`);
@@ -57,5 +55,5 @@ export async function suppliedValues(helm: Helm, options: Options): Promise<Pick
     ...fromFiles,
     ...inline('--set-literal', options.setLiteral),
   ];
-  return { valuesFiles, setFlags };
+  return { valuesFiles, setFlags, hasCredentials: Boolean(options.username) || sources.some((name) => shownUrl(name) !== name) };
 }

@@ -39,6 +39,6 @@ export function findChartTestingConfig(env: NodeJS.ProcessEnv): ChartTestingConf
     chartDirs: chartDirs.length ? chartDirs : ['charts'],
     charts: list('charts'),
     excludedCharts: list('excluded-charts'),
-    excludeDeprecated: list('exclude-deprecated').some((word) => /^(?:1|t|true|y|yes|on)$/i.test(word)),
+    excludeDeprecated: /^(?:1|t|true|y|yes|on)$/i.test(env.CT_EXCLUDE_DEPRECATED || String(settings['exclude-deprecated'])),
   };
 }

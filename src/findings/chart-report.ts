@@ -39,8 +39,8 @@ export interface ChartReport {
   taken?: TakenChart[];
   failOn?: FailOn;
   isCached?: boolean;
-  /** What `--fix` repaired, and the patch that does so. */
-  fixed?: { count: number; patch: string };
+  /** What `--fix` repaired, the patch that does so, and what that leaves to the maintainer. */
+  fixed?: { count: number; patch: string; remarks?: string[] };
 }
 
 export function emptyReport(path: string, name: string, status: ChartReport['status']): ChartReport {

@@ -26,11 +26,14 @@ function chartArgs(location: ChartLocation): string[] {
 /** Our render had a probe in each domain value. Where a branch on the way depends on that, the command needs one too. */
 function probeChanges({ domains, program }: ChartAnalysis, { subject, guards, set }: LocatedViolation): Change[] {
   if (!literalOf(subject) || subject.facts.origin === 'domain-value' || !set) return [];
-  const tested = new Set(keysIn(...guards().map(({ test }) => test)).map(({ path }) => formatPath(path)));
   const holdsProbe = (value: unknown): boolean => typeof value === 'string' && program.markers.markersIn(value).length > 0;
-  const needed = domains.values.filter(
-    ({ key, path }) => tested.has(key) && program.keys.at(path).comparedWith.size && holdsProbe(getIn(set.world.values, path)),
+  const compared = domains.values.filter(
+    ({ path }) => program.keys.at(path).comparedWith.size && holdsProbe(getIn(set.world.values, path)),
   );
+  // The guards are costly to work out.
+  if (!compared.length) return [];
+  const tested = new Set(keysIn(...guards().map(({ test }) => test)).map(({ path }) => formatPath(path)));
+  const needed = compared.filter(({ key }) => tested.has(key));
   return needed.map((value) => ({ kind: 'value', path: value.path, value: inForm(value, OTHER_DOMAIN) }));
 }
 

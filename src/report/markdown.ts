@@ -2,6 +2,7 @@ import { rank } from '../base/severity.js';
 import type { RunResult } from '../findings/run-result.js';
 import { entriesOf, shownFindings } from './entries.js';
 import { markdown } from './escape.js';
+import { releaseTable } from './releases.js';
 import { summaryOf } from './summary.js';
 
 // GitHub refuses a comment of more than 65,536 characters.
@@ -20,5 +21,7 @@ export function markdownReport(result: RunResult, { quiet }: { quiet: boolean })
   }
   const table = rows.length ? ['', '| Level | Rule | Where | What |', '|---|---|---|---|', ...rows] : [];
   const rest = rows.length < entries.length ? ['', `${entries.length - rows.length} more are in the full report.`] : [];
-  return ['### helm lint-dns', '', `${markdown(summaryOf(result, quiet))}.`, ...table, ...rest, ''].join('\n');
+  return ['### helm lint-dns', '', `${markdown(summaryOf(result, quiet))}.`, ...releaseTable(result), ...table, ...rest, ''].join(
+    '\n',
+  );
 }

@@ -3,6 +3,7 @@ import type { ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
 import type { RunResult } from '../findings/run-result.js';
 import { shownFindings } from './entries.js';
+import { releasesSummary } from './releases.js';
 
 const NOT_EXPLORED = 'not-explored';
 const MAX_KEYS = 3;
@@ -74,13 +75,14 @@ export function summaryOf(result: RunResult, quiet: boolean): string {
   const hidden = findings.length - shown.length;
   const unexplored = findings.filter(({ rule }) => rule === NOT_EXPLORED).length;
   const found = levelCounts(shown) || (hidden ? 'No errors or warnings' : baselined ? 'No new findings' : 'No findings');
+  const ofNotes = [unexplored && `${plural(unexplored, 'place')} not explored`, hidden && `${plural(hidden, 'note')} hidden`];
+  if (result.releases) return joined([releasesSummary(result, [found]), ...ofNotes], '; ').replace('; No ', '; no ');
   const parts = [
     count('failed') && `${plural(count('failed'), noun)} could not be checked`,
     checked.length
       ? joined([`${found} in ${scopeOf(checked, shown, noun, isAlone)}`, contentOf(checked, isAlone)], ': ')
       : levelCounts(shown),
-    unexplored && `${plural(unexplored, 'place')} not explored`,
-    hidden && `${plural(hidden, 'note')} hidden`,
+    ...ofNotes,
     count('skipped') && `${plural(count('skipped'), 'library chart')} skipped`,
     baselined && `${baselined} in the baseline`,
   ];

@@ -1,11 +1,13 @@
 import { groupBy } from '../base/collections.js';
 import { plural, unique } from '../base/text.js';
 import type { ChartReport } from '../findings/chart-report.js';
+import { isReleaseReport } from '../findings/release-report.js';
 import type { RunResult } from '../findings/run-result.js';
 import { BOUND_HIT, shownFindings } from './entries.js';
 import { printable } from './escape.js';
 import { findingBlocks } from './finding-blocks.js';
 import { Layout } from './layout.js';
+import { releaseBlocks } from './releases.js';
 import { summaryOf } from './summary.js';
 
 export interface TextOptions {
@@ -22,8 +24,9 @@ export function textReport(result: RunResult, options: TextOptions): string {
   const layout = new Layout(options);
   const blocks = [
     ...findingBlocks(shownFindings(result, options.quiet), layout, options.verbose),
-    ...result.charts.flatMap((chart) => chartBlocks(chart, options, layout)),
-    options.quiet ? [] : takenLines(result.charts, layout),
+    ...result.charts.flatMap((chart) => (isReleaseReport(chart) ? [] : chartBlocks(chart, options, layout))),
+    options.quiet || (result.releases && !options.verbose) ? [] : takenLines(result.charts, layout),
+    ...releaseBlocks(result, layout.colours, options.quiet),
     summaryLines(result, options, layout),
   ];
   return blocks
@@ -80,11 +83,16 @@ function summaryLines(result: RunResult, { isDryRun, quiet }: TextOptions, layou
     cached && `${cached} from the cache`,
     `${result.seconds.toFixed(1)} s`,
   ];
-  const isDomainUnchecked = result.charts.some(({ manifests }) => manifests?.count && !manifests.isDomainChecked);
+  const isDomainUnchecked =
+    result.releases?.isDomainChecked === false ||
+    result.charts.some(({ manifests }) => manifests?.count && !manifests.isDomainChecked);
   const isClean = !result.failing.size && !result.charts.some(({ isUnchecked }) => isUnchecked);
   const remarks = [
     isDomainUnchecked && "The domain in manifests was not checked: name your cluster's with --cluster-domain.",
-    fixed && `${isDryRun ? 'The patch fixes' : 'Fixed'} ${plural(fixed, 'finding')}, with the same output as before.`,
+    fixed && `${isDryRun ? 'The patch fixes' : 'Fixed'} ${plural(fixed, 'finding')}, proved by rendering before and after.`,
+    ...result.charts.flatMap(({ path, fixed }) =>
+      (fixed?.remarks ?? []).map((remark) => (result.charts.length > 1 ? `${path}: ${remark}` : remark)),
+    ),
   ];
   const summary = layout.wrapped(`${summaryOf(result, quiet)} (${cost.filter(Boolean).join(', ')})`);
   return [

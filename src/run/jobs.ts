@@ -16,7 +16,7 @@ import { withHousekeeping, type Rule } from '../rules/rule.js';
 import type { Job } from './job.js';
 
 /** The namespace to render in, given the config's. Nothing, if no one names any. */
-export type NamespaceChoice = (configured: string | undefined) => Promise<string | undefined>;
+export type NamespaceChoice = (helm: Helm, configured: string | undefined) => Promise<string | undefined>;
 
 /** The settings as the flags give them. The config fills in what they leave open. */
 export interface FlagSettings extends Omit<Settings, 'namespace'> {
@@ -106,7 +106,7 @@ export class Jobs {
       config,
       settings: {
         ...flags,
-        namespace: (await chooseNamespace(config.namespace)) ?? defaultNamespace,
+        namespace: (await chooseNamespace(helm, config.namespace)) ?? defaultNamespace,
         hasBaseline: flags.hasBaseline || config.baseline !== undefined,
         skipMissingDependencies: flags.skipMissingDependencies || missing === 'skip',
       },
