@@ -1,10 +1,10 @@
-import { chmodSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, statSync, symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readTextFile } from '../src/base/text-file.ts';
 import { writeFiles } from '../src/fix/write.ts';
-import { chart, chartWorkspace, configMap, DOMAIN, FAULTY, HARD, pod, SOFT, withArgs } from './support/charts.js';
-import { Workspace } from './support/workspace.js';
+import { chart, chartWorkspace, configMap, DOMAIN, FAULTY, HARD, metadata, pod, SOFT, withArgs } from './support/charts.js';
+import { HELM, serving, Workspace } from './support/workspace.js';
 
 /** Fixes a chart whose files hold `«before»«after»` pairs, and compares every file. A second run must change nothing. */
 async function expectFixed(files, status = 0) {
@@ -140,9 +140,186 @@ test('an edit that cannot be proved is dropped alone, and its finding says why',
   );
 });
 
-test('a set that chooses another domain keeps its output, so the literal stays', async () => {
-  const { findings } = await expectFixed({ ...FAULTY, 'ci/other-values.yaml': 'clusterDomain: corp.example\n' }, 1);
-  assert.match(findings[0].notFixed, 'ci/other-values.yaml');
+const reasons = ({ findings }) => findings.flatMap(({ notFixed }) => notFixed ?? []);
+const OWN = `db.{{ .Release.Namespace }}.svc.${value()}`;
+
+test('under a set that chooses another domain, the output may change as if that domain were typed in', () =>
+  expectFixed({
+    'values.yaml': DOMAIN,
+    'ci/other-values.yaml': 'clusterDomain: corp.example\n',
+    'templates/cm.yaml': configMap(
+      `a: ${OWN}`,
+      'b: db\\.svc\\.«cluster\\.local»«{{ .Values.clusterDomain | replace "." "\\\\." }}»',
+    ),
+    'templates/sum.yaml': configMap('sum: {{ include (print $.Template.BasePath "/cm.yaml") . | sha256sum }}'),
+  }));
+
+test('a set that empties the value would lose its domain, so the literal stays', async () => {
+  const report = await expectFixed({ ...FAULTY, 'ci/empty-values.yaml': 'clusterDomain: ""\n' }, 1);
+  assert.match(reasons(report)[0], 'ci/empty-values.yaml');
+});
+
+test('text that some branch prints without tpl gets no action', async () => {
+  const report = await expectFixed(
+    {
+      'values.yaml': `${DOMAIN}raw: false\na: a.b.svc.cluster.local\nb: b.b.svc.cluster.local\nc: c.b.svc.${value()}\n`,
+      'files/d.conf': 'd.b.svc.cluster.local',
+      'templates/_helpers.tpl':
+        '{{- define "render" }}{{ if contains "{{" .value }}{{ tpl .value .context }}{{ else }}{{ .value }}{{ end }}{{ end }}\n',
+      'templates/cm.yaml': configMap(
+        'a: {{ tpl .Values.a . }}{{ if .Values.raw }} {{ .Values.a }}{{ end }}',
+        'b: {{ tpl .Values.b . }}{{ if lookup "v1" "Secret" "a" "b" }} {{ .Values.b }}{{ end }}',
+        'c: {{ include "render" (dict "value" .Values.c "context" $) }}',
+        'd: {{ tpl (.Files.Get "files/d.conf") . }}{{ if lookup "v1" "Secret" "a" "b" }} {{ .Files.Get "files/d.conf" }}{{ end }}',
+      ),
+    },
+    1,
+  );
+  assert.equal(
+    reasons(report).map((reason) => /without tpl|under raw=true/.exec(reason)?.[0]),
+    ['without tpl', 'under raw=true', 'without tpl'],
+  );
+});
+
+test("a value that may mean something else than this cluster's domain is not used", async () => {
+  const added = `«»«\n# ${NEW_VALUE}\n${DOMAIN}»`;
+  for (const [values, read] of [
+    ['remoteCluster: {domain: cluster.local}', 'db.{{ .Release.Namespace }}.svc.{{ .Values.remoteCluster.domain }}'],
+    ['east: {clusterDomain: cluster.local}', 'db.shop.svc.{{ .Values.east.clusterDomain }}'],
+    ['clusterName: cluster.local', '{{ .Values.clusterName }}'],
+  ])
+    await expectFixed({ 'values.yaml': `${values}\n${added}`, 'templates/cm.yaml': configMap(`a: ${OWN}`, `b: ${read}`) });
+});
+
+test("an idiom that also reads a peer's domain is not copied", () =>
+  expectFixed({
+    'values.yaml': `${DOMAIN}peer: {clusterDomain: ""}\n`,
+    'templates/_helpers.tpl': '{{- define "peer" }}{{ .Values.peer.clusterDomain | default .Values.clusterDomain }}{{ end }}\n',
+    'templates/cm.yaml': configMap(`a: ${OWN}`, 'b: b.shop.svc.{{ include "peer" . }}', 'c: c.shop.svc.{{ include "peer" . }}'),
+  }));
+
+test('an idiom is proved with each value that it reads changed', async () => {
+  const report = await expectFixed(
+    {
+      'values.yaml': 'clusterDomain: ""\n',
+      'templates/_helpers.tpl':
+        '{{- define "end" }}{{ with .Values.clusterDomain }}{{ . }}:8443{{ else }}cluster.local{{ end }}{{ end }}\n',
+      'templates/cm.yaml': configMap(`a: ${HARD}`, 'b: b.shop.svc.{{ include "end" . }}'),
+    },
+    1,
+  );
+  assert.match(reasons(report)[0], 'change the output under clusterDomain=');
+});
+
+test("a subchart's global is declared in the parent, in the map that is there", async () => {
+  const subchart = {
+    'charts/db/Chart.yaml': metadata('db'),
+    'charts/db/values.yaml': 'global: {clusterDomain: cluster.local}\n',
+    'charts/db/templates/cm.yaml': configMap('a: a.b.svc.{{ .Values.global.clusterDomain }}'),
+    'templates/cm.yaml': configMap('a: a.b.svc.«cluster.local»«{{ .Values.global.clusterDomain }}»'),
+  };
+  await expectFixed({ ...subchart, 'values.yaml': `global: # shared\n«»«    # ${NEW_VALUE}\n    ${DOMAIN}»    region: east\n` });
+  await expectFixed({
+    ...subchart,
+    'values.yaml': 'global: {«»«clusterDomain: cluster.local»}\n',
+    'values.schema.json': `{"properties": {"global": {"additionalProperties": false, "properties": {«»«"clusterDomain": {"type":"string","description":"${NEW_VALUE}"}»}}}}`,
+  });
+});
+
+test('a policy is not added where hostNetwork prints as false, or where a value can set one', async () => {
+  const sink = withArgs('a.b.svc');
+  const guarded = '«»«\n  {{- if eq (.Values.text | toString) "true" }}\n  dnsPolicy: ClusterFirstWithHostNet\n  {{- end }}»';
+  const { findings } = await expectFixed(
+    {
+      'values.yaml': 'text: "false"\nmore: {}\n',
+      'ci/host-values.yaml': 'text: "true"\n',
+      'templates/text.yaml': pod(`hostNetwork: {{ .Values.text }}${guarded}`, sink),
+      'templates/more.yaml': pod('hostNetwork: true', sink, '{{- with .Values.more }}{{ toYaml . | nindent 2 }}{{ end }}'),
+      'templates/upgrade.yaml': pod(
+        'hostNetwork: true',
+        sink,
+        '{{- if .Release.IsUpgrade }}',
+        'dnsPolicy: Default',
+        '{{- end }}',
+      ),
+    },
+    1,
+  );
+  assert.equal(
+    [...new Set(findings.filter(({ notFixed }) => notFixed).map(({ file }) => file))],
+    ['chart/templates/more.yaml', 'chart/templates/upgrade.yaml'],
+  );
+});
+
+test("a new value gets its row in the README's table, and the report says what is left", async () => {
+  const files = { 'values.yaml': 'affinity: {}\nnameOverride: ""\nreplicas: 1\n', 'templates/cm.yaml': configMap(`a: ${HARD}`) };
+  const tables = {
+    sorted: `| Key | Type | Default | Description |
+|-----|------|---------|-------------|
+| affinity | object | \`{}\` |  |
+«| clusterDomain | string | \`"cluster.local"\` | ${NEW_VALUE} |
+»| nameOverride | string | \`""\` |  |`,
+    aligned: `| Name            | Description                            | Value           |
+| --------------- | -------------------------------------- | --------------- |
+| \`replicas\`      | How many                               | \`1\`             |
+| \`nameOverride\`  | The name                               | \`""\`            |
+«| \`clusterDomain\` | ${NEW_VALUE}   | \`cluster.local\` |
+»| \`affinity\`      | Where                                  | \`{}\`            |`,
+    bare: `Parameter | Description | Default\r\n--- | --- | ---\r\nreplicas | How many | 1\r\naffinity | Where | none«\r\nclusterDomain | ${NEW_VALUE} | cluster.local»\r`,
+  };
+  const readme = (table) => `# App\n\n| Name | Version |\n|---|---|\n| replicas | 1 |\n\n${table}\n\nThe end.\n`;
+  const workspace = new Workspace();
+  for (const [name, table] of Object.entries(tables))
+    workspace.write(
+      chart({ ...files, '.helmignore': name === 'bare' ? '*.md' : '', 'README.md': readme(table.replace(/«[^»]*»/, '')) }, name),
+    );
+  await workspace.lint(['.', '--fix']);
+  for (const [name, table] of Object.entries(tables))
+    assert.fixture(workspace.read(`${name}/README.md`), readme(table.replace(/[«»]/g, '')));
+});
+
+test('a read-only file is left alone, and what a killed run left is cleared', async () => {
+  const left = 'chart/templates/db/.lint-dns-99999999-0.tmp';
+  const workspace = new Workspace({
+    ...chart({ ...FAULTY, 'templates/db/cm.yaml': configMap(`a: ${HARD}`) }),
+    [left]: '{{ half',
+  });
+  chmodSync(workspace.path('chart/templates/cm.yaml'), 0o444);
+  assert.equal(reasons(await workspace.report(['chart', '--fix'])), ['chart/templates/cm.yaml is read-only']);
+  assert.equal(
+    ['cm.yaml', 'db/cm.yaml'].map((name) => workspace.read(`chart/templates/${name}`)),
+    [FAULTY['templates/cm.yaml'], configMap(`a: ${SOFT}`)],
+  );
+  assert.not(existsSync(workspace.path(left)));
+});
+
+test('a plain repair is proved by the renders of its two checks, and a Helm that is killed changes nothing', async () => {
+  const workspace = new Workspace({
+    ...chart(FAULTY),
+    ...chart({ ...FAULTY, 'templates/sum.yaml': configMap('a: {{ include "app/templates/cm.yaml" . | sha1sum }}') }, 'summed'),
+    helm: `#!/bin/sh\n[ "$1" = template ] && echo >> renders && [ $(wc -l < renders) -gt 4 ] && kill -KILL $$\nexec "${HELM}" "$@"\n`,
+  });
+  chmodSync(workspace.path('helm'), 0o755);
+  const options = { env: { HELM_BIN: workspace.path('helm') } };
+  assert.match((await workspace.lint(['chart', '--diff'], options)).stdout, `+  a: ${SOFT}`);
+  assert.is(workspace.read('renders').length, 2);
+  assert.is((await workspace.lint(['summed', '--fix'], options)).status, 2);
+  assert.is(workspace.read('summed/templates/cm.yaml'), FAULTY['templates/cm.yaml']);
+});
+
+test('--diff of a packaged or remote chart gives the patch for its source', async () => {
+  const workspace = new Workspace(chart({ 'templates/cm.yaml': configMap(`a: ${HARD}`) }, 'charts/app'));
+  await workspace.helm('package', 'charts/app', '--destination', 'served');
+  const refused = await workspace.report(['served/app-0.1.0.tgz', '--fix']);
+  assert.match(reasons(refused)[0], '--diff');
+  const packaged = await workspace.lint(['served/app-0.1.0.tgz', '--diff']);
+  const remote = await serving(workspace.path('served'), async (url) => {
+    await workspace.helm('repo', 'index', 'served', '--url', url);
+    return workspace.lint(['app', '--repo', url, '--diff']);
+  });
+  assert.equal([packaged.status, remote.stdout], [0, packaged.stdout]);
+  assert.is((await workspace.run('git', ['apply', '--directory=charts'], { input: remote.stdout })).status, 0);
+  assert.equal((await workspace.report(['charts/app'])).lines, []);
 });
 
 test('modes are kept, and a file outside the chart is left alone', async () => {

@@ -164,6 +164,15 @@ strings:
     {{- include "ports" . | nindent 4 }}
     - name: wrong <<<`),
   },
+  'a helper that only prints a parameter leads to its call': {
+    helpers: '{{- define "backend" }}\nname: {{ .service | quote }}\n{{- end }}',
+    template: widget(`
+  backends:
+    - {{- include "backend" (dict "service" "wrong-one") | nindent 6 }} <<<
+    - {{- include "backend" (dict "service" "sound") | nindent 6 }}
+    - {{- include "backend" (dict
+        "service" (print "wrong-" .Release.Name)) | nindent 6 }} <<<`),
+  },
   'a template in the values': {
     values: `
 templated: |

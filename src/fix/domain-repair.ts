@@ -1,16 +1,19 @@
-import { getIn, type Path } from '../base/json.js';
+import { remember } from '../base/collections.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import type { Chart } from '../chart/chart.js';
+import type { Instance } from '../chart/instances.js';
 import type { Literal } from '../chart/markers.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
-import { ownDomainValues, type DomainValue } from '../domain/domain-values.js';
+import { inForm, type DomainValue } from '../domain/domain-values.js';
+import { isDeclaredOnlyBelow, pathInside, usableDomainValue } from '../domain/own-domain.js';
 import { DEFAULT_DOMAIN } from '../resources/resources.js';
 import type { Site } from '../template/expression.js';
 import { verbsIn } from '../template/functions.js';
-import { accessAt } from '../domain/value-access.js';
+import { accessAt, encountersOf } from '../domain/value-access.js';
 import { idiomOf } from './idiom.js';
-import { insertion, type Edit, type Refusal } from './edits.js';
+import { insertion, type Edit } from './edits.js';
 import { declareValue, NEW_KEY } from './new-value.js';
+import type { Plan, Refusal } from './plan.js';
 
 interface Replacement {
   file: TextFile;
@@ -22,31 +25,30 @@ interface Replacement {
 
 const CLOSER = Number.MAX_SAFE_INTEGER;
 
+const chosenValues = new WeakMap<Instance, DomainValue | undefined>();
+
 /** Replaces a literal with its chart's domain value, which is declared first if there is none. */
-export function repairLiteral(analysis: ChartAnalysis, literal: Literal, file: TextFile, chart: Chart): Edit[] | Refusal {
-  const { program, domains } = analysis;
-  const encounters = program.encounters.filter(({ text }) => text.toLowerCase().includes(literal.marker));
-  const [encounter] = encounters;
+export function repairLiteral(analysis: ChartAnalysis, literal: Literal, file: TextFile, chart: Chart): Plan | Refusal {
+  const { program } = analysis;
+  const [encounter] = encountersOf(program, literal);
   if (!encounter) return 'this text does not go through tpl, so it cannot hold a value';
-  const instances = program.instances.filter((instance) => instance.chart === chart);
-  const [instance = program.root] = instances;
-  const isUsable = ({ path, key, isDeclared, isEvident }: DomainValue): boolean =>
-    (isEvident || !/ingress|host|mail|env/i.test(key)) &&
-    (isDeclared || path.length === instance.prefix.length + 1) &&
-    path.every((step) => typeof step === 'string');
-  const globals = domains.values.filter(({ path }) => path[0] === 'global' && getIn(instance.values, path) !== undefined);
-  const value = [...ownDomainValues(domains, instance), ...globals].find(isUsable);
+  const instance = program.instances.find((each) => each.chart === chart) ?? program.root;
+  const value = remember(chosenValues, instance, () => usableDomainValue(analysis, instance));
   if (!value && instance.values[NEW_KEY] !== undefined) return `the chart already uses ${NEW_KEY} for something else`;
 
-  const inside: Path = value ? value.path.slice(value.path[0] === 'global' ? 0 : instance.prefix.length) : [NEW_KEY];
+  const inside = value ? pathInside(value, instance) : [NEW_KEY];
   const access = accessAt(program, literal, inside);
   if (!access) return 'this helper is not handed the values by every caller';
-  const idiom = value && !value.form.prefix && access.root ? idiomOf(chart, access.root) : undefined;
-  const replacement = inLiteralsForm(file, literal, idiom ?? access.code, value, Boolean(idiom));
+  const isNew = !value || isDeclaredOnlyBelow(value, instance);
+  const idiom = value && !value.form.prefix && access.root ? idiomOf(analysis, instance, access.root) : undefined;
+  const replacement = inLiteralsForm(file, literal, idiom?.code ?? access.code, value, Boolean(idiom));
   const edits = encounter.site.operand
     ? editString(replacement, literal, encounter.site)
     : [{ ...replacement, text: `{{ ${replacement.code} }}` }];
-  return typeof edits === 'string' || value ? edits : [...edits, ...declareValue(chart)];
+  if (typeof edits === 'string') return edits;
+  const declared = isNew ? declareValue(chart, inside, value ? inForm(value, DEFAULT_DOMAIN) : DEFAULT_DOMAIN) : undefined;
+  const reads = idiom?.reads ?? [value ?? { path: [...instance.prefix, NEW_KEY], form: { prefix: '', suffix: '' } }];
+  return { edits, declared, literal, reads, isIndirect: Boolean(idiom ?? value?.isUnset) };
 }
 
 /** Takes in the `svc.` and the dots that the value has, or else strips them from it. */
@@ -85,7 +87,7 @@ function editString(
 ): Edit[] | Refusal {
   const text = textOf(file);
   // In a templated value, the template's offsets are not the file's.
-  const shift = literal.offset - source.text.toLowerCase().indexOf(literal.marker);
+  const shift = source.file ? 0 : literal.offset - source.text.toLowerCase().indexOf(literal.marker);
   const [open, close] = [(operand?.start ?? 0) + shift, (operand?.end ?? 0) + shift];
   const quote = text[open] ?? '';
   if (!operand || !command || !/["`]/.test(quote) || text[close - 1] !== quote)

@@ -1,4 +1,4 @@
-import { groupBy, uniqueBy } from '../base/collections.js';
+import { countWhile, groupBy, uniqueBy } from '../base/collections.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 
 export interface Edit {
@@ -10,9 +10,6 @@ export interface Edit {
   order?: number;
 }
 
-/** Why a finding has no repair. */
-export type Refusal = string;
-
 export const insertion = (file: TextFile, at: number, text: string, order = 0): Edit => ({
   file,
   start: at,
@@ -23,27 +20,35 @@ export const insertion = (file: TextFile, at: number, text: string, order = 0): 
 
 export const lineEndOf = (text: string): string => (text.includes('\r\n') ? '\r\n' : '\n');
 
-function byFile(edits: Edit[]): Map<TextFile, Edit[]> {
+/** Each file's distinct edits, in their order. */
+export function byFile(edits: Edit[]): Map<TextFile, Edit[]> {
   const distinct = uniqueBy(edits, ({ file, start, end, text, order }) => JSON.stringify([file.name, start, end, text, order]));
-  return groupBy(
-    distinct.toSorted((a, b) => a.start - b.start || a.end - b.end || (a.order ?? 0) - (b.order ?? 0)),
-    ({ file }) => file,
-  );
+  const files = groupBy(distinct, ({ file }) => file);
+  for (const own of files.values()) own.sort((a, b) => a.start - b.start || a.end - b.end || (a.order ?? 0) - (b.order ?? 0));
+  return files;
+}
+
+/** The text between two offsets, with the edits made that lie there. */
+export function edited(source: string, edits: Edit[], from = 0, to = source.length): string {
+  const pieces = edits.map(({ start, text }, index) => source.slice(edits[index - 1]?.end ?? from, start) + text);
+  return pieces.join('') + source.slice(edits.at(-1)?.end ?? from, to);
 }
 
 /** The new text of each file. Every byte outside the edits stays. */
 export function applyEdits(edits: Edit[]): Map<TextFile, string> {
-  return new Map(
-    [...byFile(edits)].map(([file, own]) => {
-      const source = textOf(file);
-      const pieces = own.map(({ start, text }, index) => source.slice(own[index - 1]?.end ?? 0, start) + text);
-      return [file, pieces.join('') + source.slice(own.at(-1)?.end ?? 0)];
-    }),
-  );
+  return new Map([...byFile(edits)].map(([file, own]) => [file, edited(textOf(file), own)]));
 }
 
-/** Where an offset of the old text lies in the new. */
-export function shifted(edits: Edit[], file: TextFile, offset: number): number {
-  const before = (byFile(edits).get(file) ?? []).filter(({ end }) => end <= offset);
-  return before.reduce((moved, { start, end, text }) => moved + text.length - (end - start), offset);
+/** Tells where an offset of a file's old text lies in the new. */
+export function shifter(edits: Edit[]): (file: TextFile, offset: number) => number {
+  const shifts = new Map(
+    [...byFile(edits)].map(([file, own]) => {
+      let total = 0;
+      return [file, own.map(({ start, end, text }) => ({ end, total: (total += text.length - (end - start)) }))];
+    }),
+  );
+  return (file, offset) => {
+    const own = shifts.get(file) ?? [];
+    return offset + (own[countWhile(own, ({ end }) => end <= offset) - 1]?.total ?? 0);
+  };
 }

@@ -1,128 +1,111 @@
 import { InputError } from '../base/errors.js';
-import { textOf } from '../base/text-file.js';
-import { lineEnd, lineStart } from '../base/text.js';
+import { uninterrupted } from '../base/interrupts.js';
 import type { LoadedChart } from '../chart/chart.js';
-import { literalOf } from '../domain/domain-subjects.js';
+import type { ChartAnalysis } from '../domain/analysis.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import { problemOf } from '../findings/problems.js';
-import type { BackedFinding } from '../findings/to-findings.js';
+import { redactor } from '../findings/redact.js';
+import { sharingRenders } from '../render/renderer.js';
 import { checkChart, type Check } from '../run/check.js';
 import type { Job } from '../run/job.js';
-import { applyEdits, shifted } from './edits.js';
+import { whyNotEditable, type Purpose } from './editable.js';
+import { applyEdits } from './edits.js';
+import { removeLeftovers, withoutLeftovers } from './leftovers.js';
 import { patchOf } from './patch.js';
-import { Prover, repairedChart } from './proof.js';
-import { planRepair, withFixable, type Repair } from './repairs.js';
+import { declarationsOf, editsOf, type Refusal, type Repair } from './plan.js';
+import { Prover } from './proof.js';
+import { printedRaw } from './raw-uses.js';
+import { Remaining } from './remaining.js';
+import { remarksOn } from './remarks.js';
+import { editedChart } from './repaired-chart.js';
+import { planRepair, withFixable } from './repairs.js';
+import { trialsFor } from './trials.js';
 import { writeFiles } from './write.js';
 
 /** Repairs what can be proved, and reports what remains. Without `write`, the repairs are only in the patch. */
-export async function fixChart(job: Job, loaded: LoadedChart, write: boolean): Promise<ChartReport> {
+export function fixChart(job: Job, loaded: LoadedChart, write: boolean): Promise<ChartReport> {
+  if (write) removeLeftovers(loaded);
+  return sharingRenders(loaded.location, () => repair(job, withoutLeftovers(loaded), write ? 'write' : 'patch'));
+}
+
+async function repair(job: Job, loaded: LoadedChart, purpose: Purpose): Promise<ChartReport> {
   const before = await checkChart(job, loaded);
   const { analysis } = before;
-  if (!analysis || loaded.location.kind !== 'folder') return withReasons(before);
-  const planned = before.findings.flatMap((each) => {
-    const edits = planRepair(analysis, each);
-    return Array.isArray(edits) ? [{ backed: each, edits }] : [];
+  if (!analysis) return before.report;
+  const planned = before.findings.flatMap((backed) => {
+    const plan = planRepair(analysis, backed, purpose);
+    return typeof plan === 'object' ? [{ ...plan, backed }] : [];
   });
-  const dropped = new Map<Repair, string>();
-  const prover = new Prover(
-    job,
-    analysis,
-    before.renders.map(({ set }) => set),
-  );
-  const { repairs, after } = await prove(job, loaded, prover, planned, dropped).finally(() => prover.close());
-  for (const [repair, reason] of dropped) repair.backed.finding.notFixed = reason;
-  if (!after) return withReasons(before);
+  const dropped = new Map<Repair, Refusal>();
+  const proved = await prove(job, analysis, before, planned, dropped);
+  const redact = redactor(job.settings, loaded.top);
+  const explain = (reason: Refusal): string => redact(analysis.program.markers.restore(reason));
+  for (const [{ backed }, reason] of dropped) backed.finding.notFixed = explain(reason);
+  if (!proved) return withReasons(before, purpose);
 
-  for (const [repair, reason] of dropped)
-    for (const { finding } of findingsOnLineOf(repair, repairs, after)) finding.notFixed = reason;
-  const texts = applyEdits(repairs.flatMap(({ edits }) => edits));
-  const fixed = { count: repairs.length, patch: patchOf(texts, loaded.location.path) };
-  if (!write) return { ...withReasons(before), findings: remainingOf(before, after, repairs), fixed };
+  const { repairs, after } = proved;
+  const remaining = new Remaining(after, repairs);
+  for (const [each, reason] of dropped) for (const finding of remaining.at(each)) finding.notFixed = explain(reason);
+  const rows = declarationsOf(repairs)
+    .flatMap(({ readmeRow }) => readmeRow() ?? [])
+    .filter(({ file }) => !whyNotEditable(loaded, file, purpose));
+  const edits = [...editsOf(repairs), ...rows];
+  const fixed = { count: repairs.length, patch: patchOf(edits, loaded), remarks: remarksOn(loaded, repairs, rows) };
+  if (purpose === 'patch') return { ...withReasons(before, purpose), findings: leftByPatch(before, after, repairs), fixed };
   try {
-    writeFiles(texts);
+    await uninterrupted(() => writeFiles(applyEdits(edits)));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return { ...withReasons(before), isUnchecked: true, problems: [...before.report.problems, problemOf(error)] };
+    return { ...withReasons(before, purpose), isUnchecked: true, problems: [...before.report.problems, problemOf(error)] };
   }
-  return { ...withReasons(after), fixed };
+  return { ...withReasons(after, purpose), fixed };
 }
 
-/** A repair must leave the output as it was, and a new check must not find its fault again. */
+/** A repair must change the output only as it is meant to, and a new check must not find its fault again. */
 async function prove(
   job: Job,
-  loaded: LoadedChart,
-  prover: Prover,
+  analysis: ChartAnalysis,
+  before: Check,
   planned: Repair[],
-  dropped: Map<Repair, string>,
-): Promise<{ repairs: Repair[]; after?: Check }> {
-  const repairs = await prover.sift(planned, dropped);
-  if (!repairs.length) return { repairs };
-  const after = await checkChart(job, repairedChart(loaded, repairs));
-  const isInVain = (repair: Repair): boolean =>
-    after.report.status === 'failed' ||
-    findingsOnLineOf(repair, repairs, after).some((each) => isWrittenBy(each, repair, repairs));
-  const vain = repairs.filter(isInVain);
-  for (const repair of vain) dropped.set(repair, 'with the edit, the fault still shows');
-  return vain.length
-    ? prove(
-        job,
-        loaded,
-        prover,
-        repairs.filter((repair) => !vain.includes(repair)),
-        dropped,
-      )
-    : { repairs, after };
+  dropped: Map<Repair, Refusal>,
+): Promise<{ repairs: Repair[]; after: Check } | undefined> {
+  if (!planned.length) return undefined;
+  const checked = before.renders.map(({ set }) => set);
+  const prover = new Prover(job.helm, analysis, checked, trialsFor(analysis, checked, planned));
+  try {
+    for (let repairs = planned; repairs.length; repairs = repairs.filter((each) => !dropped.has(each))) {
+      const after = await checkChart(job, editedChart(analysis.program.loaded, editsOf(repairs)));
+      const passed = await prover.sift(repairs, after.analysis, dropped);
+      if (passed.length === repairs.length) dropUnsound(analysis, after, repairs, dropped);
+      if (!repairs.some((each) => dropped.has(each))) return { repairs, after };
+    }
+    return undefined;
+  } finally {
+    prover.close();
+  }
 }
 
-/** The findings of the repair's rule that stand, after all the repairs, on its line. */
-function findingsOnLineOf(
-  {
-    backed: {
-      violations: [old],
-    },
-  }: Repair,
-  repairs: Repair[],
-  after: Check,
-): BackedFinding[] {
-  const offset = shifted(
-    repairs.flatMap(({ edits }) => edits),
-    old.position.file,
-    lineStart(textOf(old.position.file), old.position.offset),
-  );
-  return after.findings.filter(
-    ({ violations: [{ rule, position }] }) =>
-      rule === old.rule &&
-      position.file.name === old.position.file.name &&
-      position.offset >= offset &&
-      position.offset <= lineEnd(textOf(position.file), offset),
-  );
-}
-
-/** Another literal on the line, which this repair did not touch, is not its failure. */
-function isWrittenBy({ violations: [{ position, subject }] }: BackedFinding, repair: Repair, repairs: Repair[]): boolean {
-  const all = repairs.flatMap(({ edits }) => edits);
-  const literal = literalOf(subject);
-  return (
-    !literal ||
-    repair.edits.some(
-      ({ file, start, text }) =>
-        text.includes(literal.text) &&
-        file.name === position.file.name &&
-        Math.abs(shifted(all, file, start) - position.offset) <= text.length,
-    )
-  );
+/** What the check of the repaired chart tells against repairs whose renders passed. */
+function dropUnsound({ program }: ChartAnalysis, after: Check, repairs: Repair[], dropped: Map<Repair, Refusal>): void {
+  const [render] = after.renders;
+  const raw = render && printedRaw(program, render.analysis.program, render.set.world, repairs);
+  const remaining = new Remaining(after, repairs);
+  for (const each of repairs) {
+    if (!raw || remaining.at(each).length) dropped.set(each, 'with the edit, the fault still shows');
+    else if (raw.has(each)) dropped.set(each, 'a branch prints this text without tpl, and would print the edit as it is');
+  }
 }
 
 /** The findings that the patch would leave, at their lines in the untouched files. */
-function remainingOf(before: Check, after: Check, repairs: Repair[]): ChartReport['findings'] {
-  const repaired = new Set(repairs.map((repair) => repair.backed.finding));
+function leftByPatch(before: Check, after: Check, repairs: Repair[]): ChartReport['findings'] {
+  const repaired = new Set(repairs.map(({ backed }) => backed.finding));
   const left = new Set(after.report.findings.map(({ rule }) => rule));
   return before.report.findings.filter((finding) => !repaired.has(finding) && left.has(finding.rule));
 }
 
-function withReasons(check: Check): ChartReport {
+function withReasons(check: Check, purpose: Purpose): ChartReport {
   for (const each of check.findings) {
-    const planned = check.analysis && planRepair(check.analysis, each);
+    const planned = check.analysis && planRepair(check.analysis, each, purpose);
     if (typeof planned === 'string') each.finding.notFixed ??= planned;
   }
   return withFixable(check);

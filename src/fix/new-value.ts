@@ -1,13 +1,14 @@
 import path from 'node:path';
-import { findNodeAtLocation, parseTree } from 'jsonc-parser';
-import { remember } from '../base/collections.js';
-import { asText } from '../base/json.js';
+import { findNodeAtLocation, parseTree, type Node } from 'jsonc-parser';
+import { lazy, remember } from '../base/collections.js';
+import { asText, formatPath, type JsonMap, type Path } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
-import { lineStart } from '../base/text.js';
+import { lineEnd, lineStart } from '../base/text.js';
+import { findKey, parseDocuments } from '../base/yaml.js';
 import type { Chart } from '../chart/chart.js';
 import { SCHEMA_FILE, valuesSchema } from '../chart/values-schema.js';
-import { DEFAULT_DOMAIN } from '../resources/resources.js';
 import { insertion, lineEndOf, type Edit } from './edits.js';
+import { readmeRow } from './readme-row.js';
 
 export const NEW_KEY = 'clusterDomain';
 const DESCRIPTION = 'DNS domain of the Kubernetes cluster';
@@ -28,25 +29,66 @@ export function valuesFileOf(chart: Chart): TextFile {
   return chart.files.get('values.yaml') ?? remember(createdFiles, chart, create);
 }
 
-/** Declares the domain value, in values.yaml and in the schema if there is one. */
-export function declareValue(chart: Chart): Edit[] {
-  const schema = chart.files.get(SCHEMA_FILE);
-  return [valuesEdit(valuesFileOf(chart)), ...(schema ? schemaEdits(chart, schema) : [])];
+/** A key that the repairs of one chart add. */
+export interface Declaration {
+  chart: Chart;
+  key: string;
+  /** In values.yaml and the schema. */
+  edits: Edit[];
+  /** Is not part of the proof, and is made only if the README can be written. */
+  readmeRow: () => Edit | undefined;
 }
 
-function commentInStyleOf(text: string): string[] {
+const declarations = new WeakMap<Chart, Declaration>();
+
+/** Declares the chart's domain value, in values.yaml and in the schema if there is one. */
+export function declareValue(chart: Chart, key: Path, value: string): Declaration {
+  return remember(declarations, chart, () => {
+    const schema = chart.files.get(SCHEMA_FILE);
+    const steps = key.map(String);
+    return {
+      chart,
+      key: formatPath(key),
+      edits: [...(schema ? schemaEdits(chart, schema, steps) : []), valuesEdit(valuesFileOf(chart), steps, value)],
+      readmeRow: lazy(() => readmeRow(chart, { key: steps.join('.'), value, description: DESCRIPTION })),
+    };
+  });
+}
+
+function commentInStyleOf(text: string, key: string): string[] {
   const count = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;
   const closer = count(/^##\r?\n\w/gm) * 2 > count(/^#.*\r?\n\w/gm) ? ['##'] : [];
-  if (/^\s*## @param /m.test(text)) return [`## @param ${NEW_KEY} ${DESCRIPTION}`, ...closer];
+  if (/^\s*## @param /m.test(text)) return [`## @param ${key} ${DESCRIPTION}`, ...closer];
   if (/^\s*# -- /m.test(text)) return [`# -- ${DESCRIPTION}`];
   return count(/^##.*\r?\n\w/gm) > count(/^#(?!#).*\r?\n\w/gm) ? [`## ${DESCRIPTION}`, ...closer] : [`# ${DESCRIPTION}`];
 }
 
+const INDENT = '  ';
+
+function valuesEdit(file: TextFile, steps: string[], value: string): Edit {
+  const text = textOf(file);
+  const comment = commentInStyleOf(text, steps.join('.'));
+  const block = ([step, ...rest]: string[]): string[] =>
+    rest.length ? [`${step}:`, ...block(rest).map((line) => INDENT + line)] : [...comment, `${step}: ${value}`];
+  const flow = ([step, ...rest]: string[]): string => `${step}: ${rest.length ? `{${flow(rest)}}` : value}`;
+  const section = steps.length > 1 ? findKey(parseDocuments(text), steps.slice(0, -1)) : undefined;
+  if (!section) return topLevelEdit(file, block(steps));
+
+  const missing = steps.slice(section.depth);
+  const line = text.slice(section.end, lineEnd(text, section.end)).replace(/\r$/, '');
+  const [opening, isEmpty] = /^:[ \t]*\{(?=([ \t]*\})?)/.exec(line) ?? [];
+  if (opening) return insertion(file, section.end + opening.length, flow(missing) + (isEmpty ? '' : ', '));
+  const own = text.slice(lineStart(text, section.start), section.start);
+  const indent = /\n([ \t]+)[^\s#]/.exec(text.slice(section.end, section.valueEnd))?.[1] ?? own + INDENT;
+  const lines = block(missing).map((each) => lineEndOf(text) + indent + each);
+  return insertion(file, section.end + line.length, lines.join(''));
+}
+
 /** It goes after the name overrides, where charts keep their general settings, or else at the end. */
-function valuesEdit(file: TextFile): Edit {
+function topLevelEdit(file: TextFile, block: string[]): Edit {
   const text = textOf(file);
   const eol = lineEndOf(text);
-  const lines = [...commentInStyleOf(text), `${NEW_KEY}: ${DEFAULT_DOMAIN}`].map((line) => line + eol).join('');
+  const lines = block.map((line) => line + eol).join('');
   const empty = /^\{\}[ \t]*\r?$\n?/m.exec(text);
   if (empty) return { file, start: empty.index, end: empty.index + empty[0].length, text: lines };
   const neighbour = [
@@ -58,18 +100,30 @@ function valuesEdit(file: TextFile): Edit {
   return insertion(file, at, (before && !before.endsWith('\n') ? eol : '') + (isSpaced ? eol : '') + lines);
 }
 
-function schemaEdits(chart: Chart, file: TextFile): Edit[] {
-  const text = textOf(file);
-  const tree = parseTree(text);
+function schemaEdits(chart: Chart, file: TextFile, steps: string[]): Edit[] {
+  const tree = parseTree(textOf(file));
   const referred = asText(valuesSchema(chart).$ref).split('/').slice(1);
   const properties = tree && (findNodeAtLocation(tree, ['properties']) ?? findNodeAtLocation(tree, [...referred, 'properties']));
-  if (properties?.type !== 'object' || findNodeAtLocation(properties, [NEW_KEY])) return [];
-  const entry = { type: 'string', description: DESCRIPTION };
+  return propertyEdits(file, properties, steps);
+}
+
+function schemaBelow([step, ...rest]: string[]): JsonMap {
+  return step === undefined
+    ? { type: 'string', description: DESCRIPTION }
+    : { type: 'object', properties: { [step]: schemaBelow(rest) } };
+}
+
+function propertyEdits(file: TextFile, properties: Node | undefined, [name = '', ...rest]: string[]): Edit[] {
+  if (properties?.type !== 'object') return [];
+  const existing = findNodeAtLocation(properties, [name]);
+  if (existing) return rest.length ? propertyEdits(file, findNodeAtLocation(existing, ['properties']), rest) : [];
+  const text = textOf(file);
+  const entry = schemaBelow(rest);
   const last = properties.children?.at(-1);
-  if (!last) return [insertion(file, properties.offset + 1, `"${NEW_KEY}": ${JSON.stringify(entry)}`)];
+  if (!last) return [insertion(file, properties.offset + 1, `"${name}": ${JSON.stringify(entry)}`)];
   const indent = text.slice(lineStart(text, last.offset), last.offset);
-  if (indent.trim()) return [insertion(file, last.offset + last.length, `, "${NEW_KEY}": ${JSON.stringify(entry)}`)];
+  if (indent.trim()) return [insertion(file, last.offset + last.length, `, "${name}": ${JSON.stringify(entry)}`)];
   const step = /^[ \t]+/m.exec(text)?.[0] ?? '  ';
-  const written = `\n"${NEW_KEY}": ${JSON.stringify(entry, null, step)}`.replaceAll('\n', lineEndOf(text) + indent);
+  const written = `\n"${name}": ${JSON.stringify(entry, null, step)}`.replaceAll('\n', lineEndOf(text) + indent);
   return [insertion(file, last.offset + last.length, `,${written}`)];
 }

@@ -4,6 +4,7 @@ import { InputError, reasonOf } from '../base/errors.js';
 import { statOf } from '../base/paths.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import { encode } from '../base/text.js';
+import { stagedName } from './leftovers.js';
 
 interface Target {
   file: TextFile;
@@ -23,7 +24,7 @@ function stage({ real, staged }: Target, data: Buffer): void {
 }
 
 /**
- * Replaces all the files or none. It never yields, so no signal can come in between.
+ * Replaces all the files or none. Run it where no signal can come in between.
  * The edits of a chart rest on each other, so one file that changed since it was read stops them all.
  */
 export function writeFiles(texts: Map<TextFile, string>): void {
@@ -38,7 +39,7 @@ export function writeFiles(texts: Map<TextFile, string>): void {
       const old = existsSync(real) ? readFileSync(real) : undefined;
       if (!(old ?? Buffer.alloc(0)).equals(encode(textOf(file), file.encoding)))
         throw new Error('it changed while the fix was being proved');
-      const target = { file, real, old, staged: path.join(path.dirname(real), `.lint-dns-${process.pid}-${targets.length}.tmp`) };
+      const target = { file, real, old, staged: path.join(path.dirname(real), stagedName(targets.length)) };
       targets.push(target);
       stage(target, encode(text, file.encoding));
     }

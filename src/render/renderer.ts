@@ -3,6 +3,7 @@ import type { TextFile } from '../base/text-file.js';
 import { digest } from '../base/text.js';
 import { allCharts, type ChartLocation } from '../chart/chart.js';
 import { unneededTemplates } from '../chart/needed-templates.js';
+import type { Program } from '../chart/program.js';
 import { NOTES_TEMPLATE_PLACE, scratchCopy } from '../chart/scratch-copy.js';
 import { SCHEMA_FILE } from '../chart/values-schema.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
@@ -21,6 +22,9 @@ const MISSING_TEMPLATE = /no template "[^"]*\/templates\//;
 
 const withReplaced = (text: string, replacements: Map<string, string>): string =>
   [...replacements].reduce((changed, [from, to]) => changed.replaceAll(from, () => to), text);
+
+/** The releases of one chart share its program. */
+const archives = new WeakMap<Program, Map<string, Buffer>>();
 
 const memos = new WeakMap<ChartLocation, Map<string, Promise<HelmResult>>>();
 
@@ -71,7 +75,7 @@ export class Renderer {
     return this.recall(this.argsFor(set, copy));
   }
 
-  /** Starts Helm even if it has rendered the same before, to see what is random. */
+  /** Past the shared outputs: to see what is random, or for an output that nobody will ask for again. */
   renderAnew(set: ValuesSet, copy: Copy): Promise<HelmResult> {
     return this.run(this.argsFor(set, copy));
   }
@@ -129,11 +133,11 @@ export class Renderer {
       const withNotes =
         copy !== 'plain' && !settings.clusterDomain && (program.encounters.length > 0 || Boolean(notes?.data.includes('.svc')));
       const leftOut = onlyTemplates && unneededTemplates(program, onlyTemplates);
-      return this.write(
-        scratchCopy(program.loaded, { content, withNotes, withSchemas: copy !== 'lenient', leftOut }),
-        '.tgz',
-        program.loaded.location.label,
-      );
+      const pack = (): Buffer => scratchCopy(program.loaded, { content, withNotes, withSchemas: copy !== 'lenient', leftOut });
+      const spared = [...this.analysis.compared].map(({ marker }) => marker);
+      const own = remember(archives, program, () => new Map<string, Buffer>());
+      const archive = leftOut ? pack() : remember(own, JSON.stringify([copy, withNotes, spared]), pack);
+      return this.write(archive, '.tgz', program.loaded.location.label);
     });
   }
 

@@ -29,6 +29,8 @@ export interface Trace extends SourceLine {
   guards: Guard[];
 }
 
+const ONLY_PARAMETER = /^\{\{-?\s*\$?\.(\w+)\s*(?:\|[^{}]*)?-?\}\}["']?\s*$/;
+
 /** A value from `--set` or from exploring has no position. */
 type FromValue = Pick<Trace, 'origin' | 'key'> & { position?: Position };
 
@@ -64,7 +66,10 @@ export class TemplateMap implements SourceMap {
   /** Where release 0.1.0 may have pointed for the field. */
   formerPositions(field: FieldRef): Position[] {
     const outline = this.takenOutline(field.manifest);
-    return [this.trace(field, outline, outline.findAsFirstReleased(field)).position, this.fileStart(field.manifest)];
+    const found = outline.findAsFirstReleased(field);
+    const covering = outline.strokesIn(found);
+    const inHelper = this.traceParameter(covering, found) && this.traceTemplate(covering, covering.slice(0, 1), found);
+    return [this.trace(field, outline, found).position, ...(inHelper ? [inHelper.position] : []), this.fileStart(field.manifest)];
   }
 
   private trace(field: FieldRef, outline: Outline, found: Found): Trace {
@@ -76,7 +81,7 @@ export class TemplateMap implements SourceMap {
     // One character more on each side leads out of a helper that only supplies the name.
     const assembled =
       found.match === 'text' ? outline.strokesIn({ start: found.start - 1, end: found.end + 1 }) : covering.slice(0, 1);
-    const written = this.traceTemplate(covering, assembled, found);
+    const written = this.traceParameter(covering, found) ?? this.traceTemplate(covering, assembled, found);
     const isLost = !written || (found.match === 'nearby' && getIn(field.manifest.body, field.path) !== undefined);
     const inFile = isLost ? this.searchFile(field) : undefined;
     const closest = inFile ?? written?.position ?? this.fileStart(field.manifest);
@@ -162,6 +167,22 @@ export class TemplateMap implements SourceMap {
         : keyStroke || value === this.program.markers.restore(asText(content));
     const index = found.start - placed.start - (placed.stroke.text.length - value.length);
     return isWhole ? this.fromValue(key, value, index, found.end - found.start) : undefined;
+  }
+
+  /** A helper's line that only prints a parameter is the same for all callers, so the line to change is the call that names it. */
+  private traceParameter(covering: Placed[], { match, valueAt }: Found): Pick<Trace, 'position' | 'origin'> | undefined {
+    const [lead] = covering;
+    const site = match === 'field' && lead?.stroke.verbatim ? lead.stroke.trail.at(-1) : undefined;
+    if (!lead || !site || valueAt === undefined) return undefined;
+    const offset = site.start + valueAt - lead.start;
+    const [, parameter] = ONLY_PARAMETER.exec(site.source.text.slice(offset, lineEnd(site.source.text, offset))) ?? [];
+    for (const caller of parameter ? lead.stroke.trail.slice(0, -1).reverse() : []) {
+      const at = caller.source.text.slice(caller.start, caller.end).indexOf(`"${parameter}"`);
+      const position =
+        at >= 0 && caller.source.file ? this.positionOf(caller, caller.start + at, caller.end - caller.start - at) : undefined;
+      if (position) return { position, origin: 'template' };
+    }
+    return undefined;
   }
 
   /** The deepest site that the strokes around the text do not all share: the line on which it is put together. */
