@@ -109,4 +109,19 @@ testWithKustomize("a release's patch survives Flux's substitution, and one that 
   assert.equal([shifted.statuses, /post-renderer cannot be applied/.test(shifted.reasons)], [{ 'shop/web': 'failed' }, true]);
 });
 
+testWithKustomize('a patch for a hook says who applies it, and does not count where Flux passes no hooks', async () => {
+  const release = (spec) => ({ 'web.yaml': helmRelease('shop/web', { ...fromGit('chart'), ...spec }) });
+  const hook = configMap(`db: ${OLD}`).replace('{name: app}', '{name: app, annotations: {helm.sh/hook: pre-install}}');
+  const repository = new Repository({ ...chart({ 'templates/hook.yaml': hook }), ...release() });
+  const { stdout } = await repository.lint(['--releases', 'web.yaml', ...MINE, '--print-patch']);
+  assert.match(stdout, '# ConfigMap/app is a hook');
+  for (const [postRenderStrategy, status] of [
+    [undefined, 0],
+    ['nohooks', 1],
+  ]) {
+    repository.write(release({ ...parse(stdout), postRenderStrategy }));
+    assert.is((await repository.check('web.yaml')).status, status);
+  }
+});
+
 test.run();

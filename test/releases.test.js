@@ -6,7 +6,7 @@ import * as assert from 'uvu/assert';
 import { parse, parseAllDocuments } from 'yaml';
 import { inRoot } from '../scripts/lib/project.js';
 import { fromCondaForge, onPath, pathWith } from '../scripts/lib/tools.js';
-import { chart, configMap } from './support/charts.js';
+import { chart, configMap, service } from './support/charts.js';
 import { APP, helmRelease, MINE, OLD, Repository, source, STORE, testWithKustomize } from './support/gitops.js';
 import { read, recipesIn } from './support/recipes.js';
 import { HELM, LINTER, serving } from './support/workspace.js';
@@ -118,6 +118,37 @@ test('nothing to check is no pass', async () => {
   const repository = new Repository({ 'empty/README.md': '' });
   for (const entry of ['empty', 'absent', '-'])
     assert.is((await repository.lint(['--releases', entry], { input: '' })).status, 2, entry);
+});
+
+test('names are resolved across releases and manifests, also from the cache, but not in a namespace that is not known whole', async () => {
+  const dial = {
+    good: 'http://logstore.logs.svc',
+    typo: 'http://logstor.logs.svc',
+    moved: 'http://gateway.logs.svc',
+    operated: 'http://prometheus-operated.logs.svc',
+  };
+  const repository = new Repository({
+    'cluster/agent.yaml': helmRelease('agents/agent', { values: { dial } }),
+    'cluster/store.yaml': helmRelease('logs/logstore'),
+    'cluster/gateway.yaml': service('gateway\n  namespace: edge'),
+  });
+  const check = async () => (await repository.check('cluster', ['--cache', '--offline'])).lines;
+  assert.equal(await check(), [
+    'warning absent-service cluster/agent.yaml:17',
+    'warning wrong-service-namespace cluster/agent.yaml:18',
+  ]);
+  repository.write({ 'cluster/gateway.yaml': service('gateway\n  namespace: logs') });
+  assert.equal(await check(), ['warning absent-service cluster/agent.yaml:17']);
+  repository.write({ 'cluster/more.yaml': published('logs/more', 'more') });
+  assert.equal(await check(), []);
+});
+
+test('a path with two clusters has both checked, and is no pass', async () => {
+  const { shown, status, reasons } = await new Repository({
+    'clusters/a/web.yaml': helmRelease('shop/web', { values: { dial: { db: OLD } } }),
+    'clusters/b/web.yaml': helmRelease('shop/web'),
+  }).check('clusters');
+  assert.equal([shown, status, reasons.includes('defined twice')], [[`clusters/a/web.yaml db: ${OLD}`], 2, true]);
 });
 
 const FLEET = Object.fromEntries(

@@ -1,11 +1,13 @@
 import { stringify } from 'yaml';
-import { asMap, mergeValues, type JsonMap } from '../base/json.js';
+import { asMap, getIn, mergeValues, type JsonMap } from '../base/json.js';
+import { unique } from '../base/text.js';
 import type { LoadedChart } from '../chart/chart.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
 import { redactor, type Redact } from '../findings/redact.js';
 import type { Kustomize } from '../helm/kustomize.js';
 import { kustomizeRenderer, postRenderWith, type PostRenderer } from '../render/post-render.js';
+import { resourceName } from '../resources/manifest.js';
 import { checkChart, type Check } from '../run/check.js';
 import type { Job } from '../run/job.js';
 import { overridesFor } from '../run/moving-values.js';
@@ -24,14 +26,19 @@ export interface Mending {
 }
 
 export interface Mended {
-  /** The patches are for a render with these. */
-  values: JsonMap;
+  /** The patches are for a render with further values. */
+  isMoved: boolean;
   patches: JsonMap[];
+  /** What to know before using them. */
+  remarks: string[];
   /** The wrong domains that neither mends, each with the reason as its advice. */
   left: Finding[];
   /** Of a render with both. */
   report: ChartReport;
 }
+
+const asComments = (lines: string[]): string =>
+  lines.map((line) => `# ${line.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, ' ')}\n`).join('');
 
 /** Patches what values cannot mend, and has kustomize apply the patches to see that they do. */
 async function mend({ job, loaded, domain, kustomize, postRenderers, hide }: Mending, before: Check): Promise<Mended> {
@@ -67,7 +74,19 @@ async function mend({ job, loaded, domain, kustomize, postRenderers, hide }: Men
     Object.assign(finding, { severity: 'error', advice: reason ?? 'No patch mends it: only a change to the chart will do.' });
   }
   const renders = checks.reduce((sum, { report }) => sum + report.renders, 0);
-  return { values, patches, left: left.map(({ finding }) => finding), report: { ...after.report, renders } };
+  const hooks = wrong.flatMap(({ field }) =>
+    field && getIn(field.manifest.body, ['metadata', 'annotations', 'helm.sh/hook']) ? [resourceName(field.manifest)] : [],
+  );
+  const remarks = unique(hooks).map(
+    (hook) => `${hook} is a hook. Post-renderers see hooks only from Helm 4 and helm-controller 1.6 on.`,
+  );
+  return {
+    patches,
+    remarks,
+    isMoved: Object.keys(values).length > 0,
+    left: left.map(({ finding }) => finding),
+    report: { ...after.report, renders },
+  };
 }
 
 /** `--print-patch` for one chart: the `patches` of a kustomization, and the report of a render with them. */
@@ -75,8 +94,8 @@ export async function chartPatch(mending: Omit<Mending, 'hide'>): Promise<{ text
   const { job, loaded } = mending;
   const before = await checkChart(job, loaded);
   if (!before.renders.length) return { text: '', report: before.report };
-  const { values, patches, report } = await mend({ ...mending, hide: redactor(job.settings, loaded.top) }, before);
-  const note = Object.keys(values).length ? '# Set the values of --print-values too.\n' : '';
+  const { isMoved, patches, remarks, report } = await mend({ ...mending, hide: redactor(job.settings, loaded.top) }, before);
+  const note = asComments([...(isMoved ? ['Set the values of --print-values too.'] : []), ...remarks]);
   return { text: report.status === 'failed' ? '' : note + stringify({ patches }, YAML_STYLE), report };
 }
 
@@ -85,13 +104,14 @@ export async function releasePatch(checked: CheckedRelease, kustomize: Kustomize
   const { release, job, values, domain, postRenderers, check, beyondValues } = checked;
   if (!domain || !beyondValues.length) return '';
   const { hide } = secretsOf(checked);
-  const { patches, left } = await mend({ job, loaded: values.loaded, domain, kustomize, postRenderers, hide }, check);
+  const { patches, remarks, left } = await mend({ job, loaded: values.loaded, domain, kustomize, postRenderers, hide }, check);
   const comments = [
     `${release.namespace}/${release.name}, in ${release.site.file.name}`,
+    ...remarks.map(hide),
     ...left.map(({ resources: [resource], advice }) => hide(`Not mended: ${resource?.kind}/${resource?.name}. ${advice}`)),
   ];
   const text = stringify({ postRenderers: patches.length ? [{ kustomize: { patches } }] : [] }, YAML_STYLE);
   // Flux would take a script's variables for its own.
   const escaped = release.isSubstituted ? text.replace(/\$(?=[{$])/g, '$$$$') : text;
-  return `---\n${comments.map((comment) => `# ${comment.replace(/\p{Cc}/gu, ' ')}\n`).join('')}${escaped}`;
+  return `---\n${asComments(comments)}${escaped}`;
 }

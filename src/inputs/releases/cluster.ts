@@ -1,4 +1,4 @@
-import { uniqueBy } from '../../base/collections.js';
+import { remember, uniqueBy } from '../../base/collections.js';
 import { readApplicationSet } from './argo/application-set.js';
 import { readApplication } from './argo/application.js';
 import type { Context } from './context.js';
@@ -44,7 +44,7 @@ export class Cluster {
   private readonly releases: Release[] = [];
   private readonly problems: Unread[] = [];
   private readonly helmReleases: ClusterObject[] = [];
-  private readonly given = new Set<string>();
+  private readonly given = new Map<string, Set<string>>();
   private argo: ClusterObject[] = [];
   private waiting: Waiting[] = [];
 
@@ -71,19 +71,18 @@ export class Cluster {
       if (round === MAX_ROUNDS || this.followed.size > MAX_FOLLOWED) this.giveUp();
       else for (const result of await Promise.all([...this.readArgo(), ...(await this.applyKustomizations())])) this.add(result);
     }
-    // A Kustomization that builds its own folder gives each object again, then with its patches and variables.
-    const latest = uniqueBy(this.helmReleases.splice(0).reverse(), (object) => {
-      const { file, offset } = object.trace([]);
-      return `${object.cluster ?? ''} ${labelOf(object)} ${file.name} ${offset}`;
-    });
-    const releases = [
-      ...this.releases.splice(0),
-      ...latest.reverse().map((object) => helmRelease(this.sources, this.inventory, object)),
-    ];
-    return releases.filter(({ cluster, namespace, name, chart, layers }) => {
-      const key = JSON.stringify([cluster, namespace, name, chart, mergedValues(layers)]);
-      return !this.given.has(key) && this.given.add(key);
-    });
+    const ofFlux = this.helmReleases.splice(0).map((object) => helmRelease(this.sources, this.inventory, object));
+    return [...this.releases.splice(0), ...ofFlux].filter((release) => this.isNewRelease(release));
+  }
+
+  /** Two ways may lead to one release. Two releases of one name are two clusters' versions of it, and both are checked. */
+  private isNewRelease({ cluster, namespace, name, chart, layers, postRenderers, site }: Release): boolean {
+    const versions = remember(this.given, JSON.stringify([cluster, namespace, name, chart.name]), () => new Set<string>());
+    const content = JSON.stringify([chart, mergedValues(layers), postRenderers], sortedKeys);
+    if (versions.has(content)) return false;
+    const reason = 'It is defined twice, in different ways. If the path holds several clusters, check each in a run of its own.';
+    if (versions.size) this.problems.push({ subject: `Release ${namespace}/${name}`, reason, site });
+    return Boolean(versions.add(content));
   }
 
   private add({ objects, releases, unread }: Found): void {

@@ -105,6 +105,19 @@ function addValuesFrom(release: Release, inventory: Inventory, object: ClusterOb
   release.unknowns.push(...(source?.unknowns ?? []));
 }
 
+function postRenderersOf({ postRenderers, postRenderStrategy }: JsonMap): JsonMap[] {
+  const withoutHooks = (patch: JsonMap): JsonMap => {
+    const target = asMap(patch.target);
+    const annotationSelector = [asText(target.annotationSelector), '!helm.sh/hook'].filter(Boolean).join(',');
+    return patch.target ? { ...patch, target: { ...target, annotationSelector } } : patch;
+  };
+  return asMaps(postRenderers)
+    .map(({ kustomize }) => asMap(kustomize))
+    .map((settings) =>
+      postRenderStrategy === 'nohooks' ? { ...settings, patches: asMaps(settings.patches).map(withoutHooks) } : settings,
+    );
+}
+
 export function helmRelease(sources: Sources, inventory: Inventory, object: ClusterObject): Release {
   const spec = specOf(object);
   const release = newRelease({
@@ -113,7 +126,7 @@ export function helmRelease(sources: Sources, inventory: Inventory, object: Clus
     cluster: clusterOf(object) ?? '',
     site: object.trace([]),
     valuesKey: 'spec.values',
-    postRenderers: asMaps(spec.postRenderers).map(({ kustomize }) => asMap(kustomize)),
+    postRenderers: postRenderersOf(spec),
     secrets: [...(object.secrets ?? [])],
     unknowns: [...(object.unknowns ?? [])],
     isSubstituted: object.isSubstituted,
