@@ -1,4 +1,4 @@
-import { asList, asMap, asText, childOf, mergeValues, type JsonMap, type Path } from '../base/json.js';
+import { asList, asMap, asText, childOf, getIn, isMap, mergeValues, setIn, type JsonMap, type Path } from '../base/json.js';
 import type { Helm } from '../helm/process.js';
 import { entriesFor, type Chart } from './chart.js';
 import type { Markers } from './markers.js';
@@ -17,8 +17,12 @@ export interface Instance {
   values: JsonMap;
   conditions: Path[];
   tags: string[];
+  /** From `import-values`: where its parent takes values from it, and where they go. */
+  imports: { from: Path; to: Path }[];
   children: Instance[];
 }
+
+const dotted = (text: unknown): Path => asText(text).split('.').filter(Boolean);
 
 export async function instantiate(
   helm: Helm,
@@ -44,6 +48,9 @@ export async function instantiate(
       ...condition.split('.'),
     ]),
     tags: asList(dependency.tags).map(asText),
+    imports: asList(dependency['import-values']).map((entry) =>
+      isMap(entry) ? { from: dotted(entry.child), to: dotted(entry.parent) } : { from: ['exports', ...dotted(entry)], to: [] },
+    ),
     children: [],
   };
   // Helm renders a subchart of the wrong version too, without its alias and condition, and before the right one.
@@ -66,6 +73,15 @@ export function defaultValues({ values, children }: Instance): JsonMap {
   return children.reduce((merged, child) => {
     const below = defaultValues(child);
     const global = mergeValues(asMap(below.global), asMap(merged.global));
-    return { ...merged, global, [child.name]: { ...mergeValues(below, asMap(childOf(merged, child.name))), global: {} } };
+    const section = mergeValues(below, asMap(childOf(merged, child.name)));
+    return withImports({ ...merged, global, [child.name]: { ...section, global: {} } }, child, section);
   }, values);
+}
+
+/** What the parent sets itself wins over what it imports. */
+function withImports(parent: JsonMap, { imports }: Instance, section: JsonMap): JsonMap {
+  return imports.reduce((merged, { from, to }) => {
+    const table = getIn(section, from);
+    return isMap(table) ? mergeValues(asMap(setIn({}, to, table)), merged) : merged;
+  }, parent);
 }

@@ -4,8 +4,8 @@ import type { TextFile } from '../base/text-file.js';
 import type { Helm } from '../helm/process.js';
 import { builtin } from '../template/access.js';
 import { Expander, type Encounter } from '../template/expand.js';
-import { call, choice, constant, EMPTY, valueAt, type Expr, type Scope, type Source } from '../template/expression.js';
-import { buildLibrary } from '../template/library.js';
+import { call, choice, constant, valueAt, type Expr, type Scope, type Source } from '../template/expression.js';
+import { buildLibrary, inHelmsOrder } from '../template/library.js';
 import type { Guard } from '../template/predict.js';
 import { ValueKey } from '../template/value-key.js';
 import { allCharts, isLibrary, type Chart, type LoadedChart } from './chart.js';
@@ -60,24 +60,25 @@ export async function buildProgram(helm: Helm, loaded: LoadedChart): Promise<Pro
 
   const contexts = new Map<Instance, { scope: Scope; enabled: Expr }>();
   const prepare = (instance: Instance, enabledAbove: Expr): Scope => {
-    const enabled = choice(enabledAbove, enabledExpr(instance, keys), constant(false));
-    const scope = scopeOf(
-      instance,
-      keys,
-      sourceOf,
-      new Map(instance.children.map((child) => [child.name, prepare(child, enabled)])),
-    );
+    const ownSwitch = enabledExpr(instance, keys);
+    const enabled = choice(enabledAbove, ownSwitch, constant(false));
+    const subcharts = new Map(instance.children.map((child) => [child.name, prepare(child, enabled)]));
+    const scope = { ...scopeOf(instance, keys, sourceOf), subcharts, enabled: ownSwitch };
     contexts.set(instance, { scope, enabled });
     return scope;
   };
   prepare(root, constant(true));
 
+  const outputs = new Map<Instance, Map<string, Expr>>(instances.map((instance) => [instance, new Map()]));
+  for (const { name, instance } of templates.toSorted((a, b) => inHelmsOrder(a.name, b.name))) {
+    const context = contexts.get(instance);
+    if (context && !isLibrary(instance.chart) && !/\/_[^/]*$/.test(name))
+      outputs.get(instance)?.set(name, expander.file(name, builtin(context.scope, ''), context.enabled));
+  }
   const entries = new Map<string, Entry>();
   for (const { name, instance, file } of templates) {
-    const context = contexts.get(instance);
-    if (!context || isLibrary(instance.chart) || /\/_[^/]*$/.test(name)) continue;
-    const output = choice(context.enabled, expander.include(name, builtin(context.scope, '')), EMPTY);
-    entries.set(name, { name, instance, file, output, isNotes: name.endsWith('NOTES.txt') });
+    const output = outputs.get(instance)?.get(name);
+    if (output) entries.set(name, { name, instance, file, output, isNotes: name.endsWith('NOTES.txt') });
   }
 
   const owners = new Map(
@@ -114,15 +115,13 @@ function scopeOf(
   { chart, name, prefix, source }: Instance,
   keys: ValueKey,
   sourceOf: (file: TextFile) => Source,
-  subcharts: Map<string, Scope>,
-): Scope {
+): Omit<Scope, 'subcharts' | 'enabled'> {
   const values = keys.at(prefix);
   values.isChartRoot = true;
   const bundled = (): [string, TextFile][] =>
     [...chart.files].filter(([inside]) => !/^(?:templates\/|(?:Chart|values)\.yaml$|values\.schema\.json$)/.test(inside));
   return {
     values,
-    subcharts,
     constants: {
       Chart: { Name: name, Version: asText(chart.metadata.version), AppVersion: asText(chart.metadata.appVersion) },
       Template: { BasePath: `${source}templates` },

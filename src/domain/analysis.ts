@@ -12,6 +12,8 @@ import { findLiteralRoutes, type LiteralRoutes } from './literal-routes.js';
 export interface ChartAnalysis {
   program: Program;
   settings: Settings;
+  /** The supplied sets, the defaults first. */
+  sets: [ValuesSet, ...ValuesSet[]];
   domains: Domains;
   /** Left unmarked in the scratch copy. */
   compared: Set<Literal>;
@@ -23,6 +25,7 @@ export function analyseChart(program: Program, settings: Settings, sets: [Values
   return {
     program,
     settings,
+    sets,
     domains,
     compared: comparedLiterals(program, (literal) => domains.probes.has(literal)),
     routes: lazy(() => findLiteralRoutes(program, domains, sets[0].world)),

@@ -2,10 +2,7 @@ import { getIn, walk } from '../base/json.js';
 import type { Literal } from '../chart/markers.js';
 import type { Program } from '../chart/program.js';
 import { childrenOf, constantText, eachExpr, type Expr } from '../template/expression.js';
-
-const ANY_SIDE = /^(?:eq|ne|has|without|deepEqual)$/;
-const PATTERN_FIRST =
-  /^(?:contains|hasPrefix|hasSuffix|trimPrefix|trimSuffix|trimAll|replace|split|splitn|splitList|regex(?!QuoteMeta)\w+)$/;
+import { functionNamed } from '../template/sprig.js';
 
 /**
  * The literals that a template compares, trims or replaces, and those that it compares them with.
@@ -34,7 +31,9 @@ export function comparedLiterals(
     [...entries.values()].map(({ output }) => output),
     (expr) => {
       if (expr.kind !== 'call') return;
-      const patterns = ANY_SIDE.test(expr.name) ? expr.args : PATTERN_FIRST.test(expr.name) ? expr.args.slice(0, 1) : [];
+      const { compares } = functionNamed(expr.name);
+      if (!compares) return;
+      const patterns = compares === 'any' ? expr.args : expr.args.slice(0, 1);
       if (patterns.some((arg) => isPattern(arg))) operands.push(...expr.args);
     },
   );

@@ -1,8 +1,9 @@
 import { remember } from '../base/collections.js';
 import type { Program } from '../chart/program.js';
-import { constantText, eachExpr, type Expr, type Site } from '../template/expression.js';
+import { constantText, eachExpr, type Expr, type ExprOf, type Site } from '../template/expression.js';
 import { FORMAT_VERB } from '../template/functions.js';
 import { emittedChildren } from '../template/routes.js';
+import { functionNamed } from '../template/sprig.js';
 import type { ValueKey } from '../template/value-key.js';
 
 /** A default domain, bare or with `svc.`, and with a dot before or after. */
@@ -20,7 +21,6 @@ export interface KeyReading {
 }
 
 const MAX_KEYS_IN_A_DOMAIN = 4;
-const PLUMBING = /^(?:present|not|kindIs|typeIs|dict|list|discard|merge|set|len)$/;
 
 /** How the templates use each key that they read. */
 export function readKeys({ entries }: Program): Map<ValueKey, KeyReading> {
@@ -30,36 +30,60 @@ export function readKeys({ entries }: Program): Map<ValueKey, KeyReading> {
   const afterSvc = new Set<Expr>();
   const handOn = (expr: Expr, depth = 0): void => {
     if (expr.kind === 'value') reading(expr.key).isHandedOn = true;
-    const isPlumbing = expr.kind === 'choice' || (expr.kind === 'call' && /^(?:dict|list|merge|set)$/.test(expr.name));
-    if (isPlumbing && depth < 5) for (const child of emittedChildren(expr)) handOn(child, depth + 1);
+    else if (depth < 5 && onlyMoves(expr)) for (const child of emittedChildren(expr)) handOn(child, depth + 1);
   };
-
+  const visit = (expr: Expr): void => {
+    switch (expr.kind) {
+      case 'value':
+        return void reading(expr.key);
+      case 'loop':
+        return handOn(expr.over);
+      case 'print':
+        return eachDirectKey(expr.of, (key) => reading(key).sites.push(expr.site));
+      case 'choice': {
+        const fallback = fallbackDomainOf(expr);
+        if (fallback) eachDirectKey(expr.test, (key) => (reading(key).fallback = fallback));
+        return;
+      }
+      case 'concat':
+        return expr.parts.forEach((part, index) => endsInSvc(constantText(expr.parts[index - 1])) && afterSvc.add(part));
+      case 'call':
+        if (!functionNamed(expr.name).skipsContent) for (const arg of expr.args) handOn(arg);
+        if (expr.name === 'printf') for (const arg of argsAfterSvc(expr.args)) afterSvc.add(arg);
+    }
+  };
   eachExpr(
     [...entries.values()].map(({ output }) => output),
-    (expr) => {
-      if (expr.kind === 'value') reading(expr.key);
-      else if (expr.kind === 'loop') handOn(expr.over);
-      else if (expr.kind === 'print') eachDirectKey(expr.of, (key) => reading(key).sites.push(expr.site));
-      else if (expr.kind === 'concat')
-        expr.parts.forEach((part, index) => endsInSvc(constantText(expr.parts[index - 1])) && afterSvc.add(part));
-      else if (expr.kind === 'choice' && expr.yes === expr.test && DOMAIN_FORM.test(constantText(expr.no) ?? '')) {
-        eachDirectKey(expr.test, (key) => (reading(key).fallback = constantText(expr.no)));
-      } else if (expr.kind === 'call') {
-        if (!PLUMBING.test(expr.name)) for (const arg of expr.args) handOn(arg);
-        const format = expr.name === 'printf' ? constantText(expr.args[0]) : undefined;
-        if (format?.includes('svc.'))
-          format.split(FORMAT_VERB).forEach((text, index) => endsInSvc(text) && afterSvc.add(expr.args[index + 1] ?? expr));
-      }
-    },
+    visit,
   );
-
-  for (const expr of afterSvc) {
-    const keys: ValueKey[] = [];
-    if (expr.kind !== 'choice' || expr.yes === expr.test)
-      eachExpr([expr], (inner) => inner.kind === 'value' && keys.push(inner.key), emittedChildren);
-    if (keys.length <= MAX_KEYS_IN_A_DOMAIN) for (const key of keys) reading(key).followsSvc = true;
-  }
+  for (const key of [...afterSvc].flatMap(keysOfDomain)) reading(key).followsSvc = true;
   return readings;
+}
+
+function onlyMoves(expr: Expr): boolean {
+  if (expr.kind !== 'call') return expr.kind === 'choice';
+  const { collects, skipsContent } = functionNamed(expr.name);
+  return Boolean(collects && skipsContent);
+}
+
+/** The domain in `value | default "cluster.local"`. */
+function fallbackDomainOf({ test, yes, no }: ExprOf<'choice'>): string | undefined {
+  const text = yes === test ? constantText(no) : undefined;
+  return text && DOMAIN_FORM.test(text) ? text : undefined;
+}
+
+function argsAfterSvc([format, ...args]: Expr[]): Expr[] {
+  const text = constantText(format);
+  const before = text?.includes('svc.') ? text.split(FORMAT_VERB) : [];
+  return args.filter((_, index) => endsInSvc(before[index]));
+}
+
+/** The keys that the end of a name is made of. One that is made of many is something else. */
+function keysOfDomain(end: Expr): ValueKey[] {
+  if (end.kind === 'choice' && end.yes !== end.test) return [];
+  const keys: ValueKey[] = [];
+  eachExpr([end], (inner) => inner.kind === 'value' && keys.push(inner.key), emittedChildren);
+  return keys.length <= MAX_KEYS_IN_A_DOMAIN ? keys : [];
 }
 
 const endsInSvc = (text: string | undefined): boolean => text?.endsWith('.svc.') ?? false;

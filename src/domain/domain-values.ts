@@ -1,5 +1,7 @@
 import { remember } from '../base/collections.js';
 import { asText, formatPath, getIn, isMap, lastKey, startsWith, walk, type Json, type JsonMap, type Path } from '../base/json.js';
+import { textOf } from '../base/text-file.js';
+import { commentedValues } from '../chart/commented-values.js';
 import type { Instance } from '../chart/instances.js';
 import type { Literal } from '../chart/markers.js';
 import { instanceAt, type Program } from '../chart/program.js';
@@ -17,6 +19,8 @@ export interface DomainValue {
   isDeclared: boolean;
   /** Its default is empty or absent. */
   isUnset: boolean;
+  /** It is absent, and values.yaml shows it in a comment with the default domain. */
+  isCommented?: boolean;
   isRead: boolean;
   hasFallback: boolean;
   /** Its name or its use shows it to be the cluster's domain, and not only its default. */
@@ -44,39 +48,55 @@ export const inForm = ({ form }: DomainValue, domain: string): string => form.pr
 export const domainIn = (values: JsonMap, { path }: DomainValue): string =>
   asText(getIn(values, path)).replace(/^\.?(?:svc\.)?|\.$/g, '');
 
+const knownReadings = new WeakMap<Program, Map<ValueKey, KeyReading>>();
+
 export function findDomains(program: Program, layers: Layer[]): Domains {
-  const readings = readKeys(program);
+  const readings = remember(knownReadings, program, () => readKeys(program));
   const byKey = new Map<string, DomainValue>();
   const domains: Domains = { values: [], probes: new Map(), unrelated: new Set() };
-
   const valueAt = (path: Path, written: string | undefined): DomainValue =>
     remember(byKey, formatPath(path), () => describe(program, readings, path, written));
 
-  // Each subchart keeps its own default for a global that no chart above it sets.
-  const defaults: JsonMap[] = [program.defaults, ...program.instances.slice(1).map(({ values }) => ({ global: values.global }))];
-  for (const tree of [...defaults, ...layers.map(({ values }) => values)]) {
+  const addDefaultForms = (tree: JsonMap, isOfChart: (path: Path) => boolean): void =>
     walk(tree, (leaf, path) => {
       if (typeof leaf !== 'string' || leaf.length > 24 || !DOMAIN_FORM.test(leaf)) return;
       const [literal] = program.markers.markersIn(leaf);
       if (!literal || domains.probes.get(literal)?.some(({ key }) => key === formatPath(path))) return;
       if (isUnrelated(tree, path)) domains.unrelated.add(literal);
-      else if (defaults.includes(tree) || isKnownKey(program, readings, path))
-        domains.probes.set(literal, [...(domains.probes.get(literal) ?? []), valueAt([...path], leaf)]);
+      else if (isOfChart(path)) remember(domains.probes, literal, () => []).push(valueAt([...path], leaf));
     });
-  }
 
-  for (const [{ path }, reading] of readings) {
-    const isCandidate =
-      reading.followsSvc || reading.fallback || (/domain|suffix/i.test(lastKey(path)) && DOMAIN_NAME.test(path.join('.')));
-    if (
-      isCandidate &&
-      !path.includes(EACH) &&
-      !UNRELATED_NAME.test(path.join('.')) &&
-      couldBeDomain(getIn(program.defaults, path), path)
-    )
-      valueAt(path, reading.fallback);
+  addDefaultForms(program.defaults, () => true);
+  // Each subchart keeps its own default for a global that no chart above it sets.
+  for (const { values } of program.instances.slice(1)) addDefaultForms({ global: values.global }, () => true);
+  for (const { values } of layers) addDefaultForms(values, (path) => isKnownKey(program, readings, path));
+
+  const commented = commentedDomains(program);
+  for (const [key, { followsSvc, fallback }] of readings) {
+    const { path } = key;
+    const isNamed = /domain|suffix/i.test(lastKey(path)) && DOMAIN_NAME.test(path.join('.'));
+    if (!followsSvc && !fallback && !isNamed && !commented.has(key)) continue;
+    if (!path.includes(EACH) && !UNRELATED_NAME.test(path.join('.')) && couldBeDomain(getIn(program.defaults, path), path))
+      valueAt(path, fallback ?? commented.get(key)).isCommented = commented.has(key);
   }
   return { ...domains, values: [...byKey.values()] };
+}
+
+/** The absent keys that values.yaml shows with a default domain in a comment. */
+function commentedDomains({ instances, keys, defaults }: Program): Map<ValueKey, string> {
+  const found = new Map<ValueKey, string>();
+  for (const { chart, prefix } of instances) {
+    const file = chart.files.get('values.yaml');
+    if (!file || !/#.*: *["']?\.?(?:svc\.)?cluster\.local/.test(textOf(file))) continue;
+    for (const { path: inside, value } of commentedValues(file)) {
+      walk(value(), (leaf, below) => {
+        const path = [...(inside[0] === 'global' ? [] : prefix), ...inside, ...below];
+        if (typeof leaf === 'string' && DOMAIN_FORM.test(leaf) && getIn(defaults, path) === undefined)
+          found.set(keys.at(path), leaf);
+      });
+    }
+  }
+  return found;
 }
 
 function couldBeDomain(value: Json | undefined, path: Path): boolean {

@@ -1,5 +1,5 @@
 import { remember } from '../base/collections.js';
-import { asMap, setIn, walk, type JsonMap, type Path } from '../base/json.js';
+import { asMap, asText, setIn, walk, type Json, type JsonMap, type Path } from '../base/json.js';
 import { unique } from '../base/text.js';
 import { mayHoldMarker, type Literal } from '../chart/markers.js';
 import type { Entry, Program } from '../chart/program.js';
@@ -23,15 +23,16 @@ export interface LiteralRoutes {
 
 export const OTHER_DOMAIN = 'k8s.example';
 
-/** The strings of `values` that `isWanted` picks, by each key that leads to them. */
-export function stringsByKey(
+/** The scalars of `values` that `isWanted` picks, by each key that leads to them. */
+export function leavesByKey(
   keys: ValueKey,
   values: JsonMap,
-  isWanted: (text: string, path: Path) => boolean,
+  isWanted: (leaf: Json, path: Path) => boolean,
 ): Map<ValueKey, { path: Path; text: string }[]> {
   const found = new Map<ValueKey, { path: Path; text: string }[]>();
-  walk(values, (text, path) => {
-    if (typeof text !== 'string' || !isWanted(text, path)) return;
+  walk(values, (leaf, path) => {
+    if ((typeof leaf === 'object' && leaf !== null) || !isWanted(leaf, path)) return;
+    const text = asText(leaf);
     let level = [keys];
     for (let depth = 0; level.length; depth++) {
       for (const key of level) remember(found, key, () => []).push({ path: [...path], text });
@@ -45,25 +46,25 @@ export function stringsByKey(
 
 export function findLiteralRoutes(program: Program, domains: Domains, world: World): LiteralRoutes {
   const { markers, keys } = program;
-  const inValues = stringsByKey(keys, program.defaults, mayHoldMarker);
+  const inValues = leavesByKey(keys, program.defaults, (leaf) => typeof leaf === 'string' && mayHoldMarker(leaf));
   const finder = new RouteFinder(
     (expr) =>
       expr.kind === 'value' ? inValues.has(expr.key) : expr.kind === 'constant' && mayHoldMarker(constantText(expr) ?? ''),
     'emitted',
   );
   const ways = new Map<Literal, Way[]>();
+  const add = (text: string, wayOf: (literal: Literal) => Way): void => {
+    for (const literal of markers.markersIn(text)) remember(ways, literal, () => []).push(wayOf(literal));
+  };
+  const stillHolds = (path: Path, { marker }: Literal): Guard => ({
+    test: call('contains', constant(marker), call('lower', valueAt(keys.at(path)))),
+    holds: true,
+  });
   for (const entry of program.entries.values()) {
     for (const { target, guards } of finder.from(entry.output)) {
-      const carriers =
-        target.kind === 'value' ? (inValues.get(target.key) ?? []) : [{ path: undefined, text: constantText(target) ?? '' }];
-      for (const { path, text } of carriers) {
-        for (const literal of markers.markersIn(text)) {
-          const kept = path
-            ? [{ test: call('contains', constant(literal.marker), call('lower', valueAt(keys.at(path)))), holds: true }]
-            : [];
-          remember(ways, literal, () => []).push({ entry, guards: [...guards, ...kept] });
-        }
-      }
+      add(constantText(target) ?? '', () => ({ entry, guards }));
+      for (const { path, text } of target.kind === 'value' ? (inValues.get(target.key) ?? []) : [])
+        add(text, (literal) => ({ entry, guards: [...guards, stillHolds(path, literal)] }));
     }
   }
   for (const [literal, stored] of storedWays(program, (literal) => !ways.has(literal))) ways.set(literal, stored);

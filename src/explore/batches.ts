@@ -1,5 +1,5 @@
-import { uniqueBy } from '../base/collections.js';
-import type { Guard } from '../template/predict.js';
+import { groupBy, uniqueBy } from '../base/collections.js';
+import type { Guard, Predictor } from '../template/predict.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
 import type { Planner } from './planner.js';
 import type { Attempt } from './solver.js';
@@ -10,6 +10,8 @@ export interface Option {
   target: Target;
   guards: Guard[];
   attempt: Attempt;
+  /** What a shared render must leave as these changes alone would. */
+  steady: Guard[];
 }
 
 /** Options that share a render. */
@@ -23,9 +25,16 @@ const MAX_OPTIONS = 4;
 
 export const guardsOf = (options: Option[]): Guard[] => options.flatMap(({ guards }) => guards);
 
+export const isMasked = ({ steady }: Option, predictor: Predictor): boolean => predictor.allows(steady) === false;
+
+/** Whether it gives values of its own, where the user would give theirs. */
+export const givesContent = ({ changes }: Attempt): boolean =>
+  assignmentsIn(changes).some(({ isMadeUp, isExample, isRemedy }) => (isMadeUp || isExample) && !isRemedy);
+
 /** A switch is the likeliest change to render, and an emptied value the least. */
 function costOf(change: Change): number {
   if (change.kind !== 'value' || change.isMadeUp) return 1.4;
+  if (change.isExample) return 1.2;
   return change.value === '' || change.value === 0 || change.value === null ? 1.8 : 1;
 }
 
@@ -33,41 +42,82 @@ function costOf(change: Change): number {
 export function optionsFor(planner: Planner, target: Target): Option[] {
   const unmet = (guards: Guard[]): number => guards.filter((guard) => planner.start.predictor.allows([guard]) === false).length;
   const ways = target.ways.toSorted((a, b) => unmet(a.guards) - unmet(b.guards)).slice(0, MAX_WAYS);
-  const isUsable = ({ changes }: Attempt): boolean =>
-    changes.length > 0 &&
-    !(target.takesOnlySwitches && assignmentsIn(changes).some(({ isMadeUp, isRemedy }) => isMadeUp && !isRemedy));
-  const options: Option[] = [];
+  const isUsable = (attempt: Attempt): boolean =>
+    attempt !== planner.start && !(target.takesOnlySwitches && givesContent(attempt));
+  const found: Pick<Option, 'guards' | 'attempt'>[] = [];
   for (const { guards } of ways) {
     const attempts = planner.solve(planner.start, guards, 3);
     // The way looks open, yet the target did not show: something on it could not be predicted.
-    if (attempts[0] === planner.start) attempts.push(...planner.solve(planner.start, guards, 2, guards));
-    options.push(...attempts.filter(isUsable).map((attempt) => ({ target, guards, attempt })));
-    if (options.length >= 2 * MAX_OPTIONS) break;
+    if (attempts[0] && !attempts[0].predictor.allows(guards)) attempts.push(...planner.solve(attempts[0], guards, 2, guards));
+    found.push(...attempts.filter(isUsable).map((attempt) => ({ guards, attempt })));
+    if (found.length >= 2 * MAX_OPTIONS) break;
   }
-  const cost = ({ attempt }: Option): number => attempt.changes.reduce((sum, change) => sum + costOf(change), 0);
-  return uniqueBy(
-    options.sort((a, b) => cost(a) - cost(b)),
-    ({ attempt }) => JSON.stringify(attempt.changes),
-  ).slice(0, MAX_OPTIONS);
+  const cost = ({ changes }: Attempt): number => changes.reduce((sum, change) => sum + costOf(change), 0);
+  found.sort((a, b) => cost(a.attempt) - cost(b.attempt));
+  return uniqueBy(found, ({ attempt }) => JSON.stringify(attempt.changes))
+    .slice(0, MAX_OPTIONS)
+    .map(({ guards, attempt }) => ({ target, guards, attempt, steady: target.steady?.(attempt.predictor) ?? [] }));
 }
 
-/** Packs options into as few renders as we can. One that the chart's own checks forbid is left out. */
+/**
+ * Packs options into as few renders as we can. One that the chart's own checks forbid is left out.
+ * Meeting those checks is the costly part, so it is done once for each batch, and step by step only where that fails.
+ */
 export function packOptions(planner: Planner, options: Option[]): Batch[] {
-  const drafts: (Batch & { bare: Attempt })[] = [];
+  const complete = (batch: Batch): Batch | undefined => {
+    const attempt = planner.complete(batch.attempt, guardsOf(batch.options));
+    return attempt && { ...batch, attempt };
+  };
+  const batches: Batch[] = [];
+  const refused: Option[] = [];
+  for (const draft of group(planner, options, () => true)) {
+    const batch = complete(draft);
+    if (batch) batches.push(batch);
+    else if (draft.options.length > 1) refused.push(...draft.options);
+  }
+  return [...batches, ...group(planner, refused, (draft) => Boolean(complete(draft))).flatMap((draft) => complete(draft) ?? [])];
+}
+
+/**
+ * The parts to try after a batch of `size` options has failed: first those whose template Helm's error names, apart from
+ * the rest. Options that need the same changes stay together, as they fail together.
+ */
+export function splitAfter(error: string, options: Option[], size: number): Option[][] {
+  const alike = [...groupBy(options, ({ attempt }) => JSON.stringify(attempt.changes)).values()];
+  if (alike.length < 2) return options.length < size ? [options] : [];
+  const isNamed = (some: Option[]): boolean =>
+    some.some(({ target }) => target.ways.some(({ entry }) => error.includes(entry.name)));
+  const named = alike.filter(isNamed);
+  const suspects = named.length && named.length < alike.length ? named : alike.slice(0, Math.ceil(alike.length / 2));
+  return [suspects.flat(), alike.filter((some) => !suspects.includes(some)).flat()];
+}
+
+/** Puts each option into the first batch that can take it. */
+function group(planner: Planner, options: Option[], isAllowed: (draft: Batch) => boolean): Batch[] {
+  const drafts: Batch[] = [];
+  const join = (draft: Batch, option: Option): boolean => {
+    const attempt = attemptWith(planner, draft, option);
+    if (!attempt || (attempt !== draft.attempt && !isAllowed({ attempt, options: [...draft.options, option] }))) return false;
+    draft.attempt = attempt;
+    draft.options.push(option);
+    return true;
+  };
   for (const option of options) {
-    const isJoined = drafts.some((draft) => {
-      const guards = guardsOf([...draft.options, option]);
-      const isPredictable = option.attempt.predictor.allows(option.guards);
-      const [bare] = planner.solve(draft.bare, guards, 1, isPredictable ? [] : option.guards);
-      const attempt =
-        bare === draft.bare && draft.attempt.predictor.allows(option.guards) !== false
-          ? draft.attempt
-          : bare && planner.complete(bare, guards);
-      if (attempt && bare) Object.assign(draft, { bare, attempt, options: [...draft.options, option] });
-      return attempt;
-    });
-    const attempt = isJoined ? undefined : planner.complete(option.attempt, option.guards);
-    if (attempt) drafts.push({ options: [option], bare: option.attempt, attempt });
+    if (drafts.some((draft) => join(draft, option))) continue;
+    const alone = { options: [option], attempt: option.attempt };
+    if (isAllowed(alone)) drafts.push(alone);
   }
   return drafts;
+}
+
+/** The draft's changes with what the option needs besides, unless one target's values would mask another's fault. */
+function attemptWith(planner: Planner, draft: Batch, option: Option): Attempt | undefined {
+  const { predictor } = draft.attempt;
+  if (predictor.allows(option.guards)) return isMasked(option, predictor) ? undefined : draft.attempt;
+  const all = [...draft.options, option];
+  // Where the formulas cannot tell what reaches a target, only the option's own changes stand for it.
+  const isPredictable = option.attempt.predictor.allows(option.guards);
+  const start = isPredictable ? draft.attempt : planner.combine(draft.attempt, option.attempt);
+  const [attempt] = start ? planner.solve(start, guardsOf(all)) : [];
+  return attempt && !all.some((each) => isMasked(each, attempt.predictor)) ? attempt : undefined;
 }

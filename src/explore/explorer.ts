@@ -8,9 +8,11 @@ import { keysIn } from '../template/expression.js';
 import type { Guard } from '../template/predict.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
 import { exploredSet, type ValuesSet } from '../values/values-set.js';
-import { guardsOf, optionsFor, packOptions, type Batch, type Option } from './batches.js';
+import { givesContent, guardsOf, isMasked, optionsFor, packOptions, splitAfter, type Batch, type Option } from './batches.js';
+import { obstacleIn, type Gap, type Reason } from './gaps.js';
 import { Planner } from './planner.js';
 import type { RenderLog } from './render-log.js';
+import { Sightings } from './sightings.js';
 import type { Target } from './target.js';
 import { findTargets } from './targets.js';
 
@@ -38,6 +40,9 @@ export interface Reproducer {
 export class Explorer {
   boundHit = false;
   private readonly planners = new Map<ValuesSet, Planner>();
+  /** The targets that Helm failed to render on their own, and those that the budget left untried. */
+  private readonly failed = new Set<Target>();
+  private readonly untried = new Set<Target>();
 
   constructor(
     private readonly analysis: ChartAnalysis,
@@ -58,15 +63,8 @@ export class Explorer {
       const [outcome] = await this.wave([exploredSet(defaults, attempt.changes)]);
       if (!outcome) return false;
       if (outcome.ok) {
-        this.planners.set(
-          defaults,
-          new Planner(
-            this.analysis,
-            defaults,
-            false,
-            assignmentsIn(attempt.changes).filter(({ isRemedy }) => isRemedy),
-          ),
-        );
+        const kept = assignmentsIn(attempt.changes).filter(({ isRemedy }) => isRemedy);
+        this.planners.set(defaults, new Planner(this.analysis, defaults, false, kept));
         return true;
       }
       attempt = planner.remedy(attempt, [], outcome.error);
@@ -74,27 +72,23 @@ export class Explorer {
     return false;
   }
 
-  /** Tries to render every target that matters. Gives the labels of those that it did not reach. */
-  async reachTargets(rules: Rule[]): Promise<string[]> {
-    const bases = unique(this.log.renders.map(({ set }) => set.base ?? set)).slice(0, MAX_BASES);
-    let targets = findTargets(this.analysis, this.log, rules);
-    const prune = (): Target[] => (targets = targets.filter((target) => !this.isReached(target)));
-    for (const [index, base] of bases.entries()) {
-      const planner = this.plannerFor(base);
-      // Another base is worth its renders only for a literal, which would otherwise be reported without proof.
-      const options = new Map(
-        prune()
-          .filter(({ literal }) => literal || !index)
-          .map((target) => [target, optionsFor(planner, target)]),
-      );
-      for (let round = 0; round < MAX_ROUNDS && !this.boundHit; round++) {
-        await this.tryOptions(
-          planner,
-          prune().flatMap((target) => options.get(target)?.shift() ?? []),
-        );
-      }
+  /** Tries to render every target of the rules. Gives those that it did not reach, though something could. */
+  async reachTargets(rules: Rule[]): Promise<Gap[]> {
+    const [first, ...others] = unique(this.log.renders.map(({ set }) => set.base ?? set)).slice(0, MAX_BASES);
+    if (!first) return [];
+    const targets = findTargets(this.analysis, this.log, rules);
+    const sightings = new Sightings(this.log, targets);
+    const planner = this.plannerFor(first);
+    await this.explore(planner, targets, sightings);
+    for (const base of others) {
+      // Another base may hold what a feature needs to render. Short of that, it is worth its renders only to prove a literal.
+      const open = targets.filter((target) => (target.literal || this.failed.has(target)) && !sightings.isShown(target));
+      await this.explore(this.plannerFor(base), open, sightings);
     }
-    return prune().map(({ label }) => label);
+    return targets.flatMap((target) => {
+      const reason = sightings.isShown(target) ? undefined : this.reasonFor(target, planner, sightings);
+      return reason ? [{ target, reason }] : [];
+    });
   }
 
   /** Renders sets that are only to be compared with others, as far as the budget allows. No rule judges them on their own. */
@@ -149,28 +143,56 @@ export class Explorer {
     return remember(this.planners, base, () => new Planner(this.analysis, base, true));
   }
 
-  private isReached({ literal, ways }: Target): boolean {
-    if (literal)
-      return this.log.seen.has(literal) || (this.log.seenInNotes.has(literal) && ways.every(({ entry }) => entry.isNotes));
-    return this.log.renders.some(({ sourceMap }) => ways.some(({ guards }) => sourceMap.predictor.allows(guards) !== false));
+  /** Each round tries the next option of every target that is still open. */
+  private async explore(planner: Planner, targets: Target[], sightings: Sightings): Promise<void> {
+    const known = new Map<Target, Option[]>();
+    const optionsOf = (target: Target): Option[] => remember(known, target, () => optionsFor(planner, target));
+    const isOpen = (target: Target): boolean => !sightings.isShown(target);
+    const isShownOnlyMasked = (target: Target): boolean => {
+      const showings = target.steady ? this.log.outcomes.filter((outcome) => sightings.shows(outcome, target)) : [];
+      const [alone] = showings.length && showings[0] !== this.log.outcomes[0] ? optionsOf(target) : [];
+      return Boolean(alone && showings.every(({ render }) => isMasked(alone, render.sourceMap.predictor)));
+    };
+    let open = targets.filter((target) => isOpen(target) || isShownOnlyMasked(target));
+    for (let round = 0; round < MAX_ROUNDS && open.length; round++) {
+      const options = open.flatMap((target) => optionsOf(target)[round] ?? []);
+      await this.tryOptions(planner, options, isOpen);
+      open = open.filter(isOpen);
+    }
   }
 
   /** A batch that fails gets what Helm's error asks for, or else is split. */
-  private async tryOptions(planner: Planner, options: Option[]): Promise<void> {
+  private async tryOptions(planner: Planner, options: Option[], isOpen: (target: Target) => boolean): Promise<void> {
     const pack = (some: Option[]): Trial[] => packOptions(planner, some).map((batch) => ({ ...batch, remedies: 0 }));
-    for (let trials = pack(options); trials.length && !this.boundHit;) {
-      const outcomes = await this.wave(trials.map(({ attempt }) => exploredSet(planner.base, attempt.changes)));
-      trials = trials.flatMap((trial, index) => {
-        const outcome = outcomes[index];
-        const open = trial.options.filter(({ target }) => !this.isReached(target));
-        if (!outcome || outcome.ok || outcome.stopped || !open.length) return [];
-        const attempt =
-          trial.remedies < MAX_REMEDIES ? planner.remedy(trial.attempt, guardsOf(trial.options), outcome.error) : undefined;
-        if (attempt) return [{ ...trial, attempt, remedies: trial.remedies + 1 }];
-        const half = Math.ceil(open.length / 2);
-        return trial.options.length < 2 ? [] : [...pack(open.slice(0, half)), ...pack(open.slice(half))];
+    const setOf = ({ attempt }: Trial): ValuesSet => exploredSet(planner.base, attempt.changes);
+    const followUp = (trial: Trial, error: string): Trial[] => {
+      const open = trial.options.filter(({ target }) => isOpen(target));
+      if (!open.length) return [];
+      const attempt = trial.remedies < MAX_REMEDIES && planner.remedy(trial.attempt, guardsOf(trial.options), error);
+      if (attempt) return [{ ...trial, attempt, remedies: trial.remedies + 1 }];
+      const parts = splitAfter(error, open, trial.options.length).flatMap(pack);
+      if (!parts.length) for (const { target } of open) this.failed.add(target);
+      return parts;
+    };
+    for (let trials = pack(options); trials.length;) {
+      await this.wave(trials.map(setOf));
+      trials = trials.flatMap((trial) => {
+        const tried = this.log.triedAs(setOf(trial));
+        if (!tried) for (const { target } of trial.options) this.untried.add(target);
+        return tried?.error === undefined || this.experiment.stops.length ? [] : followUp(trial, tried.error);
       });
     }
+  }
+
+  /** Undefined where nothing can reach the target, or only content that the user would write. */
+  private reasonFor(target: Target, planner: Planner, sightings: Sightings): Reason | undefined {
+    if (this.experiment.stops.length) return undefined;
+    if (this.untried.has(target)) return 'bound';
+    const possible = target.ways.map(({ guards }) => guards).filter((guards) => !planner.rulesOut(guards));
+    const needsContent = (guards: Guard[]): boolean => planner.solve(planner.start, guards).some(givesContent);
+    const [way] = target.takesOnlySwitches ? possible.filter((guards) => !needsContent(guards)) : possible;
+    if (!way || sightings.isShownUnforeseen(target)) return undefined;
+    return this.failed.has(target) ? 'failure' : obstacleIn(way, planner.start.predictor);
   }
 
   /** Renders side by side and records in order, so that the result does not depend on timing. */
@@ -187,6 +209,8 @@ export class Explorer {
 
   /** How many of `wanted` renders the budget still allows. */
   private take(wanted: number): number {
+    // The run has failed by now, and each further render might take as long to do the same.
+    if (this.experiment.stops.length) return 0;
     const allowed = Math.min(wanted, Math.max(0, this.maxRenders - this.experiment.renderer.count));
     this.boundHit ||= allowed < wanted;
     return allowed;

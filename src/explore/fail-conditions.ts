@@ -1,8 +1,8 @@
 import { remember } from '../base/collections.js';
 import type { Program } from '../chart/program.js';
-import { argsOf, call, choice, constant, constantText, eachExpr, NIL, type Expr } from '../template/expression.js';
+import { argsOf, call, constantText, eachExpr, NIL, type Expr } from '../template/expression.js';
 import { FORMAT_VERB } from '../template/functions.js';
-import type { Guard } from '../template/predict.js';
+import { allOf, type Guard } from '../template/predict.js';
 import { RouteFinder, type Route } from '../template/routes.js';
 
 /** A `fail` or `required` that stops the render. Its guard holds while the render gets past it. */
@@ -15,12 +15,6 @@ export interface FailCondition {
 const MIN_CLUE = 4;
 /** A text of more parts is a document that the message quotes, not a list of complaints. */
 const MAX_COMPLAINTS = 500;
-
-/** True when all the guards hold. Solving it for false undoes the innermost guard first. */
-function allOf(guards: Guard[]): Expr {
-  const no = constant(false);
-  return guards.reduceRight((rest, { test, holds }) => (holds ? choice(test, rest, no) : choice(test, no, rest)), constant(true));
-}
 
 function clueOf(message: Expr): string {
   const texts: string[] = [];
@@ -52,18 +46,20 @@ function findFailConditions({ entries }: Program): FailCondition[] {
     if (!failConditions.has(identity))
       failConditions.set(identity, { guard: { test: allOf(guards), holds: false }, clue: clueOf(message) });
   };
+  // Many charts gather their complaints into one text, and fail if it is not empty. Each complaint is a condition of its own.
+  const addFail = (guards: Guard[], message: Expr): void => {
+    const gathered = guards.findLast(({ test, holds }) => holds && test.kind !== 'value' && holdsExpr(message, test));
+    const parts = gathered && remember(gatherings, gathered.test, () => complaints.from(gathered.test));
+    if (!parts || parts.length > MAX_COMPLAINTS) return add(guards, message);
+    const outer = guards.filter((guard) => guard !== gathered);
+    for (const part of parts) if (part.guards.length) add([...outer, ...part.guards], part.target);
+  };
 
   for (const { output } of entries.values()) {
     for (const { target, guards } of stops.from(output)) {
       const [message = NIL, required] = argsOf(target, 'fail', 'required') ?? [];
-      // Many charts gather their complaints into one text, and fail if it is not empty.
-      const gathered = guards.findLast(({ test, holds }) => holds && test.kind !== 'value' && holdsExpr(message, test));
-      const parts = gathered && !required ? remember(gatherings, gathered.test, () => complaints.from(gathered.test)) : undefined;
       if (required) add([...guards, { test: isMissing(required), holds: true }], message);
-      else if (!parts || parts.length > MAX_COMPLAINTS) add(guards, message);
-      else
-        for (const inner of parts)
-          if (inner.guards.length) add([...guards.filter((guard) => guard !== gathered), ...inner.guards], inner.target);
+      else addFail(guards, message);
     }
   }
   return [...failConditions.values()];

@@ -3,7 +3,8 @@ import { positionAt } from '../base/text.js';
 import type { Literal } from '../chart/markers.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
 import { unreachedSubject } from '../domain/domain-subjects.js';
-import { useInSource, valuesBehind } from '../domain/mentions.js';
+import { valuesBehind } from '../domain/mentions.js';
+import { isSurelyIdle } from '../domain/use-in-source.js';
 import type { Subject } from '../facts/subject.js';
 import { Predictor } from '../template/predict.js';
 import type { ValuesSet } from '../values/values-set.js';
@@ -30,7 +31,7 @@ export function literalTargets(analysis: ChartAnalysis, log: RenderLog): Target[
         .ways.get(literal)
         ?.filter(({ entry }) => !entry.isNotes || (analysis.settings.exploreNotes && entry.instance === analysis.program.root)) ??
       [];
-    if (!file || !ways.length || useInSource(literal, analysis.settings.namespace) !== 'lookup') return [];
+    if (!file || !ways.length || isSurelyIdle(literal)) return [];
     return [
       {
         label: `${text} at ${file.name}:${positionAt(textOf(file), offset).line}`,

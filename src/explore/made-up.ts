@@ -1,7 +1,8 @@
 import { asList, asMap, asText, lastKey, type Json, type JsonMap, type Path } from '../base/json.js';
 import type { Instance } from '../chart/instances.js';
 import { schemaAt } from '../chart/values-schema.js';
-import type { Known } from '../template/functions.js';
+import { isTruthy } from '../template/expression.js';
+import { isNil, type Known } from '../template/functions.js';
 import { EACH, type ValueKey } from '../template/value-key.js';
 
 type Kind = 'boolean' | 'number' | 'string' | 'array' | 'object';
@@ -9,6 +10,7 @@ type Kind = 'boolean' | 'number' | 'string' | 'array' | 'object';
 export interface Candidate {
   value: Json;
   isMadeUp: boolean;
+  isExample?: boolean;
 }
 
 const WORD = 'example';
@@ -28,6 +30,16 @@ function kindOf(value: Known): Kind | undefined {
   if (value === undefined || value === null) return undefined;
   return Array.isArray(value) ? 'array' : (typeof value as Kind);
 }
+
+const looksLikeSwitch = (path: Path): boolean =>
+  /^(?:enabled?|create|hostNetwork|(?:use|is|enable)[A-Z]\w*|\w+Enabled)$/.test(lastKey(path));
+
+const takesAnyKind = (current: Known, path: Path): boolean =>
+  isNil(current) || (typeof current === 'string' && looksLikeSwitch(path));
+
+/** Not a placeholder, nor a name in the cluster, which would be judged as the chart's own. */
+const isUsableExample = (value: Json): boolean =>
+  isTruthy(value) && !/<[\w -]+>|\{\{|\.\.\.|\.svc\b|\.local\b/.test(JSON.stringify(value));
 
 const schemaTypes = (schema: JsonMap): string[] =>
   [schema.type ?? []].flat().map((type) => (type === 'integer' ? 'number' : asText(type)));
@@ -55,23 +67,31 @@ function matches(pattern: string, text: string): boolean {
 
 /** Makes up values of the kind that the defaults, the schema and the templates lead one to expect. */
 export class Inventor {
-  constructor(private readonly instances: Instance[]) {}
+  /** `examplesAt` gives the real values that the chart shows for a key. They come before any that we make up. */
+  constructor(
+    private readonly instances: Instance[],
+    private readonly examplesAt: (path: Path) => Json[] = () => [],
+  ) {}
 
   /** Values to try at `path`, the most natural first. */
   candidates(key: ValueKey, path: Path, current: Known, hints: Json[]): Candidate[] {
     const schema = schemaAt(this.instances, path);
     if (!schema) return [];
-    const kind = kindOf(current) ?? this.guessKind(key, path, schema);
+    const kind = this.kindAt(key, path, current, schema);
+    const isOfKind = (value: Json): boolean => kindOf(value) === kind;
+    const isSwitch = kind === 'boolean' || typeof current === 'number';
     const named = [...hints, ...asList(schema.enum), ...key.comparedWith, ...(kind === 'boolean' ? [true, false] : [])];
-    const isFree = kindOf(current) === undefined;
+    const plain = (value: Json): Candidate => ({ value, isMadeUp: false });
+    const examples = isSwitch ? [] : this.examples(path, schema).filter(isOfKind);
     const all: Candidate[] = [
-      ...named.filter((value) => kindOf(value) === kind).map((value) => ({ value, isMadeUp: false })),
-      ...this.ofKind(kind, key, path, schema, 0).map((value) => ({
-        value,
-        isMadeUp: kind !== 'boolean' && typeof current !== 'number',
-      })),
-      ...(isFree ? hints.map((value) => ({ value, isMadeUp: false })) : []),
-      ...emptyOf(kind, key).map((value) => ({ value, isMadeUp: false })),
+      ...named.filter(isOfKind).map(plain),
+      ...examples.map((value) => ({ value, isMadeUp: false, isExample: true })),
+      ...this.ofKind(kind, key, path, schema, 0).map((value) => ({ value, isMadeUp: !isSwitch })),
+      // A key that is empty, or is a switch that a word such as "-" leaves undecided, may take another kind.
+      ...[...hints, ...(looksLikeSwitch(path) ? [true, false] : [])]
+        .filter((hint) => takesAnyKind(current, path) && !isOfKind(hint))
+        .map(plain),
+      ...emptyOf(kind, key).map(plain),
     ];
     return all.filter(({ value }) => value === null || fitsSchema(value, schema));
   }
@@ -81,9 +101,18 @@ export class Inventor {
     const schema = schemaAt(this.instances, path);
     if (!schema) return undefined;
     const named = [schema.const ?? [], asList(schema.enum).filter(Boolean), [...key.comparedWith].filter(Boolean)].flat();
-    return [...named, ...this.ofKind(this.guessKind(key, path, schema), key, path, schema, depth)].find((value) =>
-      fitsSchema(value, schema),
-    );
+    const madeUp = this.ofKind(this.guessKind(key, path, schema), key, path, schema, depth);
+    return [...named, ...this.examples(path, schema), ...madeUp].find((value) => fitsSchema(value, schema));
+  }
+
+  /** The first of them only: where it does not do, a made-up value should still get its turn. */
+  private examples(path: Path, schema: JsonMap): Json[] {
+    return [...this.examplesAt(path), ...asList(schema.examples), schema.default ?? null].filter(isUsableExample).slice(0, 1);
+  }
+
+  private kindAt(key: ValueKey, path: Path, current: Known, schema: JsonMap): Kind {
+    const isOpenSwitch = current === '' && looksLikeSwitch(path) && fitsSchema(true, schema) && !key.comparedWith.size;
+    return isOpenSwitch ? 'boolean' : (kindOf(current) ?? this.guessKind(key, path, schema));
   }
 
   private guessKind({ uses, children, comparedWith }: ValueKey, path: Path, schema: JsonMap): Kind {
@@ -94,7 +123,7 @@ export class Inventor {
     if (uses.has('list') || [...children.keys()].some((step) => typeof step === 'number')) return 'array';
     if (children.size) return 'object';
     if (uses.has('number') || /(?:port|replicas|count)$/i.test(lastKey(path))) return 'number';
-    if (/^(?:enabled?|create|hostNetwork|(?:use|is|enable)[A-Z]\w*|\w+Enabled)$/.test(lastKey(path))) return 'boolean';
+    if (looksLikeSwitch(path)) return 'boolean';
     if (uses.has('printed') || TEXTS_BY_NAME.some(([pattern]) => pattern.test(lastKey(path)))) return 'string';
     if (uses.has('dumped')) return 'object';
     return uses.has('tested') && !/name|secret|key|password|token/i.test(lastKey(path)) ? 'boolean' : 'string';

@@ -1,16 +1,26 @@
+import { isDeepStrictEqual } from 'node:util';
 import { lazy, remember } from '../base/collections.js';
 import { childOf, formatPath, isMap, startsWith, type Json, type Path } from '../base/json.js';
+import { schemaAt } from '../chart/values-schema.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
-import { keysIn } from '../template/expression.js';
+import { callsIn, eachExpr, keysIn, type Expr } from '../template/expression.js';
 import type { Guard, Predictor } from '../template/predict.js';
 import type { ValueKey } from '../template/value-key.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
 import { allowedKubeVersions, type ValuesSet } from '../values/values-set.js';
 import { blamedKeys } from './blame.js';
+import { examplesAt } from './examples.js';
 import { failConditionsOf } from './fail-conditions.js';
+import { isImpossible } from './impossible.js';
 import { Inventor } from './made-up.js';
 import { schemaGaps } from './schema-gaps.js';
 import { extend, Solver, startAt, type Attempt } from './solver.js';
+
+export function readsRelease(test: Expr): boolean {
+  let reads = false;
+  eachExpr([test], (expr) => (reads ||= expr.kind === 'builtin' && /^Release\.Name/.test(expr.path)));
+  return reads;
+}
 
 /** Works out changes over one supplied set: those that guards ask for, and those that the chart needs to render at all. */
 export class Planner {
@@ -29,7 +39,7 @@ export class Planner {
   ) {
     const { program, settings, domains } = analysis;
     this.start = startAt(base.world, remedies);
-    this.inventor = new Inventor(program.instances);
+    this.inventor = new Inventor(program.instances, (path) => examplesAt(analysis, path));
     this.fixed = new Set(domains.values.filter((value) => !value.isUnset).map((value) => value.key));
     const kubeVersions = lazy(() => (settings.kubeVersion ? [] : allowedKubeVersions(program.loaded.top)));
     this.solver = new Solver({ inventor: this.inventor, isFixed: (path) => this.isFixed(path), kubeVersions });
@@ -37,6 +47,18 @@ export class Planner {
 
   solve(from: Attempt, guards: Guard[], count = 1, firm: Guard[] = []): Attempt[] {
     return this.solver.solve(from, guards, count, firm);
+  }
+
+  /** The changes of both, unless they disagree. */
+  combine(first: Attempt, second: Attempt): Attempt | undefined {
+    const overlap = (a: Change, b: Change): boolean =>
+      a.kind === 'value' && b.kind === 'value'
+        ? startsWith(a.path, b.path) || startsWith(b.path, a.path)
+        : a.kind === b.kind && a.kind !== 'api-versions';
+    const added = second.changes.filter((change) => !first.changes.some((other) => isDeepStrictEqual(change, other)));
+    return added.some((change) => first.changes.some((other) => overlap(change, other)))
+      ? undefined
+      : added.reduce(extend, first);
   }
 
   /** Adds what `required`, `fail` and the schema ask for, while `guards` still hold. */
@@ -77,7 +99,7 @@ export class Planner {
         this.safeties().every(({ test }) => !predictor.truth(test) || full.truth(test)) && this.gaps(attempt).length <= gapCount
       );
     };
-    // Most changes of a large batch are for other places, and can go at once.
+    // Most changes of a large batch are for other targets, and can go at once.
     const read = keysIn(...needed.map(({ test }) => test)).map((key) => full.resolve(key).path);
     const isNeeded = (change: Change): boolean => this.start.changes.includes(change) || isKept(change);
     const related = changes.filter(
@@ -96,6 +118,31 @@ export class Planner {
       }
     }
     return kept;
+  }
+
+  /** Whether no values at all meet the guards: they contradict each other, what the user set, the schema or a `fail`. */
+  rulesOut(guards: Guard[]): boolean {
+    const settled = (test: Expr): boolean | undefined => this.settledTruth(test);
+    if (isImpossible(guards, settled)) return true;
+    const [attempt] = this.solve(this.start, guards);
+    const refusals = this.safeties().filter(({ test }) => attempt?.predictor.truth(test));
+    return refusals.length > 0 && isImpossible([...guards, ...refusals], settled);
+  }
+
+  /** The truth of a simple condition that exploring may not change, as opposed to one that it does not know how to. */
+  private settledTruth(test: Expr): boolean | undefined {
+    const { predictor } = this.start;
+    const truth = predictor.truth(test);
+    if (truth === undefined || callsIn(test).has('lookup') || this.solve(this.start, [{ test, holds: !truth }]).length)
+      return undefined;
+    const keys = keysIn(test).map((key) => predictor.resolve(key));
+    if (!keys.length) return readsRelease(test) ? undefined : truth;
+    const isPlain = [...callsIn(test)].every((name) => name === 'eq' || name === 'present');
+    const isBoundBySchema = (path: Path): boolean => {
+      const schema = schemaAt(this.analysis.program.instances, path);
+      return !schema || Boolean(schema.enum ?? schema.const);
+    };
+    return keys.every(({ path }) => this.isFixed(path) || (isPlain && isBoundBySchema(path))) ? truth : undefined;
   }
 
   /** Whether nothing unknown stands between these changes and a render that meets `guards`. */

@@ -35,8 +35,12 @@ export class RenderLog {
     return this.outcomes.map(({ render }) => render);
   }
 
-  hasTried({ name }: ValuesSet): boolean {
-    return this.tried.some((other) => other.name === name);
+  triedAs({ name }: ValuesSet): Tried | undefined {
+    return this.tried.find((other) => other.name === name);
+  }
+
+  hasTried(set: ValuesSet): boolean {
+    return this.triedAs(set) !== undefined;
   }
 
   noteTried(set: ValuesSet, outcome: Outcome): void {
@@ -58,7 +62,10 @@ export class RenderLog {
   }
 
   private noteShown(showing: Showing): void {
-    for (const value of valuesBehind(this.analysis, showing.literal)) {
+    // An imported default stands under two keys, and it comes out through the one that is read.
+    const behind = valuesBehind(this.analysis, showing.literal);
+    const read = behind.filter(({ isRead }) => isRead);
+    for (const value of read.length ? read : behind) {
       if (showing.render.set.changes.length < (this.shown.get(value)?.render.set.changes.length ?? Infinity))
         this.shown.set(value, showing);
     }

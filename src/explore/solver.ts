@@ -1,9 +1,14 @@
+import { groupBy, lazy } from '../base/collections.js';
 import { startsWith, type Json, type Path } from '../base/json.js';
-import { isTruthy, type Expr, type ExprOf } from '../template/expression.js';
-import { FUNCTIONS, printed, UNKNOWN, type Known } from '../template/functions.js';
+import { fieldOf } from '../template/access.js';
+import { argsOf, childrenOf, isTruthy, type Expr, type ExprOf } from '../template/expression.js';
+import { printed, UNKNOWN, type Known } from '../template/functions.js';
 import { Predictor, type Guard, type World } from '../template/predict.js';
+import { functionNamed } from '../template/sprig.js';
+import type { ValueKey } from '../template/value-key.js';
 import { applyChange, assignmentsIn, type Change } from '../values/changes.js';
-import type { Inventor } from './made-up.js';
+import { hintsFor } from './hints.js';
+import type { Candidate, Inventor } from './made-up.js';
 
 /** Some changes, and the world that they lead to. */
 export interface Attempt {
@@ -28,9 +33,7 @@ interface Goal {
 const MAX_STEPS = 3000;
 const MAX_DEPTH = 60;
 const MAX_CHANGES = 200;
-
-/** What one of their arguments adds can be told without knowing the others. */
-const JOINING = /^(?:print|concat|append|merge)$/;
+const MAX_CANDIDATES = 3;
 
 const truthGoal = (truth: boolean): Goal => ({ accepts: (value) => isTruthy(value) === truth, truth, hints: [] });
 const BLANK: Goal = { accepts: (value) => printed(value).trim() === '', hints: [] };
@@ -47,6 +50,8 @@ export function extend({ changes, predictor }: Attempt, change: Change): Attempt
 /** Searches for changes under which guards hold. A key is changed at most once, so the search ends. */
 export class Solver {
   private steps = 0;
+  /** The guards of this search that read one key and nothing else. */
+  private guardsOn: () => Map<ValueKey | undefined, Guard[]> = () => new Map();
 
   constructor(private readonly freedom: Freedom) {}
 
@@ -55,10 +60,16 @@ export class Solver {
    * make the values that it reads agree with it.
    */
   solve(from: Attempt, guards: readonly Guard[], count = 1, firm: readonly Guard[] = []): Attempt[] {
-    this.steps = 0;
-    const solutions: Attempt[] = [];
-    for (const solution of this.repair(from, guards, firm)) if (solutions.push(solution) >= count) break;
-    return solutions;
+    this.guardsOn = lazy(() => groupBy(guards, ({ test }) => onlyKeyOf(test)));
+    const search = (ordered: readonly Guard[]): Attempt[] => {
+      this.steps = 0;
+      const solutions: Attempt[] = [];
+      for (const solution of this.repair(from, ordered, firm)) if (solutions.push(solution) >= count) break;
+      return solutions;
+    };
+    const outerFirst = search(guards);
+    // An outer guard may spend a key on any value, where an inner one knows which it must be.
+    return outerFirst.length || guards.length < 2 || this.steps > MAX_STEPS ? outerFirst : search(guards.toReversed());
   }
 
   private *repair(attempt: Attempt, guards: readonly Guard[], firm: readonly Guard[]): Generator<Attempt> {
@@ -109,18 +120,18 @@ export class Solver {
 
   private *assign({ key }: ExprOf<'value'>, goal: Goal, attempt: Attempt): Generator<Attempt> {
     const { path, value: current } = attempt.predictor.resolve(key);
-    if (
-      !path.length ||
-      this.freedom.isFixed(path) ||
-      assignmentsIn(attempt.changes).some((change) => startsWith(change.path, path))
-    )
-      return;
+    const isTaken = assignmentsIn(attempt.changes).some((change) => startsWith(change.path, path));
+    if (!path.length || isTaken || this.freedom.isFixed(path)) return;
     const fitting = this.freedom.inventor.candidates(key, path, current, goal.hints).filter(({ value }) => goal.accepts(value));
-    const distinct = fitting.filter(
-      ({ value, isMadeUp }, index) =>
-        !fitting.slice(0, index).some((other) => other.value === value || (other.isMadeUp && isMadeUp)),
-    );
-    for (const candidate of distinct.slice(0, 3)) yield extend(attempt, { kind: 'value', path, ...candidate });
+    const tried: Candidate[] = [];
+    for (const candidate of fitting) {
+      if (tried.some(({ value, isMadeUp }) => value === candidate.value || (isMadeUp && candidate.isMadeUp))) continue;
+      const next = extend(attempt, { kind: 'value', path, ...candidate });
+      // The key will not change again, so a guard that reads only this key is settled.
+      if (next.predictor.allows(this.guardsOn().get(key) ?? []) === false) continue;
+      yield next;
+      if (tried.push(candidate) >= MAX_CANDIDATES) return;
+    }
   }
 
   private *changeCluster(expr: ExprOf<'builtin'>, goal: Goal, attempt: Attempt): Generator<Attempt> {
@@ -161,14 +172,19 @@ export class Solver {
   }
 
   private *steerCall({ name, args }: ExprOf<'call'>, goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
-    const [first] = args;
+    const [first, second] = args;
     if (!first || name === 'discard' || name === 'fail' || name === 'lookup') return;
     if (name === 'not') {
       for (const result of [true, false]) if (goal.accepts(result)) yield* this.meet(first, truthGoal(!result), attempt, depth);
     } else if (name === 'hasApi') {
       const api = attempt.predictor.value(first);
       if (typeof api === 'string' && goal.accepts(true)) yield extend(attempt, { kind: 'api-versions', text: api });
-    } else if (FUNCTIONS.has(name)) {
+    } else if (name === 'get' && second) {
+      const step = attempt.predictor.value(second);
+      const field = typeof step === 'string' ? fieldOf(first, step) : undefined;
+      if (field && !argsOf(field, 'get')) yield* this.meet(field, goal, attempt, depth);
+      yield* this.invert(name, args, goal, attempt, depth);
+    } else if (functionNamed(name).evaluate) {
       yield* this.invert(name, args, goal, attempt, depth);
     } else if (goal.truth !== undefined) {
       // Most functions give nothing for nothing.
@@ -180,28 +196,26 @@ export class Solver {
   private *invert(name: string, args: Expr[], goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
     const values = args
       .map((arg) => attempt.predictor.value(arg))
-      .map((value) => (value === UNKNOWN && JOINING.test(name) ? undefined : value));
+      .map((value) => (value === UNKNOWN && functionNamed(name).joins ? undefined : value));
     for (const [index, arg] of args.entries()) {
       if (arg.kind === 'constant') continue;
       const accepts = (value: Known): boolean => {
         const result = attempt.predictor.apply(name, values.with(index, value));
         return result !== UNKNOWN && goal.accepts(result);
       };
-      const others =
-        name === 'print' ? [] : values.flatMap((value, at) => (at === index || value === UNKNOWN ? [] : hintsFrom(value)));
-      for (const next of this.meet(arg, { accepts, hints: [...others, ...goal.hints] }, attempt, depth))
-        if (next !== attempt) yield next;
+      const hints = hintsFor(attempt.predictor, name, values, index, goal.hints);
+      for (const next of this.meet(arg, { accepts, hints }, attempt, depth)) if (next !== attempt) yield next;
     }
   }
 }
 
-/** Values that are equal to, next to, inside or around one that an argument is compared with. */
-function hintsFrom(value: Known): Json[] {
-  if (typeof value === 'number') return [value, value + 1, ...(value > 0 ? [value - 1] : [])];
-  if (typeof value === 'boolean') return [value, !value];
-  if (Array.isArray(value)) return value.slice(0, 8);
-  if (typeof value !== 'string' || value.length > 80) return [];
-  const version = /^[<>=^~ ]+v?(\d+(?:\.\d+){0,2})/.exec(value)?.[1];
-  if (version) return [version, '999.0.0', '0.0.1'];
-  return value === 'true' || value === 'false' ? [value === 'true', value !== 'true', value] : [value, [value]];
+const MAX_SMALL_GUARD = 24;
+
+/** The one key that a small condition reads, if it reads nothing else. */
+function onlyKeyOf(test: Expr): ValueKey | undefined {
+  const parts = [test];
+  for (const part of parts) if (parts.push(...childrenOf(part)) > MAX_SMALL_GUARD) return undefined;
+  const [first, ...others] = parts.filter(({ kind }) => kind === 'value' || kind === 'builtin');
+  const asksCluster = parts.some((part) => argsOf(part, 'hasApi'));
+  return first?.kind === 'value' && !asksCluster && others.every((other) => other === first) ? first.key : undefined;
 }

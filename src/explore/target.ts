@@ -1,34 +1,71 @@
 import { groupBy } from '../base/collections.js';
-import { formatPath } from '../base/json.js';
+import { formatPath, type Path } from '../base/json.js';
 import { positionAt } from '../base/text.js';
 import type { Literal } from '../chart/markers.js';
 import type { Entry } from '../chart/program.js';
 import type { Way } from '../domain/literal-routes.js';
-import { constantText, type Expr } from '../template/expression.js';
+import { constantText, type Expr, type Site } from '../template/expression.js';
 import { miscountedFormat } from '../template/miscounted.js';
+import type { Guard, Predictor } from '../template/predict.js';
 import type { Route } from '../template/routes.js';
 
 /** Something in a chart that a rule would want to see rendered. */
 export interface Target {
   label: string;
-  /** Its marker tells whether it was reached; for other places, a prediction does. */
-  literal?: Literal;
   ways: Way[];
+  /** Its marker tells whether it was reached. */
+  literal?: Literal;
+  /** Otherwise, what its template's output must hold. Without one, any output will do. */
+  sign?: Sign;
+  /** Where to say that it was not explored. */
+  origin?: { what: string } & ({ site: Site; offset: number } | { key: Path });
   /** Made-up values would stand for the user's own here, and could hide the fault. */
   takesOnlySwitches?: boolean;
+  /** Given a render of this target alone, what other targets' values must leave as it is, lest they mask its fault. */
+  steady?: (alone: Predictor) => Guard[];
 }
 
-function labelOf(expr: Expr, what: string): string {
-  if (expr.kind === 'value') return `${what} in the value ${formatPath(expr.key.path)}`;
+export interface Sign {
+  /** Such as `hostNetwork: true`. */
+  words: string;
+  /** The whole run of text around them, which tells it from others with the same words. */
+  context?: string;
+}
+
+/** What a finder says of the expression at the end of a route. */
+export interface Description {
+  /** As a message names it. */
+  what: string;
+  /** The text in it to point at. */
+  written?: string;
+  words?: string;
+}
+
+function originOf(expr: Expr, { what, written = what }: Description): Target['origin'] {
+  if (expr.kind === 'value') return { what, key: expr.key.path };
   const site = expr.kind === 'constant' ? expr.site : miscountedFormat(expr);
-  if (!site?.source.file) return what;
-  const offset = site.start + Math.max(constantText(expr)?.indexOf(what) ?? 0, 0);
-  return `${what} at ${site.source.file}:${positionAt(site.source.text, offset).line}`;
+  const index = site?.operand ? 0 : Math.max(constantText(expr)?.indexOf(written) ?? 0, 0);
+  return site && { what, site, offset: site.start + index };
 }
 
-export function toTargets(entry: Entry, routes: Route[], name: (target: Expr) => string): Target[] {
-  return [...groupBy(routes, ({ target }) => target)].map(([target, group]) => ({
-    label: labelOf(target, name(target)),
-    ways: group.map(({ guards }) => ({ entry, guards })),
-  }));
+function labelOf(origin: Target['origin'], what: string): string {
+  if (origin && 'key' in origin) return `${what} in the value ${formatPath(origin.key)}`;
+  const { file, text = '' } = origin?.site.source ?? {};
+  return origin && file ? `${what} at ${file}:${positionAt(text, origin.offset).line}` : what;
+}
+
+/** One target for each expression that the routes lead to. */
+export function toTargets(entry: Entry, routes: Route[], describe: (target: Expr) => Description | string): Target[] {
+  return [...groupBy(routes, ({ target }) => target)].map(([target, group]) => {
+    const described = describe(target);
+    const description = typeof described === 'string' ? { what: described.replace(/^an? /, '') } : described;
+    const { what, words } = description;
+    const origin = originOf(target, description);
+    return {
+      label: labelOf(origin, what),
+      ways: group.map(({ guards }) => ({ entry, guards })),
+      sign: words === undefined ? undefined : { words, context: constantText(target) },
+      origin,
+    };
+  });
 }

@@ -6,6 +6,7 @@ import { valueAt } from '../template/expression.js';
 import { RouteFinder } from '../template/routes.js';
 import { egressTargets } from './egress-targets.js';
 import { literalTargets } from './literal-targets.js';
+import { Masks } from './masks.js';
 import { referenceTargets } from './names/reference-targets.js';
 import type { RenderLog } from './render-log.js';
 import type { Target } from './target.js';
@@ -17,10 +18,13 @@ export function findTargets(analysis: ChartAnalysis, log: RenderLog, rules: Rule
   const entries = [...program.entries.values()].filter(
     ({ isNotes, instance }) => !isNotes && instance.chart.origin !== 'packaged',
   );
+  const masks = new Masks(entries);
+  const policies = explores(rules, 'egress') ? entries.flatMap((entry) => egressTargets(entry, masks)) : [];
+  const world = analysis.sets[0].world;
   return [
     ...(explores(rules, 'literals') ? literalTargets(analysis, log) : []),
-    ...textTargets(program, entries, rules),
-    ...(explores(rules, 'egress') ? entries.flatMap(egressTargets) : []),
+    ...textTargets({ program, world, masks, hasPolicies: policies.length > 0 }, entries, rules),
+    ...policies,
     ...(explores(rules, 'domain-values') ? domainValueTargets(analysis) : []),
     ...(explores(rules, 'installations') ? referenceTargets(program, log.renders[0]) : []),
   ];

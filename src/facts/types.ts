@@ -349,6 +349,14 @@ export type StatefulsetFacts = {
   ordinaryPublisher?: string;
 };
 
+/** Something that a rule needs to see, and that exploring could not get Helm to render. */
+export type TargetFacts = {
+  /** What it is, such as pod spec or hostNetwork. */
+  what?: string;
+  /** What stood in the way. */
+  reason?: 'condition' | 'lookup' | 'release' | 'failure' | 'bound' | 'size';
+};
+
 /** Each Service that a webhook, an APIService or a CRD's conversion has the API server call. */
 export type WebhookFacts = {
   /** The resource, as Kind/name. */
@@ -379,5 +387,6 @@ export interface FactsByKind {
   pod: PodFacts;
   resource: ResourceFacts;
   statefulset: StatefulsetFacts;
+  target: TargetFacts;
   webhook: WebhookFacts;
 }

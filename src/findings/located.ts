@@ -1,14 +1,14 @@
 import { lazy } from '../base/collections.js';
-import { getIn, startsWith } from '../base/json.js';
+import { getIn, startsWith, type Path } from '../base/json.js';
 import type { Position } from '../base/text-file.js';
 import type { Literal } from '../chart/markers.js';
 import { literalOf } from '../domain/domain-subjects.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
-import { isFieldRef } from '../facts/subject.js';
+import { isFieldRef, type Subject } from '../facts/subject.js';
 import type { FieldRef } from '../resources/field-ref.js';
 import type { Violation } from '../rules/judge.js';
 import type { SourceLine, SourceMap } from '../sourcemap/source-map.js';
-import type { Trace } from '../sourcemap/template-map.js';
+import { keysIn } from '../template/expression.js';
 import { Predictor, type Guard } from '../template/predict.js';
 import { assignmentsIn } from '../values/changes.js';
 import type { ValuesSet } from '../values/values-set.js';
@@ -41,8 +41,7 @@ export function locateInRender(violation: Violation, render: RenderedChart): Loc
   const { set, sourceMap } = render;
   const located = locate(violation, sourceMap);
   const { field } = located;
-  const isHalfMade =
-    set.base && field && subject.kind !== 'domain' && restsOnMadeUpValues(set, sourceMap.locate(field), subject.kind === 'host');
+  const isHalfMade = set.base && field && subject.kind !== 'domain' && restsOnMadeUpValues(render, field, subject);
   const shownBy = (): FieldRef[] => [field ?? [], subject.evidence ?? []].flat();
   return {
     ...located,
@@ -75,9 +74,23 @@ export function guardsOfLiteral(literal: Literal | undefined, { analysis, set, s
 }
 
 /** Whoever turns a feature on would give real values where we made one up or left one empty. */
-function restsOnMadeUpValues(set: ValuesSet, trace: Trace, countsEmpty: boolean): boolean {
-  const madeUp = assignmentsIn(set.changes).filter(({ isMadeUp }) => isMadeUp);
-  return trace.strokes.some(
-    ({ key }) => key && (madeUp.some(({ path }) => startsWith(key, path)) || (countsEmpty && !getIn(set.world.values, key))),
-  );
+function restsOnMadeUpValues({ set, sourceMap }: RenderedChart, field: FieldRef, subject: Subject): boolean {
+  // A host from an example is the user's to replace, and names nothing of this release.
+  const isHost = subject.kind === 'host';
+  const madeUp = assignmentsIn(set.changes).filter(({ isMadeUp, isExample }) => isMadeUp || (isHost && isExample));
+  const isMadeUp = (key: Path): boolean => madeUp.some(({ path }) => startsWith(key, path));
+  const isLeftEmpty = (key: Path): boolean => isHost && !getIn(set.world.values, key);
+  const { strokes, guards } = sourceMap.locate(field);
+  if (strokes.some(({ key }) => key && (isMadeUp(key) || isLeftEmpty(key)))) return true;
+  if (!madeUp.length || isHost) return false;
+  if (subject.evidence?.some((other) => sourceMap.locate(other).strokes.some(({ key }) => key && isMadeUp(key)))) return true;
+  // A value that only makes the whole resource appear has no part in what one of its fields says.
+  const ofResource = new Set(sourceMap.locate({ manifest: field.manifest, path: ['kind'] }).guards.map(({ test }) => test));
+  const ownKeys = keysIn(...guards.flatMap(({ test }) => (ofResource.has(test) ? [] : [test])));
+  const printedBeside = sourceMap
+    .outline(field.manifest)
+    .strokesOf(field.manifest)
+    .flatMap(({ key }) => (key && isMadeUp(key) ? [key] : []));
+  const isOwn = (key: Path): boolean => ownKeys.some((own) => startsWith(key, sourceMap.predictor.resolve(own).path));
+  return printedBeside.some((key) => isOwn(key) || key.some((step) => /^dns/i.test(String(step))));
 }

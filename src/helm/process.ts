@@ -6,6 +6,7 @@ import { FatalError, reasonOf } from '../base/errors.js';
 import { LIMITS, mebibytes } from '../base/limits.js';
 import { Scratch } from './scratch.js';
 
+/** A Helm that was `stopped` has said nothing about the chart. */
 export type HelmResult = { ok: true; stdout: string } | { ok: false; error: string; stopped: boolean };
 
 export interface HelmOptions {
@@ -15,6 +16,10 @@ export interface HelmOptions {
 }
 
 const MAX_STDERR = 64 * 1024;
+
+/** Helm's error comes last, and a crash names its cause first. */
+const withoutMiddle = (text: string): string =>
+  text.length > MAX_STDERR ? `${text.slice(0, MAX_STDERR / 8)}\n${text.slice(-MAX_STDERR / 2)}` : text;
 
 /** Starts Helm, at most `jobs` at a time across all charts. */
 export class Helm {
@@ -78,12 +83,13 @@ export class Helm {
         seconds * 1000,
       );
       this.running.add(child);
+      this.scratch.tie(child);
       child.stdout.on('data', (chunk: Buffer) => {
         size += chunk.length;
         if (size <= LIMITS.outputBytes) chunks.push(chunk);
         else stop(`Helm's output passed the limit of ${mebibytes(LIMITS.outputBytes)}. Look for a loop that runs away.`);
       });
-      child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr = (stderr + chunk).slice(-MAX_STDERR)));
+      child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr = withoutMiddle(stderr + chunk)));
       child.on('error', (error) => {
         clearTimeout(timer);
         reject(
@@ -97,15 +103,26 @@ export class Helm {
         this.running.delete(child);
         if (stopReason) resolve({ ok: false, error: stopReason, stopped: true });
         else if (code === 0) resolve({ ok: true, stdout: Buffer.concat(chunks).toString() });
-        else
-          resolve({
-            ok: false,
-            error: plainError(stderr) || `Helm ended with ${signal ?? `exit code ${code}`}.`,
-            stopped: signal !== null,
-          });
+        else resolve(failureOf(code, signal, stderr));
       });
     });
   }
+}
+
+/** Go's runtime reports its own end without Helm's `Error:`, and a wrapper script turns a signal into a code above 128. */
+function failureOf(code: number | null, signal: string | null, stderr: string): HelmResult {
+  const stopped = (error: string): HelmResult => ({ ok: false, error, stopped: true });
+  const hasSpoken = /^Error: /m.test(stderr);
+  if (!hasSpoken && /out of memory|cannot allocate memory|failed to reserve/i.test(stderr))
+    return stopped('Helm ran out of memory. Lower --jobs, or give it more.');
+  if (signal !== null || (code ?? 0) > 128)
+    return stopped(
+      `Helm was ended by ${signal ?? `signal ${(code ?? 0) - 128}`}. If memory ran out, lower --jobs; then run again.`,
+    );
+  const crash = hasSpoken ? undefined : /^(?:fatal error|runtime(?:\/cgo)?|SIG[A-Z]+): .*/m.exec(stderr)?.[0];
+  if (crash) return stopped(`Helm crashed: ${crash}. Run again, with fewer --jobs if the machine is short of memory or threads.`);
+  const error = plainError(stderr);
+  return error ? { ok: false, error, stopped: false } : stopped(`Helm ended with exit code ${code} and no message. Run again.`);
 }
 
 /** Helm's error, without its log lines and its advice about `--debug`. */

@@ -1,3 +1,4 @@
+import { remember } from '../base/collections.js';
 import { getIn, startsWith } from '../base/json.js';
 import type { Literal } from '../chart/markers.js';
 import { NOTES_KIND } from '../chart/scratch-copy.js';
@@ -12,7 +13,7 @@ import { DEFAULT_DOMAIN } from '../resources/resources.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
 import { exploredSet, type ValuesSet } from '../values/values-set.js';
 import { parseManifests, splitDocuments, withoutCrdSchema, type Document } from './output.js';
-import { Renderer } from './renderer.js';
+import { Renderer, type Copy } from './renderer.js';
 
 export type Failure = Extract<HelmResult, { ok: false }>;
 
@@ -25,6 +26,8 @@ export interface Success {
   unprobed: Mention[];
   /** Every marker in the output, whatever became of it, apart from those only in the notes. */
   seen: Literal[];
+  /** What each template wrote, with what its base64 holds. */
+  written: Map<string, string[]>;
 }
 
 export type Outcome = Success | Failure;
@@ -38,9 +41,21 @@ export interface ExperimentOptions {
   postRender?: PostRender;
 }
 
+/** The notes are left out. */
+function textsBySource(documents: Document[], manifests: Manifest[]): Map<string, string[]> {
+  const texts = new Map<string, string[]>();
+  const add = (source: string, text: string): void => void remember(texts, source, () => []).push(text);
+  for (const { source, text } of documents) if (!text.startsWith(`kind: ${NOTES_KIND}`)) add(source, text);
+  for (const manifest of manifests.filter(({ kind }) => kind !== NOTES_KIND))
+    for (const { form, text } of passagesOf(manifest)) if (form !== 'value') add(manifest.source, text);
+  return texts;
+}
+
 /** Renders one values set with markers and probes, and reads the output. */
 export class Experiment {
   readonly renderer: Renderer;
+  /** The renders in which Helm was killed or ran out of time or memory. Each leaves the chart unchecked. */
+  readonly stops: { set: ValuesSet; failure: Failure }[] = [];
   private readonly parsed = new Map<string, Manifest[]>();
   private readonly probes = new Map<DomainValue, Change>();
   private copy: 'marked' | 'lenient' = 'marked';
@@ -54,7 +69,7 @@ export class Experiment {
   }
 
   async run(set: ValuesSet, mayProbe = true): Promise<Outcome> {
-    const result = set.base ? await this.renderer.render(set, this.copy) : await this.renderSupplied(set);
+    const result = set.base ? await this.render(set, this.copy) : await this.renderSupplied(set);
     if (!result.ok) return result;
     const documents = splitDocuments(result.stdout);
     const marked = await this.read(set, documents);
@@ -64,26 +79,28 @@ export class Experiment {
     });
     const { render, all: unprobed } = see(marked);
     const probed = mayProbe ? await this.probeUnsetValues(set, unprobed) : undefined;
-    const texts = [
-      ...documents.map(({ text }) => text).filter((text) => !text.startsWith(`kind: ${NOTES_KIND}`)),
-      ...marked
-        .flatMap((manifest) => (manifest.kind === NOTES_KIND ? [] : passagesOf(manifest)))
-        .flatMap(({ form, text }) => (form === 'value' ? [] : [text])),
-    ];
-    const seen = texts.flatMap((text) => this.analysis.program.markers.markersIn(text));
-    return { ok: true, render, unprobed, seen, mentions: probed ? see(probed) : { render, all: unprobed } };
+    const written = textsBySource(documents, marked);
+    const seen = [...written.values()].flat().flatMap((text) => this.analysis.program.markers.markersIn(text));
+    return { ok: true, render, unprobed, seen, written, mentions: probed ? see(probed) : { render, all: unprobed } };
+  }
+
+  /** As the renderer does, with a record of each Helm that was stopped. */
+  async render(set: ValuesSet, copy: Copy, onlyTemplates?: readonly string[]): Promise<HelmResult> {
+    const result = await this.renderer.render(set, copy, onlyTemplates);
+    if (!result.ok && result.stopped) this.stops.push({ set, failure: result });
+    return result;
   }
 
   /** Only the untouched chart can tell whether a failure is the user's or comes from our markers. */
   private async renderSupplied(set: ValuesSet): Promise<HelmResult> {
     const { renderer } = this;
-    const marked = await renderer.render(set, 'marked');
+    const marked = await this.render(set, 'marked');
     if (marked.ok || marked.stopped || !renderer.hasMarks) return marked;
-    const plain = await renderer.render(set, 'plain');
+    const plain = await this.render(set, 'plain');
     if (!plain.ok) return plain;
-    const lenient = renderer.hasSchema ? await renderer.render(set, 'lenient') : marked;
+    const lenient = renderer.hasSchema ? await this.render(set, 'lenient') : marked;
     if (lenient.ok) this.copy = 'lenient';
-    if (lenient.ok) return lenient;
+    if (lenient.ok || lenient.stopped) return lenient;
     const error = `The chart renders with the domain ${DEFAULT_DOMAIN}, but not with another one: ${lenient.error}\nLet it accept any domain.`;
     return { ok: false, error, stopped: true };
   }
@@ -98,7 +115,7 @@ export class Experiment {
       use === 'lookup' && field.manifest.kind !== NOTES_KIND && !(literal && valuesBehind(this.analysis, literal).length);
     if (!unset.length || !mentions.some(isSuspect)) return undefined;
     const probing = exploredSet(set, [...set.changes, ...unset.flatMap((value) => this.probeFor(value) ?? [])]);
-    const result = await this.renderer.render(probing, 'lenient');
+    const result = await this.render(probing, 'lenient');
     return result.ok ? this.read(probing, splitDocuments(result.stdout)) : undefined;
   }
 
@@ -123,6 +140,6 @@ export class Experiment {
     );
     fresh.forEach(({ key }, index) => this.parsed.set(key, manifests[index] ?? []));
     const all = documents.flatMap(({ key }) => this.parsed.get(key) ?? []);
-    return postRender ? postRender(all, () => this.renderer.render(set, 'plain')) : all;
+    return postRender ? postRender(all, () => this.render(set, 'plain')) : all;
   }
 }

@@ -1,9 +1,12 @@
+import { remember, uniqueBy } from '../base/collections.js';
+import { compareText, unique } from '../base/text.js';
 import { isLibrary, type LoadedChart } from '../chart/chart.js';
-import { buildProgram } from '../chart/program.js';
+import { buildProgram, type Program } from '../chart/program.js';
 import { DEFAULTS } from '../config/settings.js';
 import { analyseChart, type ChartAnalysis } from '../domain/analysis.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import { Explorer } from '../explore/explorer.js';
+import { gapSubjects, type Gap } from '../explore/gaps.js';
 import { unreachedSubjects } from '../explore/literal-targets.js';
 import { RenderLog } from '../explore/render-log.js';
 import { emptyReport, type ChartReport, type Problem } from '../findings/chart-report.js';
@@ -12,6 +15,7 @@ import { scopeInChart } from '../findings/fingerprints.js';
 import { unusedIgnoreFindings } from '../findings/levels.js';
 import type { LocatedViolation } from '../findings/located.js';
 import { withoutSuperseded } from '../findings/merge.js';
+import { renderProblem } from '../findings/problems.js';
 import { redactor } from '../findings/redact.js';
 import { reproductionOf } from '../findings/reproduce.js';
 import { toFindings, type BackedFinding } from '../findings/to-findings.js';
@@ -43,12 +47,15 @@ interface Workbench {
   explorer?: Explorer;
 }
 
+/** The releases of one chart share its formulas. */
+const programs = new WeakMap<LoadedChart, Promise<Program>>();
+
 export async function checkChart(job: Job, loaded: LoadedChart, listener?: SubjectListener): Promise<Check> {
   if (isLibrary(loaded.top))
     return { report: emptyReport(loaded.location.label, loaded.top.name, 'skipped'), findings: [], renders: [] };
   const { helm, settings, rules, postRender } = job;
   const leftOut = missingDependencyProblems(loaded, job);
-  const program = await buildProgram(helm, loaded);
+  const program = await remember(programs, loaded, () => buildProgram(helm, loaded));
   const { sets, problems: unreadable } = await readSuppliedSets(job, program);
   const analysis = analyseChart(program, settings, sets);
   const readsCrdSchemas = rules.some(({ subject }) => subject === 'resource');
@@ -57,12 +64,21 @@ export async function checkChart(job: Job, loaded: LoadedChart, listener?: Subje
   const maxRenders = settings.maxRenders ?? sets.length + DEFAULTS.exploredRenders;
   const explorer = settings.explore ? new Explorer(analysis, experiment, log, maxRenders) : undefined;
   try {
-    const failures = await renderSuppliedSets(analysis, sets, experiment, log, explorer);
+    const { problems: failures, needsCluster } = await renderSuppliedSets(analysis, sets, experiment, log, explorer);
     const bench = { job, analysis, experiment, log, explorer, assessor: new Assessor(job, listener) };
-    return toCheck(bench, await findViolations(bench), leftOut, [...unreadable, ...failures]);
+    const result = await findViolations(bench, needsCluster);
+    return toCheck(bench, result, leftOut, [...unreadable, ...failures, ...stopProblems(bench, failures)]);
   } finally {
     experiment.renderer.close();
   }
+}
+
+/** A Helm that was stopped has said nothing about the chart, whichever render it was. */
+function stopProblems({ analysis, experiment }: Workbench, known: Problem[]): Problem[] {
+  const problems = experiment.stops
+    .map(({ set, failure }) => renderProblem(analysis.program, set.name, failure))
+    .sort((a, b) => compareText(a.valuesSet ?? '', b.valuesSet ?? ''));
+  return uniqueBy(problems, ({ message }) => message).filter(({ message }) => !known.some((other) => other.message === message));
 }
 
 interface Result {
@@ -70,20 +86,25 @@ interface Result {
   unreached: string[];
 }
 
-async function findViolations({ job, analysis, log, assessor, explorer }: Workbench): Promise<Result> {
+async function findViolations({ job, analysis, log, assessor, explorer }: Workbench, needsCluster: boolean): Promise<Result> {
   const [first] = log.renders;
   const besidesRenders: LocatedViolation[] = [];
   const soFar = (): LocatedViolation[] => [...assessor.ofRenders(log.outcomes), ...besidesRenders];
-  let unreached: string[] = [];
+  let gaps: Gap[] = [];
   if (explorer && first) {
-    unreached = await explorer.reachTargets(job.rules);
+    gaps = await explorer.reachTargets(job.rules);
     if (explores(job.rules, 'installations')) besidesRenders.push(...(await compareInstallations(explorer, log, assessor)));
     await explorer.minimise(() => reproducersOf(analysis, log, soFar(), besidesRenders));
-    besidesRenders.push(...assessor.ofSubjects(unreachedSubjects(analysis, log, first.set)));
+    besidesRenders.push(...assessor.ofSubjects([...unreachedSubjects(analysis, log, first.set), ...gapSubjects(gaps, first)]));
+  } else if (explorer && needsCluster) {
+    besidesRenders.push(...assessor.ofSubjects(unreachedSubjects(analysis, log, analysis.sets[0])));
   }
   const found = soFar();
   const ofWholeChart = job.settings.clusterDomain ? [] : judgeWholeChart(analysis, log, assessor, found);
-  return { violations: withoutSuperseded([...found, ...ofWholeChart]), unreached };
+  return {
+    violations: withoutSuperseded([...found, ...ofWholeChart]),
+    unreached: unique(gaps.map(({ target }) => target.label)),
+  };
 }
 
 function toCheck(bench: Workbench, { violations, unreached }: Result, leftOut: Problem[], failures: Problem[]): Check {
@@ -110,7 +131,11 @@ function toCheck(bench: Workbench, { violations, unreached }: Result, leftOut: P
     isUnchecked: failures.length > 0,
     domainValues: analysis.domains.values.map(({ key }) => key).sort(),
     renders: experiment.renderer.count,
-    problems: problems.map((problem) => ({ ...problem, message: clean(problem.message) })),
+    problems: problems.map((problem) => ({
+      ...problem,
+      message: clean(problem.message),
+      valuesSet: problem.valuesSet && clean(problem.valuesSet),
+    })),
     findings: [...findings.map(({ finding }) => finding), ...(isThorough ? unusedIgnoresOf(bench) : [])],
     boundHit: explorer?.boundHit ?? false,
     tried: log.tried.map(({ name, error }) => ({ name: clean(name), error: error && clean(error) })),

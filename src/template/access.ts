@@ -5,6 +5,8 @@ import { argsOf, call, choice, constant, NIL, valueAt, type Expr, type ExprOf, t
 import { EACH } from './value-key.js';
 
 const MAX_DEPTH = 24;
+const ABSENT_SUBCHART = call('absentSubchart');
+const NIL_POINTER = call('fail', constant('nil pointer evaluating'));
 const builtins = new WeakMap<Scope, Map<string, Expr>>();
 const fields = new WeakMap<Expr, Map<string | number, Expr>>();
 
@@ -29,6 +31,22 @@ export function fieldOf(from: Expr, step: string | number, depth = 0): Expr {
   );
 }
 
+/** `index from steps...`. */
+export function indexed(from: Expr, steps: Expr[]): Expr {
+  return steps.reduce((inner, step) => {
+    const known = stepOf(step);
+    return known === undefined ? call('get', inner, step) : fieldOf(inner, known);
+  }, from);
+}
+
+/** The key or index that an expression names outright. */
+export function stepOf(expr: Expr): string | number | undefined {
+  return expr.kind === 'constant' && (typeof expr.value === 'string' || typeof expr.value === 'number') ? expr.value : undefined;
+}
+
+export const presenceOf = (found: Expr): Expr =>
+  found.kind === 'constant' ? constant(found.value !== undefined) : call('present', found);
+
 function pushField(from: Expr, step: string | number, depth: number): Expr | undefined {
   if (from.kind === 'builtin') return builtinField(from, String(step));
   if (from.kind === 'choice') return choice(from.test, fieldOf(from.yes, step, depth), fieldOf(from.no, step, depth));
@@ -51,6 +69,9 @@ function pushField(from: Expr, step: string | number, depth: number): Expr | und
       return named() ? fieldOf(first, step, depth) : NIL;
     case 'required':
       return fieldOf(second, step, depth);
+    case 'absentSubchart':
+    case 'fail':
+      return NIL_POINTER;
     case 'merge':
       return merged(from.args.map((map) => fieldOf(map, step, depth)));
     default:
@@ -61,6 +82,12 @@ function pushField(from: Expr, step: string | number, depth: number): Expr | und
 /** What `merge` leaves under one key: the first that is set, which for maps is again a merge. */
 function merged(candidates: Expr[]): Expr {
   const present = unique(candidates).filter((candidate) => candidate.kind !== 'constant' || candidate.value !== undefined);
+  const last = present.at(-1);
+  if (present.length > 1 && last?.kind === 'constant' && typeof last.value !== 'object') {
+    // A plain fallback is not merged with anything, and shows only while the others are empty.
+    const others = merged(present.slice(0, -1));
+    return choice(others, others, last);
+  }
   return present.length > 1 ? call('merge', ...present) : (present[0] ?? NIL);
 }
 
@@ -69,7 +96,7 @@ function builtinField({ scope, path }: ExprOf<'builtin'>, step: string): Expr {
   if (full === 'Values') return valueAt(scope.values);
   if (path === 'Subcharts') {
     const subchart = scope.subcharts.get(step);
-    return subchart ? builtin(subchart, '') : NIL;
+    return subchart ? choice(subchart.enabled, builtin(subchart, ''), ABSENT_SUBCHART) : NIL;
   }
   const known: Json | undefined = getIn(scope.constants, full.split('.'));
   if (typeof known === 'string') return constant(known);

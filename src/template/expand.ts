@@ -1,11 +1,11 @@
-import { remember } from '../base/collections.js';
-import { getIn, isMap, type Json } from '../base/json.js';
-import { elementOf, fieldOf } from './access.js';
+import { asMap, getIn, isMap, type Json } from '../base/json.js';
+import { elementOf, fieldOf, indexed, presenceOf, stepOf } from './access.js';
 import { matchesPattern, namePattern, readFiles } from './bundled-files.js';
 import { applyFunction, noteUse, type IsTracked } from './calls.js';
 import {
   argsOf,
   call,
+  childrenOf,
   choice,
   concat,
   constant,
@@ -18,16 +18,20 @@ import {
   type Site,
   type Source,
 } from './expression.js';
+import { HelperCalls } from './helper-calls.js';
 import { parseLeniently, type Definition } from './library.js';
+import { canonicalName, functionNamed } from './sprig.js';
+import { originalOf, Stores } from './stores.js';
 import { throughTpl } from './tpl.js';
 import type { Branch, Command, Node, Operand, Pipeline } from './tree.js';
+import { EACH } from './value-key.js';
 import { Variables } from './variables.js';
 
 const MAX_NODES = 1_500_000;
 const MAX_CALL_DEPTH = 30;
 const MAX_UNROLLED = 40;
 const MAX_CANDIDATE_HELPERS = 30;
-const MUTATORS = /^(?:set|merge|mustMerge|mergeOverwrite|mustMergeOverwrite)$/;
+const MAX_PICKED = 12;
 
 /** A tracked piece of text where the expansion met it, with the names in force there. */
 export interface Encounter {
@@ -46,9 +50,9 @@ interface Frame {
 /** Turns templates into expressions, following every branch and every call. */
 export class Expander {
   readonly encounters: Encounter[] = [];
-  private readonly expanded = new Map<Definition, Map<string, Expr>>();
+  private readonly stores = new Stores();
+  private readonly helpers = new HelperCalls(this.stores, (definition, dot) => this.enter(definition, definition, dot));
   private readonly active: (Definition | string)[] = [];
-  private readonly identities = new Map<Expr, number>();
   private nodes = 0;
 
   constructor(
@@ -62,11 +66,22 @@ export class Expander {
     return this.nodes < MAX_NODES;
   }
 
-  include(name: string, dot: Expr): Expr {
+  /** What a template file writes while its chart is `enabled`. Ask in Helm's order, as one file can store what the next reads. */
+  file(name: string, root: Expr, enabled: Expr): Expr {
+    const output = this.stores.fork(
+      enabled,
+      () => this.include(name, root),
+      () => EMPTY,
+      (yes, no) => choice(enabled, yes(), no()),
+    );
+    this.stores.forgetDicts();
+    return output;
+  }
+
+  private include(name: string, dot: Expr): Expr {
     const definition = this.library.get(name);
-    if (!definition) return OPAQUE;
-    const byArgument = remember(this.expanded, definition, () => new Map<string, Expr>());
-    return remember(byArgument, this.identify(dot), () => this.enter(definition, definition, dot));
+    if (this.active.length <= 1) this.helpers.resetBound();
+    return definition ? this.helpers.outputOf(definition, dot) : OPAQUE;
   }
 
   private enter(identity: Definition | string, { source, body }: Definition, dot: Expr): Expr {
@@ -76,14 +91,6 @@ export class Expander {
     const output = this.list(body, { source, dot, variables: new Variables(dot) });
     this.active.pop();
     return output.kind === 'print' || output.kind === 'constant' ? output : { kind: 'concat', parts: [output] };
-  }
-
-  private identify(expr: Expr): string {
-    const parts = argsOf(expr, 'dict', 'list');
-    if (parts) return `${expr.kind === 'call' && expr.name}(${parts.map((part) => this.identify(part)).join()})`;
-    return expr.kind === 'constant'
-      ? JSON.stringify([expr.value])
-      : `#${remember(this.identities, expr, () => this.identities.size)}`;
   }
 
   private list(nodes: Node[], frame: Frame): Expr {
@@ -127,7 +134,11 @@ export class Expander {
     if (test.kind === 'constant') return isTruthy(test.value) ? yes() : no();
     // An empty `if` is there to run a helper that may fail.
     if (!node.body.length && !node.otherwise.length) return call('discard', test);
-    return frame.variables.fork(test, yes, no);
+    return this.fork(test, yes, no, frame);
+  }
+
+  private fork(test: Expr, yes: () => Expr, no: () => Expr, { variables }: Frame): Expr {
+    return this.stores.fork(test, yes, no, (...arms) => variables.fork(test, ...arms));
   }
 
   private range(node: Branch, frame: Frame): Expr {
@@ -143,7 +154,7 @@ export class Expander {
     const known = this.isComplete ? this.knownElements(over) : undefined;
     const body = (): Expr =>
       known ? concat(known.map(pass)) : { kind: 'loop', over, body: pass([call('key', over), elementOf(over)]) };
-    return frame.variables.fork(over, body, () => this.list(node.otherwise, frame));
+    return this.fork(over, body, () => this.list(node.otherwise, frame), frame);
   }
 
   /** The keys and elements of a collection that is written out in the template, or is a map of sections in the defaults. */
@@ -178,22 +189,50 @@ export class Expander {
       const value = this.operand(head, command, frame);
       return args[0] ? callMethod(value, args[0]) : value;
     }
-    const result = this.callFunction(head.name, args);
-    const target = rest[0];
-    if (target?.type === 'variable' && !target.fields.length && MUTATORS.test(head.name))
-      frame.variables.assign(target.name, result);
+    const name = canonicalName(head.name);
+    const result = this.callFunction(name, args);
+    if (functionNamed(name).mutates) {
+      const [changed = NIL, ...others] = args;
+      const map = originalOf(changed);
+      const isStored = isShared(map, frame) && this.stores.apply(name, map, others);
+      // The root keeps its identity, so that what a helper stores in it later is still found.
+      if (rest[0]?.type === 'variable' && !rest[0].fields.length && !(isStored && isRoot(map)))
+        frame.variables.assign(rest[0].name, result);
+    }
     return result;
   }
 
   private callFunction(name: string, args: Expr[]): Expr {
     const [first = NIL, second = NIL] = args;
     if (name === 'include') return this.includeComputed(first, second);
+    if (name === 'get') return args.slice(1).reduce((from, step) => this.index(from, step), first);
+    if (name === 'hasKey') return presenceOf(this.index(first, second));
     if (name === 'tpl') {
       return throughTpl(first, this.defaults, this.isTracked, (source) =>
         this.enter(source.text, { source, body: parseLeniently(source.text).body }, second),
       );
     }
-    return applyFunction(name, args, this.isTracked);
+    const { copies, use } = functionNamed(name);
+    if (copies) this.stores.noteCopy(first);
+    return applyFunction(name, use === 'dumped' ? [this.stores.whole(first)] : args, this.isTracked);
+  }
+
+  /** Where a value picks one of a few sections, each section is an arm of a choice. */
+  private index(from: Expr, step: Expr): Expr {
+    const known = stepOf(step);
+    if (known !== undefined) return this.stores.read(from, known);
+    const names = isSelector(step) ? this.sectionNames(from) : [];
+    return names.reduceRight(
+      (rest, name) => choice(applyFunction('eq', [step, constant(name)], this.isTracked), this.stores.read(from, name), rest),
+      indexed(from, [step]),
+    );
+  }
+
+  private sectionNames(map: Expr): string[] {
+    const written = argsOf(map, 'dict')?.flatMap((key, index) => (index % 2 ? [] : (constantText(key) ?? [])));
+    const isSection = map.kind === 'value' && !map.key.isChartRoot;
+    const names = written ?? (isSection ? Object.keys(asMap(getIn(this.defaults, map.key.path))) : []);
+    return names.length <= MAX_PICKED ? names : [];
   }
 
   private includeComputed(name: Expr, dot: Expr): Expr {
@@ -219,22 +258,40 @@ export class Expander {
       case 'literal':
         return constant(operand.value);
       case 'field':
-        return select(frame.dot, operand.fields);
+        return select(frame.dot, operand.fields, this.stores);
       case 'variable':
-        return select(frame.variables.get(operand.name), operand.fields);
+        return select(frame.variables.get(operand.name), operand.fields, this.stores);
       case 'function':
-        return select(this.callFunction(operand.name, []), operand.fields);
+        return select(this.callFunction(canonicalName(operand.name), []), operand.fields);
       case 'group':
-        return select(this.pipeline(operand.pipeline, frame), operand.fields);
+        return select(this.pipeline(operand.pipeline, frame), operand.fields, this.stores);
     }
   }
 }
 
-export function select(from: Expr, fields: readonly string[]): Expr {
+export function select(from: Expr, fields: readonly string[], stores?: Stores): Expr {
   return fields.reduce((inner, field) => {
     if (field === 'AsMap') return inner;
-    return field === 'AsConfig' || field === 'AsSecrets' ? call('toYaml', inner) : fieldOf(inner, field);
+    if (field === 'AsConfig' || field === 'AsSecrets') return call('toYaml', inner);
+    return stores ? stores.read(inner, field) : fieldOf(inner, field);
   }, from);
+}
+
+const isRoot = (expr: Expr): boolean => expr.kind === 'builtin' && !expr.path;
+
+/** Whether the map outlives this template: it is the root, a value, or a dict that the caller handed over. */
+function isShared(map: Expr, { variables }: Frame): boolean {
+  if (map.kind !== 'call') return map.kind === 'value' || isRoot(map);
+  const argument = variables.get('$');
+  return map.name === 'dict' && (map === argument || Boolean(argsOf(argument, 'dict', 'list')?.includes(map)));
+}
+
+/** A key that comes plainly from the values, as opposed to from a loop or a helper. */
+function isSelector(key: Expr, depth = 0): boolean {
+  if (key.kind === 'value') return !key.key.path.includes(EACH);
+  if (key.kind === 'constant') return true;
+  const isPlain = key.kind === 'choice' || (key.kind === 'call' && key.name !== 'element' && functionNamed(key.name).evaluate);
+  return Boolean(isPlain) && depth < 2 && childrenOf(key).every((child) => isSelector(child, depth + 1));
 }
 
 function callMethod(method: Expr, argument: Expr): Expr {

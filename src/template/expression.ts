@@ -24,6 +24,8 @@ export interface Scope {
   constants: Json;
   files: () => Map<string, () => Source>;
   subcharts: Map<string, Scope>;
+  /** Whether its own conditions and tags switch it on. */
+  enabled: Expr;
 }
 
 /**
@@ -98,6 +100,13 @@ export function keysIn(...roots: Expr[]): ValueKey[] {
   const keys: ValueKey[] = [];
   eachExpr(roots, (expr) => expr.kind === 'value' && keys.push(expr.key));
   return keys;
+}
+
+/** The names of the functions that it calls. */
+export function callsIn(...roots: Expr[]): Set<string> {
+  const names = new Set<string>();
+  eachExpr(roots, (expr) => expr.kind === 'call' && names.add(expr.name));
+  return names;
 }
 
 export function constantText(expr: Expr | undefined): string | undefined {

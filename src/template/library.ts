@@ -23,11 +23,15 @@ export function parseLeniently(text: string): Template {
   });
 }
 
+/** Helm parses and runs the most nested files first, and among those the last by name. */
+export function inHelmsOrder(a: string, b: string): number {
+  return b.split('/').length - a.split('/').length || (a < b ? 1 : -1);
+}
+
 /** Every template and helper by the name that `include` takes. As in Helm, the least nested file wins a name. */
 export function buildLibrary(sources: Map<string, Source>): Map<string, Definition> {
-  const depth = (name: string): number => name.split('/').length;
   const library = new Map<string, Definition>();
-  for (const [name, source] of [...sources].sort(([a], [b]) => depth(b) - depth(a) || (a < b ? 1 : -1))) {
+  for (const [name, source] of [...sources].sort(([a], [b]) => inHelmsOrder(a, b))) {
     const { body, definitions } = parseLeniently(source.text);
     library.set(name, { source, body });
     for (const [helper, nodes] of definitions) library.set(helper, { source, body: nodes });

@@ -1,6 +1,7 @@
 import { childOf, isMap, type Json, type JsonMap, type Path } from '../base/json.js';
-import { isTruthy, type Expr, type ExprOf } from './expression.js';
-import { FUNCTIONS, printed, UNKNOWN, type Known, type Value } from './functions.js';
+import { choice, constant, isTruthy, type Expr, type ExprOf } from './expression.js';
+import { printed, UNKNOWN, type Known, type Value } from './functions.js';
+import { functionNamed } from './sprig.js';
 import { EACH, type ValueKey } from './value-key.js';
 
 /** Everything that a render depends on, besides the chart. */
@@ -13,10 +14,16 @@ export interface World {
   isUpgrade: boolean;
 }
 
-/** A condition on the way to a place: `test` must be true, or false. */
+/** A condition on the way to a target: `test` must be true, or false. */
 export interface Guard {
   test: Expr;
   holds: boolean;
+}
+
+/** True when all the guards hold. Solving it for false undoes the innermost guard first. */
+export function allOf(guards: readonly Guard[]): Expr {
+  const no = constant(false);
+  return guards.reduceRight((rest, { test, holds }) => (holds ? choice(test, rest, no) : choice(test, no, rest)), constant(true));
 }
 
 const MAX_DEPTH = 700;
@@ -39,7 +46,7 @@ export class Predictor {
     return new Predictor(this.world, new Map([...this.bound, [collection, step]]));
   }
 
-  /** Whether the guards hold, or undefined if that rests on something unknown. */
+  /** Whether the guards hold: yes, no, or undefined if that rests on something unknown. */
   allows(guards: readonly Guard[]): boolean | undefined {
     let certain = true;
     for (const { test, holds } of guards) {
@@ -56,10 +63,17 @@ export class Predictor {
     if (depth > 6) return undefined;
     if (expr.kind === 'concat') return expr.parts.some((part) => this.truth(part, depth + 1)) || undefined;
     if (expr.kind !== 'choice') return undefined;
-    const test = this.truth(expr.test, depth + 1);
-    const yes = test === false ? undefined : expr.yes === expr.test || this.truth(expr.yes, depth + 1);
-    const no = test === true ? undefined : expr.no !== expr.test && this.truth(expr.no, depth + 1);
-    return test === undefined ? (yes === no ? yes : undefined) : test ? yes : no;
+    return this.truthOfChoice(expr, depth + 1);
+  }
+
+  /** An arm that is the test itself, as in `and` and `or`, has the truth that leads to it. */
+  private truthOfChoice({ test, yes, no }: ExprOf<'choice'>, depth: number): boolean | undefined {
+    const ifTrue = (): boolean | undefined => yes === test || this.truth(yes, depth);
+    const ifFalse = (): boolean | undefined => no !== test && this.truth(no, depth);
+    const taken = this.truth(test, depth);
+    if (taken !== undefined) return taken ? ifTrue() : ifFalse();
+    const either = ifTrue();
+    return either === ifFalse() ? either : undefined;
   }
 
   value(expr: Expr): Value {
@@ -128,7 +142,7 @@ export class Predictor {
     }
     if (name === 'key' && first?.kind === 'value') return this.elementStep(first.key, this.resolve(first.key).value);
     if (name === 'key') return first && Array.isArray(this.value(first)) ? 0 : UNKNOWN;
-    if (name !== 'hasApi' && !FUNCTIONS.has(name)) return UNKNOWN;
+    if (name !== 'hasApi' && !functionNamed(name).evaluate) return UNKNOWN;
     return this.apply(
       name,
       args.map((arg) => this.value(arg)),
@@ -139,9 +153,9 @@ export class Predictor {
     if (args.includes(UNKNOWN)) return UNKNOWN;
     const known = args as Known[];
     if (name === 'hasApi') return this.world.apiVersions.includes(printed(known[0])) || BUILT_IN_API.test(printed(known[0]));
-    const implementation = FUNCTIONS.get(name);
+    const { evaluate } = functionNamed(name);
     try {
-      return implementation ? implementation(...known) : UNKNOWN;
+      return evaluate ? evaluate(...known) : UNKNOWN;
     } catch {
       // Such as a string that grew past what the engine allows.
       return UNKNOWN;

@@ -1,61 +1,23 @@
-import { childrenOf, type Expr } from './expression.js';
+import { argsOf, childrenOf, type Expr } from './expression.js';
 import type { Guard } from './predict.js';
+import { functionNamed } from './sprig.js';
 
 /** One way from a template to an expression in it. */
 export interface Route {
   target: Expr;
   guards: Guard[];
-  /** What is written next, where the target is part of a run of text. */
+  /** What is written next, where the target is part of a run of text; or its value, where it is the key of a dict. */
   following: Expr[];
 }
 
 const MAX_VISITS = 12;
 const MAX_DEPTH = 900;
 
-/** Their result tells nothing of their arguments' text. */
-const OPAQUE_RESULT = new Set([
-  'eq',
-  'ne',
-  'lt',
-  'le',
-  'gt',
-  'ge',
-  'not',
-  'len',
-  'has',
-  'hasApi',
-  'hasPrefix',
-  'hasSuffix',
-  'contains',
-  'present',
-  'kindIs',
-  'typeIs',
-  'kindOf',
-  'typeOf',
-  'regexMatch',
-  'semverCompare',
-  'deepEqual',
-  'sha1sum',
-  'sha256sum',
-  'sha512sum',
-  'adler32sum',
-  'lookup',
-  'fail',
-  'discard',
-  'overridden',
-  'key',
-  'keys',
-  'int',
-]);
-
-/** Their first argument is a pattern or a message, which does not come out. */
-const PATTERN_FIRST = /^(?:trimSuffix|trimPrefix|trimAll|replace|splitList|split|splitn|required|regex\w+)$/;
-
 /** The arguments of a call that can end up in its result. */
 export function emittedArgs(name: string, args: Expr[]): Expr[] {
-  if (OPAQUE_RESULT.has(name)) return [];
-  if (name === 'without' || name === 'omit' || name === 'get') return args.slice(0, 1);
-  return PATTERN_FIRST.test(name) ? args.slice(1) : args;
+  const { emits } = functionNamed(name);
+  if (emits === 'none') return [];
+  return emits === 'first' ? args.slice(0, 1) : emits === 'rest' ? args.slice(1) : args;
 }
 
 export function emittedChildren(expr: Expr): readonly Expr[] {
@@ -103,7 +65,9 @@ export class RouteFinder {
           visit(part, part.kind === 'constant' ? expr.parts.slice(index + 1, index + 2) : [], depth + 1),
         );
       } else {
-        for (const child of this.children(expr)) visit(child, [], depth + 1);
+        const children = this.children(expr);
+        const pairs = argsOf(expr, 'dict', 'set') ? children : [];
+        children.forEach((child, index) => visit(child, pairs.slice(index + 1, index + 2), depth + 1));
       }
     };
     visit(root, [], 0);

@@ -3,6 +3,7 @@ import type { Expr, ExprOf, Site } from './expression.js';
 import { FORMAT_VERB, printed, UNKNOWN } from './functions.js';
 import type { Guard, Predictor } from './predict.js';
 import { emittedArgs } from './routes.js';
+import { functionNamed } from './sprig.js';
 
 export interface Enclosing {
   expr: Expr;
@@ -41,22 +42,6 @@ interface Context {
 const MAX_STEPS = 200_000;
 const MAX_DEPTH = 300;
 const MAX_ELEMENTS = 30;
-
-/** For our purpose, these hand their last argument on unchanged. */
-const TRANSPARENT = new Set([
-  'quote',
-  'squote',
-  'indent',
-  'trim',
-  'toYaml',
-  'toJson',
-  'toString',
-  'b64enc',
-  'required',
-  'overridden',
-  'fromYaml',
-]);
-const CONTAINERS = new Set(['dict', 'list', 'set', 'merge', 'append', 'concat', 'oneOf']);
 
 /** A rough copy of a template's output that knows the origin of each piece. Indentation and quoting are not kept. */
 export function sketch(output: Expr, predictor: Predictor, showsUntaken?: (arm: Expr) => boolean): Stroke[] {
@@ -139,24 +124,26 @@ class Sketcher {
 
   private drawCall(expr: ExprOf<'call'>, context: Context): void {
     const { name, args } = expr;
+    const { wraps, collects } = functionNamed(name);
     const [first, ...rest] = args;
     const last = args.at(-1);
     if (name === 'nindent') this.add('\n', context);
-    if (last && (name === 'nindent' || TRANSPARENT.has(name))) return this.draw(last, context);
+    if (wraps && last) return this.draw(last, context);
     if (name === 'print' || (name === 'printf' && !rest.length)) return args.forEach((arg) => this.draw(arg, context));
-    if (name === 'printf' && first?.kind === 'constant') {
-      for (const [index, text] of printed(first.value).split(FORMAT_VERB).entries()) {
-        const arg = rest[index - 1];
-        if (arg) this.draw(arg, context);
-        this.add(text, context);
-      }
-      return;
-    }
-    if (!CONTAINERS.has(name) && context.predictor.value(expr) !== UNKNOWN) return this.addPredicted(expr, context);
+    if (name === 'printf' && first?.kind === 'constant') return this.drawFormat(printed(first.value), rest, context);
+    if (!collects && context.predictor.value(expr) !== UNKNOWN) return this.addPredicted(expr, context);
     for (const [index, arg] of emittedArgs(name, args).entries()) {
       const followsKey = name === 'dict' ? index % 2 === 1 : name === 'set' && index === 2;
-      if (args.length > 1 || CONTAINERS.has(name)) this.add(followsKey ? ': ' : '\n', context);
+      if (args.length > 1 || collects) this.add(followsKey ? ': ' : '\n', context);
       this.draw(arg, context);
+    }
+  }
+
+  private drawFormat(format: string, args: Expr[], context: Context): void {
+    for (const [index, text] of format.split(FORMAT_VERB).entries()) {
+      const arg = args[index - 1];
+      if (arg) this.draw(arg, context);
+      this.add(text, context);
     }
   }
 

@@ -7,7 +7,7 @@ export const EACH = '\0each';
 /** What a template does with a value. It tells what kind of value to make up. */
 export type Use = 'printed' | 'tested' | 'dumped' | 'number' | 'map' | 'list';
 
-/** One place in the values that templates read. Together they form a tree of everything that is read. */
+/** One key in the values that templates read. Together they form a tree of everything that is read. */
 export class ValueKey {
   readonly children = new Map<string | number, ValueKey>();
   /** The one expression that reads it, so that identity tells equal ones. */

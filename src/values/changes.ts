@@ -8,6 +8,8 @@ export interface Assignment {
   value: Json;
   /** We made the value up, as opposed to flipping a switch or picking one that the chart names. */
   isMadeUp?: boolean;
+  /** It is from a ci file, a comment or the schema: real, but no switch. */
+  isExample?: boolean;
   /** Helm failed without it, for a reason that we could not predict. */
   isRemedy?: boolean;
 }

@@ -1,0 +1,90 @@
+import { remember } from '../base/collections.js';
+import type { Entry } from '../chart/program.js';
+import { constantText, type Expr } from '../template/expression.js';
+import { allOf, type Guard, type Predictor } from '../template/predict.js';
+import { RouteFinder } from '../template/routes.js';
+import type { Target } from './target.js';
+import { hostNetworkSwitch } from './text-patterns.js';
+
+type Steady = NonNullable<Target['steady']>;
+
+const DNS_SETTING = /\bdns(?:Policy|Config)\b/;
+const HOST_NETWORK = /\bhostNetwork\b/;
+const SERVICE_NAME = /\.svc\b/;
+const POD_SPEC = /^\s*containers:/m;
+const HEADLESS = /clusterIP:\s*"?None/;
+const CERTIFICATE_SOURCE = /inject-ca-from|caBundle:/;
+/** A port that may be DNS, or a rule that may have no ports. */
+const MAY_ALLOW_DNS = /port"?:\s*"?(?:53|5353|dns)|- \{\}|- to:(?![^]*ports:)/;
+
+/** For each kind of target, the text elsewhere in the chart whose coming or going would hide its fault. */
+export class Masks {
+  private readonly finders = new Map<RegExp, RouteFinder>();
+  private readonly known = new Map<RegExp, Map<Entry, Expr[]>>();
+
+  constructor(private readonly entries: Entry[]) {}
+
+  /** Another DNS setting may mend the pod's. Where a policy could block the pod, the host's network would exempt it. */
+  ofPod(entry: Entry, hasPolicies: boolean): Steady {
+    return (alone) => [
+      ...asIs(alone, this.conditions(DNS_SETTING, [entry])),
+      ...(hasPolicies ? off(asIs(alone, this.conditions(HOST_NETWORK, [entry]))) : []),
+    ];
+  }
+
+  /** Its fault is at its worst while the pod looks up a Service. */
+  ofHostNetwork(entry: Entry): Steady {
+    return (alone) => [
+      ...asIs(alone, this.conditions(DNS_SETTING, [entry])),
+      ...on(asIs(alone, this.conditions(SERVICE_NAME, [entry]))).slice(0, 1),
+    ];
+  }
+
+  /** Policies add up, and bind only pods that are there and off the host's network. */
+  ofEgress(): Steady {
+    return (alone) => [
+      ...off(asIs(alone, [...this.conditions(MAY_ALLOW_DNS), ...this.conditions(HOST_NETWORK)])),
+      ...on(asIs(alone, this.conditions(POD_SPEC))),
+    ];
+  }
+
+  /** One that brings no headless Service along must not get one from another switch. */
+  ofStatefulSet(base: Predictor): Steady {
+    return (alone) => {
+      const headless = this.conditions(HEADLESS);
+      return headless.some((test) => alone.truth(test) && !base.truth(test)) ? [] : off(asIs(alone, headless));
+    };
+  }
+
+  ofWebhook(entry: Entry): Steady {
+    return (alone) => asIs(alone, this.conditions(CERTIFICATE_SOURCE, [entry]));
+  }
+
+  /** One condition for each way by which such text gets into the output. */
+  private conditions(pattern: RegExp, entries = this.entries): Expr[] {
+    const finder = remember(
+      this.finders,
+      pattern,
+      () => new RouteFinder((expr) => pattern.test(constantText(expr) ?? ''), 'emitted'),
+    );
+    const byEntry = remember(this.known, pattern, () => new Map<Entry, Expr[]>());
+    return entries.flatMap((entry) =>
+      remember(byEntry, entry, () =>
+        finder
+          .from(entry.output)
+          .map((route) => allOf([...route.guards, ...(pattern === HOST_NETWORK ? hostNetworkSwitch(route) : [])]))
+          .filter(({ kind }) => kind !== 'constant'),
+      ),
+    );
+  }
+}
+
+function asIs(predictor: Predictor, tests: Expr[]): Guard[] {
+  return tests.flatMap((test) => {
+    const holds = predictor.truth(test);
+    return holds === undefined ? [] : [{ test, holds }];
+  });
+}
+
+const on = (guards: Guard[]): Guard[] => guards.filter(({ holds }) => holds);
+const off = (guards: Guard[]): Guard[] => guards.filter(({ holds }) => !holds);
