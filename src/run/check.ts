@@ -26,6 +26,7 @@ import type { Job } from './job.js';
 import { missingDependencyProblems } from './missing-dependencies.js';
 import { compareInstallations } from './names.js';
 import { reproducersOf } from './reproducers.js';
+import { SubjectCounts } from './subject-counts.js';
 import { readSuppliedSets, renderSuppliedSets } from './supplied.js';
 import { judgeWholeChart } from './whole-chart.js';
 
@@ -44,6 +45,7 @@ interface Workbench {
   experiment: Experiment;
   log: RenderLog;
   assessor: Assessor;
+  counts: SubjectCounts;
   explorer?: Explorer;
 }
 
@@ -63,9 +65,14 @@ export async function checkChart(job: Job, loaded: LoadedChart, listener?: Subje
   const log = new RenderLog(analysis);
   const maxRenders = settings.maxRenders ?? sets.length + DEFAULTS.exploredRenders;
   const explorer = settings.explore ? new Explorer(analysis, experiment, log, maxRenders) : undefined;
+  const counts = new SubjectCounts();
+  const assessor = new Assessor(job, (subject, set) => {
+    counts.add(subject);
+    listener?.(subject, set);
+  });
   try {
     const { problems: failures, needsCluster } = await renderSuppliedSets(analysis, sets, experiment, log, explorer);
-    const bench = { job, analysis, experiment, log, explorer, assessor: new Assessor(job, listener) };
+    const bench = { job, analysis, experiment, log, explorer, assessor, counts };
     const result = await findViolations(bench, needsCluster);
     return toCheck(bench, result, leftOut, [...unreadable, ...failures, ...stopProblems(bench, failures)]);
   } finally {
@@ -130,6 +137,7 @@ function toCheck(bench: Workbench, { violations, unreached }: Result, leftOut: P
     ...emptyReport(location.label, top.name, status),
     isUnchecked: failures.length > 0,
     domainValues: analysis.domains.values.map(({ key }) => key).sort(),
+    counts: bench.counts.totals,
     renders: experiment.renderer.count,
     problems: problems.map((problem) => ({
       ...problem,
