@@ -44,9 +44,15 @@ export function leavesByKey(
   return found;
 }
 
+export const stringsByKey = (
+  keys: ValueKey,
+  values: JsonMap,
+  isWanted: (text: string, path: Path) => boolean,
+): ReturnType<typeof leavesByKey> => leavesByKey(keys, values, (leaf, path) => typeof leaf === 'string' && isWanted(leaf, path));
+
 export function findLiteralRoutes(program: Program, domains: Domains, world: World): LiteralRoutes {
   const { markers, keys } = program;
-  const inValues = leavesByKey(keys, program.defaults, (leaf) => typeof leaf === 'string' && mayHoldMarker(leaf));
+  const inValues = stringsByKey(keys, program.defaults, mayHoldMarker);
   const finder = new RouteFinder(
     (expr) =>
       expr.kind === 'value' ? inValues.has(expr.key) : expr.kind === 'constant' && mayHoldMarker(constantText(expr) ?? ''),

@@ -2,7 +2,7 @@ import { remember } from '../base/collections.js';
 import { formatPath, getIn, lastKey, type Path } from '../base/json.js';
 import { textOf } from '../base/text-file.js';
 import type { Entry, Program } from '../chart/program.js';
-import { leavesByKey } from '../domain/literal-routes.js';
+import { leavesByKey, stringsByKey } from '../domain/literal-routes.js';
 import { explores, type Rule } from '../rules/rule.js';
 import { call, constant, constantText, valueAt, type Expr } from '../template/expression.js';
 import { miscountedFormat } from '../template/miscounted.js';
@@ -140,10 +140,9 @@ function wishSearch({ program, masks, hasPolicies }: SearchContext, subject: Rul
   );
   if (!texts.length && !byKey.length) return undefined;
   const pattern = anyOf(texts);
-  const isWanted = (leaf: unknown, path: Path): boolean =>
-    typeof leaf === 'string' &&
-    (pattern.test(leaf) || byKey.some((wish) => wish.key === lastKey(path) && wish.pattern.test(leaf)));
-  const inValues = leavesByKey(program.keys, program.defaults, isWanted);
+  const isWanted = (leaf: string, path: Path): boolean =>
+    pattern.test(leaf) || byKey.some((wish) => wish.key === lastKey(path) && wish.pattern.test(leaf));
+  const inValues = stringsByKey(program.keys, program.defaults, isWanted);
   const ofValue = (entry: Entry, { target, guards }: Route): Target[] =>
     (target.kind === 'value' ? (inValues.get(target.key) ?? []) : []).slice(0, 1).map(({ path }) => {
       const { what, words = '' } = describeMatch(pattern)(constant(getIn(program.defaults, path)));
