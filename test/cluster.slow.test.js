@@ -97,7 +97,16 @@ withCluster('resolve agrees with CoreDNS', async () => {
 
   const resources = resourcesOf([...shop, ...depot.map((manifest) => inNamespace('depot', manifest))], 'shop');
   const services = [...resources.serviceNames, 'absent', 'WEB'];
-  const perPod = ['db-0.peers', 'db-1.peers', 'db-2.peers', 'db-0.spare', 'db-0', 'cache-0.ordinary', 'cache-2.ordinary']
+  const perPod = [
+    'db-0.peers',
+    'db-1.peers',
+    'db-2.peers',
+    'db-00.peers',
+    'db-0.spare',
+    'db-0',
+    'cache-0.ordinary',
+    'cache-2.ordinary',
+  ]
     .concat(['lost-0.astray', 'web.astray', 'smtp.mail', 'relay.mail', 'unready-a-0.waiting', 'unready-b-1.published'])
     .concat(['a.db-0.peers', 'a.web']);
   const endings = [

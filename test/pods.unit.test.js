@@ -93,6 +93,7 @@ table('statefulset-headless-service', [
   ['no Service', [members(joining)], 'error'],
   ['an ordinary Service', [ordinary, members(joining)], 'warning'],
   ['an ordinary Service, and no per-pod name', [ordinary, members()], ''],
+  ['below another Service', [ordinary, serviceOf('own', HEADLESS), members(joining, { serviceName: 'own' })], 'error'],
   ['no Service, and no per-pod name', [members()], 'note'],
   ['a namesake has the name', [serviceOf('peers', HEADLESS), members(joining), members({}, { serviceName: 'other' })], 'note'],
 ]);

@@ -150,6 +150,9 @@ test('a refused name, a wait loop and an advertised name are each reported at th
         '      - |',
         '        nslookup db',
         '        until nslookup db; do sleep 1; done <<< warning lookup-tool-short-name',
+        '  - image: busybox',
+        '    args:',
+        '      - until nslookup cache; do sleep 1; done <<< warning lookup-tool-short-name',
       ),
       pod(
         'containers:',
@@ -165,7 +168,7 @@ test('members that a switch turns on are reported at the Service that must publi
   await expectMarked({
     'values.yaml': 'ha: false\n',
     'templates/service.yaml':
-      'apiVersion: v1\nkind: Service\nmetadata: {name: peers}\nspec:\n  selector: {app: db}\n  clusterIP: None <<< warning unready-peer-names\n',
+      'apiVersion: v1\nkind: Service\nmetadata: {name: peers}\nspec: <<< warning unready-peer-names\n  selector: {app: db}\n  clusterIP: None\n',
     'templates/members.yaml': [
       '{{- if .Values.ha }}',
       'kind: StatefulSet',

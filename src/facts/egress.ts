@@ -1,3 +1,4 @@
+import { remember } from '../base/collections.js';
 import { asList, asMap, asMaps, asText, getIn, type JsonMap } from '../base/json.js';
 import type { FieldRef } from '../resources/field-ref.js';
 import { resourceName, type Manifest } from '../resources/manifest.js';
@@ -29,6 +30,17 @@ function staysIn(namespace: string, { to }: JsonMap): boolean {
   return asMaps(to).length > 0 && asMaps(to).every(isOwn);
 }
 
+const pluginPolicies = new WeakMap<Resources, boolean>();
+
+/** A network plugin's own policies add to the standard ones, in a language that we do not read. */
+function hasPluginPolicyForDns(resources: Resources): boolean {
+  const mentionsDns = ({ kind, body }: Manifest): boolean =>
+    kind.endsWith('NetworkPolicy') &&
+    /cilium|calico|antrea/.test(asText(body.apiVersion)) &&
+    /\b53\b/.test(JSON.stringify(body.spec));
+  return remember(pluginPolicies, resources, () => resources.manifests.some(mentionsDns));
+}
+
 /** What all the NetworkPolicies that select a pod let out, together. Undefined where none limits it. */
 export function egressOf(resources: Resources, pod: Pod): { facts: PodFacts['egress']; field: FieldRef } | undefined {
   const policies = resources
@@ -47,13 +59,6 @@ export function egressOf(resources: Resources, pod: Pod): { facts: PodFacts['egr
   const outward = rules.filter((rule) => mayHaveDnsBeside || !staysIn(namespace, rule));
   const isNamedDns = ({ port, protocol }: JsonMap): boolean =>
     typeof port === 'string' && Number.isNaN(Number(port)) && (protocol === 'UDP' || port.includes('dns'));
-  // A network plugin's own policies add to these, in a language that we do not read.
-  const hasOtherPolicy = resources.manifests.some(
-    ({ kind, body }) =>
-      kind.endsWith('NetworkPolicy') &&
-      /cilium|calico|antrea/.test(asText(body.apiVersion)) &&
-      /\b53\b/.test(JSON.stringify(body.spec)),
-  );
   return {
     field: { manifest: shown, path: ['spec', rulesOf(shown).length ? 'egress' : 'policyTypes'] },
     facts: {
@@ -63,7 +68,7 @@ export function egressOf(resources: Resources, pod: Pod): { facts: PodFacts['egr
       allowsTcpDns: outward.some((rule) => allowsDns(rule, 'TCP')),
       allowsDnsInOwnNamespace: rules.some((rule) => staysIn(namespace, rule) && allowsDns(rule, 'UDP')),
       hasNamedDnsPort: outward.some((rule) => asMaps(rule.ports).some(isNamedDns)),
-      hasPluginPolicyForDns: hasOtherPolicy,
+      hasPluginPolicyForDns: hasPluginPolicyForDns(resources),
     },
   };
 }

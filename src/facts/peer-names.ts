@@ -10,6 +10,8 @@ import type { StatefulsetFacts } from './types.js';
 
 type Purpose = NonNullable<NonNullable<StatefulsetFacts['peerName']>['purpose']>;
 
+export const UNREADY_FIELD = ['spec', 'publishNotReadyAddresses'];
+
 const ALL_MEMBERS = /initial.?cluster|voters|quorum|ensemble|members|peers|servers|nodes/i;
 const MEMBER_ADDRESS = /peer|raft|gossip|cluster.?addr/i;
 const DISCOVERY = /seed|discovery|join|peers|gossip|members/i;
@@ -94,7 +96,7 @@ export function nameInFormingJob(resources: Resources, members: Pod, service: Ma
     .find(({ whose }) => whose === 'each' || whose === 'one')?.host;
 }
 
-export const publishesUnready = ({ body }: Manifest): boolean => getIn(body, ['spec', 'publishNotReadyAddresses']) === true;
+export const publishesUnready = ({ body }: Manifest): boolean => getIn(body, UNREADY_FIELD) === true;
 
 /** An annotation or a field outside the spec that asks for unready pods to be published, and has no effect. */
 export function idleRequestOf({ body }: Manifest): string | undefined {

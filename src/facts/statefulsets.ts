@@ -4,6 +4,7 @@ import { unique } from '../base/text.js';
 import { fieldOfHost, type HostName } from '../resources/host-names.js';
 import { resourceName, type Manifest } from '../resources/manifest.js';
 import { isSelectedBy, type Pod } from '../resources/pod-specs.js';
+import { resolve, serviceOf } from '../resources/resolve.js';
 import type { Resources } from '../resources/resources.js';
 import {
   hasReadinessProbe,
@@ -13,6 +14,7 @@ import {
   ordinaryPublisherOf,
   peerNameOf,
   publishesUnready,
+  UNREADY_FIELD,
 } from './peer-names.js';
 import { withLazyFacts, type SubjectOf } from './subject.js';
 import type { StatefulsetFacts } from './types.js';
@@ -39,16 +41,14 @@ function perPodNamesBySet(resources: Resources): Map<string, PerPodName[]> {
 
 const serviceNameOf = ({ body }: Manifest): string => asText(getIn(body, ['spec', 'serviceName']));
 
-function perPodNamesOf(resources: Resources, manifest: Manifest): HostName[] {
+function perPodNamesOf(resources: Resources, manifest: Manifest): PerPodName[] {
   const bySet = perPodNamesBySet(resources);
   const serviceName = serviceNameOf(manifest);
   const isOfNamesake = (below: string): boolean =>
     resources.named('StatefulSet', manifest.name).some((other) => serviceNameOf(other) === below);
-  return [...(bySet.get(manifest.name) ?? []), ...(bySet.get('') ?? [])]
-    .filter(
-      ({ host, set, below }) => below === serviceName || (set && resources.isServiceName(host.name) && !isOfNamesake(below)),
-    )
-    .map(({ host }) => host);
+  return [...(bySet.get(manifest.name) ?? []), ...(bySet.get('') ?? [])].filter(
+    ({ host, set, below }) => below === serviceName || (set && resources.isServiceName(host.name) && !isOfNamesake(below)),
+  );
 }
 
 export function statefulSetSubject(resources: Resources, members: Pod): SubjectOf<'statefulset'> {
@@ -56,19 +56,27 @@ export function statefulSetSubject(resources: Resources, members: Pod): SubjectO
   const serviceName = serviceNameOf(manifest);
   const service = resources.services(serviceName).find((other) => other.namespace === manifest.namespace);
   const perPod = perPodNamesOf(resources, manifest);
+  const stray = perPod.find(
+    ({ host, below }) =>
+      below !== serviceName &&
+      serviceOf(resources, host.name, manifest.namespace)?.namespace === manifest.namespace &&
+      !resolve(resources, host.name, manifest.namespace),
+  )?.host;
+  const declinesUnready = getIn(service?.body, UNREADY_FIELD) === false;
   const inJob = lazy(() => service && nameInFormingJob(resources, members, service));
   const facts: StatefulsetFacts = {
     resource: resourceName(manifest),
     replicas: Number(asMap(manifest.body.spec).replicas ?? 1),
     serviceName,
-    perPodNames: unique(perPod.map(({ text }) => text)),
+    perPodNames: unique(perPod.map(({ host }) => host.text)),
+    strayName: stray?.text,
     hasReadinessProbe: hasReadinessProbe(members),
     service: {
       isRendered: Boolean(service),
       isHeadless: Boolean(service && isHeadless(service)),
       selectsPods: Boolean(service && isSelectedBy(service, members)),
       publishesUnready: Boolean(service && publishesUnready(service)),
-      declinesUnready: getIn(service?.body, ['spec', 'publishNotReadyAddresses']) === false,
+      declinesUnready,
       idleRequest: service && idleRequestOf(service),
     },
   };
@@ -78,11 +86,12 @@ export function statefulSetSubject(resources: Resources, members: Pod): SubjectO
     get fields() {
       const host = inJob();
       return {
-        ...(service && { 'service.publishesUnready': { manifest: service, path: ['spec', 'clusterIP'] } }),
+        ...(service && { 'service.publishesUnready': { manifest: service, path: declinesUnready ? UNREADY_FIELD : ['spec'] } }),
+        ...(stray && { strayName: fieldOfHost(stray) }),
         ...(host && { formingJob: fieldOfHost(host) }),
       };
     },
-    evidence: [...perPod.slice(0, 1).map(fieldOfHost), { manifest, path: ['spec', 'replicas'] }],
+    evidence: [...perPod.slice(0, 1).map(({ host }) => fieldOfHost(host)), { manifest, path: ['spec', 'replicas'] }],
     facts: withLazyFacts(facts, {
       peerName: () => service && peerNameOf(resources, members, service),
       ordinaryPublisher: () => ordinaryPublisherOf(resources, members),

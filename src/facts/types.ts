@@ -314,6 +314,8 @@ export type StatefulsetFacts = {
   serviceName?: string;
   /** The names of its single pods that the release uses. */
   perPodNames?: string[];
+  /** One of those names that lies below another Service than its serviceName. */
+  strayName?: string;
   /** The Service of serviceName. */
   service?: {
     /** The release has it. */
