@@ -229,6 +229,17 @@ test("an OCI source's chart is taken from --charts-from by its version, with the
   assert.equal(shown, ['apps/b.yaml apiVersion: helm.toolkit.fluxcd.io/v2']);
 });
 
+test("a chart's tests count only where Flux runs them", async () => {
+  const { shown, findings } = await new Repository({
+    'charts/app/templates/test.yaml': {
+      ...configMapOf('test', { db: OLD }),
+      metadata: { name: 'test', annotations: { 'helm.sh/hook': 'test' } },
+    },
+    'cluster/all.yaml': [helmRelease('shop/a'), helmRelease('shop/b', { test: { enable: true } })],
+  }).check('cluster');
+  assert.equal([shown, findings[0].chart], [[`charts/app/templates/test.yaml db: ${OLD}`], 'cluster/all.yaml#shop/b']);
+});
+
 test('without kustomize, the report says how to get it', async () => {
   const repository = new Repository({ 'cluster/kustomization.yaml': { resources: [] } });
   const { status, said } = await repository.lint(['--releases', 'cluster'], { env: { PATH: path.dirname(HELM) } });
@@ -246,6 +257,9 @@ test("a Secret's values are used and never shown, and an unreadable one causes n
       secretOf('flux-system/plain', { TOKEN: 'hunter2token', WHOLE: host('hiddenwhole') }),
       secretOf('flux-system/locked', { SUFFIX: 'ENC[AES256_GCM,data:AAAA,type:str]' }, encrypted),
     ],
+    'charts/app/values.schema.json': JSON.stringify({
+      properties: { dial: { properties: { a: { pattern: '^\\{|\\.example$' } } } },
+    }),
     'apps/all.yaml': [
       secretOf('shop/web', { 'values.yaml': `dial:\n  db: postgres://me:swordfish@${host('hiddenhost')}/x\n` }),
       secretOf('shop/locked', { 'values.yaml': 'ENC[AES256_GCM,data:AAAA,type:str]' }, encrypted),

@@ -46,7 +46,8 @@ function chosenMode(options: Options, cache: Cache | undefined): Mode {
         loaded,
         domain,
         kustomize: kustomizeFor(job.helm, options),
-        postRenderers: postRenderersOf(job.helm, options),
+        postRenderWith: (more) =>
+          postRenderWith(job.helm, [...postRenderersOf(job.helm, options), ...more], job.settings.namespace),
       });
       printed = text;
       return report;

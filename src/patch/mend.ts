@@ -6,7 +6,7 @@ import type { ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
 import { redactor, type Redact } from '../findings/redact.js';
 import type { Kustomize } from '../helm/kustomize.js';
-import { kustomizeRenderer, postRenderWith, type PostRenderer } from '../render/post-render.js';
+import { kustomizeRenderer, type PostRenderer } from '../render/post-render.js';
 import { resourceName } from '../resources/manifest.js';
 import { checkChart, type Check } from '../run/check.js';
 import type { Job } from '../run/job.js';
@@ -20,8 +20,8 @@ export interface Mending {
   loaded: LoadedChart;
   domain: string;
   kustomize: Kustomize;
-  /** Those that the installation has already. */
-  postRenderers: PostRenderer[];
+  /** The installation's own post-rendering, and then these. */
+  postRenderWith: (more: PostRenderer[]) => Job['postRender'];
   hide: Redact;
 }
 
@@ -41,7 +41,7 @@ const asComments = (lines: string[]): string =>
   lines.map((line) => `# ${line.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, ' ')}\n`).join('');
 
 /** Patches what values cannot mend, and has kustomize apply the patches to see that they do. */
-async function mend({ job, loaded, domain, kustomize, postRenderers, hide }: Mending, before: Check): Promise<Mended> {
+async function mend({ job, loaded, domain, kustomize, postRenderWith, hide }: Mending, before: Check): Promise<Mended> {
   const checks = [before];
   const check = async (changed: Job): Promise<Check> => {
     const result = await checkChart(changed, loaded);
@@ -64,10 +64,8 @@ async function mend({ job, loaded, domain, kustomize, postRenderers, hide }: Men
     isSecret: (text) => hide(text) !== text,
   });
 
-  const renderers = [...postRenderers, kustomizeRenderer(job.helm, kustomize, { patches })];
-  const after = patches.length
-    ? await check({ ...moved, postRender: postRenderWith(job.helm, renderers, job.settings.namespace) })
-    : unpatched;
+  const postRender = postRenderWith([kustomizeRenderer(job.helm, kustomize, { patches })]);
+  const after = patches.length ? await check({ ...moved, postRender }) : unpatched;
   const left = after.findings.filter(({ violations }) => violations.some(isWrongDomain));
   for (const { finding, violations } of left) {
     const [reason] = violations.flatMap(({ field }) => (field && refused.get(fieldKey(field))) ?? []);
@@ -101,10 +99,10 @@ export async function chartPatch(mending: Omit<Mending, 'hide'>): Promise<{ text
 
 /** `--print-patch` for one release: an entry for its `postRenderers`, or nothing if it needs none. */
 export async function releasePatch(checked: CheckedRelease, kustomize: Kustomize): Promise<string> {
-  const { release, job, values, domain, postRenderers, check, beyondValues } = checked;
+  const { release, job, values, domain, postRenderWith, check, beyondValues } = checked;
   if (!domain || !beyondValues.length) return '';
   const { hide } = secretsOf(checked);
-  const { patches, remarks, left } = await mend({ job, loaded: values.loaded, domain, kustomize, postRenderers, hide }, check);
+  const { patches, remarks, left } = await mend({ job, loaded: values.loaded, domain, kustomize, postRenderWith, hide }, check);
   const comments = [
     `${release.namespace}/${release.name}, in ${release.site.file.name}`,
     ...remarks.map(hide),

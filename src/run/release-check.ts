@@ -3,8 +3,10 @@ import type { LoadedChart } from '../chart/chart.js';
 import type { Subject } from '../facts/subject.js';
 import type { LocatedViolation } from '../findings/located.js';
 import type { Context } from '../inputs/releases/context.js';
-import type { Release } from '../inputs/releases/release.js';
+import { UNKNOWN, type Release } from '../inputs/releases/release.js';
+import type { PostRender } from '../render/experiment.js';
 import { kustomizeRenderer, postRenderWith, type PostRenderer } from '../render/post-render.js';
+import type { Manifest } from '../resources/manifest.js';
 import { DEFAULT_DOMAIN } from '../resources/resources.js';
 import { outsideLists } from '../values/changes.js';
 import { checkChart, type Check } from './check.js';
@@ -17,7 +19,8 @@ export interface Installing {
   release: Release;
   job: Job;
   values: ReleaseValues;
-  postRenderers: PostRenderer[];
+  /** What is installed of a render, with further post-renderers after its own. */
+  postRenderWith: (more: PostRenderer[]) => PostRender;
   /** The domain that the user named. Without one, no domain is a fault. */
   domain: string | undefined;
 }
@@ -31,26 +34,35 @@ export interface CheckedRelease extends Installing {
   renders: number;
 }
 
+const isTest = ({ body }: Manifest): boolean =>
+  /^\s*test(?:-\w+)?\s*$/.test(asText(getIn(body, ['metadata', 'annotations', 'helm.sh/hook'])));
+
 export function installing({ helm, kustomize }: Context, base: Job, release: Release, chart: LoadedChart): Installing {
   const values = new ReleaseValues(release, chart);
   const domain = base.settings.clusterDomain;
   const postRenderers = release.postRenderers.map((settings) => kustomizeRenderer(helm, kustomize, settings));
+  const hasUnknowns = release.unknowns.length > 0 || values.file.data.includes(UNKNOWN);
   const settings = {
     ...base.settings,
     releaseName: release.name,
     namespace: release.namespace,
     valuesFiles: [values.file],
     explore: false,
+    // A schema would refuse the stand-in for an unknown value, or its absence.
+    skipSchemaValidation: base.settings.skipSchemaValidation || Boolean(release.skipsSchema) || hasUnknowns,
+    kubeVersion: base.settings.kubeVersion ?? release.kubeVersion,
+    apiVersions: [...base.settings.apiVersions, ...(release.apiVersions ?? [])],
     // A domain is what makes a check one of a single installation.
     clusterDomain: domain ?? DEFAULT_DOMAIN,
   };
-  return {
-    release,
-    values,
-    postRenderers,
-    domain,
-    job: { ...base, settings, postRender: postRenderWith(helm, postRenderers, release.namespace) },
-  };
+  const installed =
+    (more: PostRenderer[]): PostRender =>
+    async (marked, renderPlain) => {
+      const patched =
+        (await postRenderWith(helm, [...postRenderers, ...more], release.namespace)?.(marked, renderPlain)) ?? marked;
+      return patched.filter((manifest) => release.runsTests || !isTest(manifest));
+    };
+  return { release, values, domain, postRenderWith: installed, job: { ...base, settings, postRender: installed([]) } };
 }
 
 export const violationsOf = ({ findings }: Check): LocatedViolation[] => findings.flatMap(({ violations }) => violations);

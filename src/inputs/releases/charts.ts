@@ -1,5 +1,6 @@
 import path from 'node:path';
-import type { ChartSource } from './release.js';
+import { asList, asText, type JsonMap } from '../../base/json.js';
+import type { ChartSource, Release } from './release.js';
 import type { Tree } from './tree.js';
 
 /** The chart that a repository has under `name`. Argo CD and Helmfile write an OCI registry without its scheme. */
@@ -22,4 +23,9 @@ export function localChart(tree: Tree, inside: string): ChartSource {
   const disk = tree.kindOf(marker) === 'file' && tree.read(marker).disk;
   if (!disk) return { kind: 'unknown', name, version: '', reason: `This checkout has no chart at ${tree.nameOf(inside)}.` };
   return { kind: 'local', name, version: '', path: marker === inside ? disk : path.dirname(disk) };
+}
+
+/** What a release tells its chart of the cluster. Argo CD, Helmfile and kustomize use the same keys. */
+export function capabilitiesIn({ kubeVersion, apiVersions }: JsonMap): Pick<Release, 'kubeVersion' | 'apiVersions'> {
+  return { kubeVersion: asText(kubeVersion) || undefined, apiVersions: asList(apiVersions).map(asText) };
 }

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { InputError } from '../../base/errors.js';
 import { asList, asMap, asMaps, asText, getIn, isMap, mapStrings, type Json, type JsonMap } from '../../base/json.js';
 import { textOf, type TextFile } from '../../base/text-file.js';
-import { localChart, ociChart, repositoryChart } from './charts.js';
+import { capabilitiesIn, localChart, ociChart, repositoryChart } from './charts.js';
 import { setLayer } from './layers.js';
 import { attempt, found, together, tracedDocuments, type Found } from './objects.js';
 import { newRelease, UNKNOWN, type ChartSource, type Release } from './release.js';
@@ -81,6 +81,8 @@ function releaseOf(checkout: Checkout, state: State, entry: JsonMap, built: Trac
     site,
     valuesKey: 'values',
     chart: chartOf(checkout, state, entry),
+    ...capabilitiesIn({ ...state.body, ...entry }),
+    skipsSchema: entry.skipSchemaValidation === true,
     postRenderers: patches.length ? [{ patches }] : [],
     unknowns: asList(entry.secrets).length ? ['its secrets files'] : [],
   });

@@ -33,6 +33,11 @@ export interface Release {
   layers: ValuesLayer[];
   /** Kustomizations without resources, applied in order to what Helm renders. */
   postRenderers: JsonMap[];
+  /** Its tool runs the chart's tests. */
+  runsTests?: boolean;
+  kubeVersion?: string;
+  apiVersions?: string[];
+  skipsSchema?: boolean;
   /** Text that came from Secrets. */
   secrets: string[];
   /** What only the cluster knows, such as "Secret data/store". The release is checked without it. */

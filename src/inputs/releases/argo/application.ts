@@ -2,7 +2,7 @@ import path from 'node:path';
 import { InputError } from '../../../base/errors.js';
 import { asList, asMap, asMaps, asText, getIn, isMap, mergeValues, type JsonMap, type Path } from '../../../base/json.js';
 import { textOf } from '../../../base/text-file.js';
-import { localChart, ociChart, repositoryChart } from '../charts.js';
+import { capabilitiesIn, localChart, ociChart, repositoryChart } from '../charts.js';
 import { withoutLogin, type Context } from '../context.js';
 import { isChartFolder, readFiles } from '../folders.js';
 import { build } from '../kustomize/build.js';
@@ -74,6 +74,8 @@ function helmSource(tree: Tree, application: ClusterObject, source: Source, char
     site: application.trace([]),
     valuesKey: helm.values && !helm.valuesObject ? 'helm.values' : 'helm.valuesObject',
     chart,
+    ...capabilitiesIn(helm),
+    skipsSchema: helm.skipSchemaValidation === true,
     secrets: [...(application.secrets ?? [])],
     unknowns: [...(application.unknowns ?? [])],
   });

@@ -129,6 +129,8 @@ export function helmRelease(sources: Sources, inventory: Inventory, object: Clus
     postRenderers: postRenderersOf(spec),
     secrets: [...(object.secrets ?? [])],
     unknowns: [...(object.unknowns ?? [])],
+    runsTests: getIn(spec, ['test', 'enable']) === true,
+    skipsSchema: getIn(spec, ['install', 'disableSchemaValidation']) === true,
     isSubstituted: object.isSubstituted,
     ...chartOf(sources, object),
   });

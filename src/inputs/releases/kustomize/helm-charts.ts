@@ -1,5 +1,5 @@
 import { asList, asMap, asMaps, asText, type JsonMap } from '../../../base/json.js';
-import { localChart, repositoryChart } from '../charts.js';
+import { capabilitiesIn, localChart, repositoryChart } from '../charts.js';
 import { fileLayer } from '../layers.js';
 import { newRelease, type Release, type ValuesLayer } from '../release.js';
 import { below } from '../sites.js';
@@ -22,6 +22,8 @@ export function chartReleases(tree: Tree, layer: Layer, above: Layer[], defaultN
       namespace:
         asText(entry.namespace) || chain.map((outer) => asText(outer.body.namespace)).findLast(Boolean) || defaultNamespace,
       site: trace(['helmCharts', index]),
+      ...capabilitiesIn(entry),
+      runsTests: entry.skipTests !== true,
       valuesKey: 'valuesInline',
       chart: entry.repo ? repositoryChart(asText(entry.repo), name, asText(entry.version)) : localChart(tree, home),
       layers: [...(entry.valuesMerge === 'merge' ? [inline, ...file] : [...file, inline]), ...additional],
