@@ -1,6 +1,5 @@
 import type { Config } from '../config/config-file.js';
 import type { Settings } from '../config/settings.js';
-import type { LocatedViolation } from '../findings/located.js';
 import type { Helm } from '../helm/process.js';
 import type { PostRender } from '../render/experiment.js';
 import type { Rule } from '../rules/rule.js';
@@ -15,6 +14,4 @@ export interface Job {
   /** Every id that an ignore may name. */
   ruleIds: string[];
   postRender?: PostRender;
-  /** Moves a violation to another file or drops it, before ignores and merging. */
-  relocate?: (violation: LocatedViolation) => LocatedViolation | undefined;
 }

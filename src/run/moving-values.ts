@@ -53,7 +53,7 @@ export function overridesFor({ analysis, renders: [render] }: Check, mismatches:
   const shown = new Set(mismatches.flatMap(({ facts }) => (facts.origin === 'domain-value' ? [facts.keys].flat() : [])));
   for (const value of analysis.domains.values) {
     const isDefault = markers.markersIn(asText(getIn(set.world.values, value.path))).length > 0;
-    const isEmpty = value.isDeclared && value.hasFallback && !getIn(set.world.values, value.path);
+    const isEmpty = (value.isCommented || (value.isDeclared && value.hasFallback)) && !getIn(set.world.values, value.path);
     if (shown.has(value.key) || (value.isRead && (isDefault || isEmpty))) change(value.path, inForm(value, domain));
   }
   for (const subject of mismatches.filter(({ facts }) => facts.origin !== 'domain-value')) {
