@@ -115,8 +115,11 @@ test('a HelmRelease is read as a release when it is a path, and refused as value
 });
 
 test('nothing to check is no pass', async () => {
-  const repository = new Repository({ 'empty/README.md': '' });
-  for (const entry of ['empty', 'absent', '-'])
+  const repository = new Repository({
+    'empty/README.md': '',
+    'misspelt.yaml': { ...helmRelease('shop/web'), kind: 'Helmrelease' },
+  });
+  for (const entry of ['empty', 'absent', '-', 'misspelt.yaml'])
     assert.is((await repository.lint(['--releases', entry], { input: '' })).status, 2, entry);
 });
 

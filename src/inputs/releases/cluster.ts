@@ -97,6 +97,12 @@ export class Cluster {
           reason: `The releases of a ${type} are not read.`,
           site: object.trace([]),
         });
+      if (type.endsWith('.helm.toolkit.fluxcd.io') && type !== TYPES.helmRelease)
+        this.problems.push({
+          subject: labelOf(object),
+          reason: 'Flux has no such kind. Write HelmRelease.',
+          site: object.trace([]),
+        });
       if (type === TYPES.helmRelease) this.helmReleases.push(object);
       else if (!definesReleases(object) || !this.isNew(object)) continue;
       else if (type === TYPES.fluxInstance) this.add(found({ objects: syncKustomization(this.context, object) }));
