@@ -94,6 +94,7 @@ async function addDocument(helm: Helm, read: ManifestFile, document: WrittenDocu
     const manifests = manifestsIn(body, { source: file.name, namespace });
     const isList = manifests.length === 0 && isMap(body);
     if (!quick && typeof body === 'string') complain(0, Number(/line (\d+)/.exec(body)?.[1] ?? 1) - 1, notYaml(text, body));
+    else if (holdsAction(text, body)) complain(Math.max(0, text.search(ACTION)), 0, A_TEMPLATE);
     else if (!isList && !(manifests.length && manifests.every(({ kind }) => kind)))
       complain(Math.max(0, text.search(/^[^\s#-]/m)), 0, NO_RESOURCE);
     else for (const manifest of manifests) read.documents.set(manifest, document);
@@ -106,8 +107,14 @@ const NO_RESOURCE =
 /** `helm template` prints this before the manifests of a chart from a registry. */
 const isPullNotice = (body: Json): boolean => isMap(body) && Object.keys(body).join() === 'Pulled,Digest';
 
+const ACTION = /\{\{-?\s*(?:\.|\$|if |include |range |with )/;
+const A_TEMPLATE = "this is a template, not its output. Name the chart's folder.";
+
+/** `a: {{ .Values.a }}` is valid YAML: a map whose key is a map, which the parser turns into this text. */
+const holdsAction = (text: string, body: Json): boolean =>
+  ACTION.test(text) && JSON.stringify(body).includes('"[object Object]":');
+
 function notYaml(text: string, reason: string): string {
-  if (/\{\{-?\s*(?:\.|\$|if |include |range |with )/.test(text))
-    return "this is a template, not its output. Name the chart's folder.";
+  if (ACTION.test(text)) return A_TEMPLATE;
   return `not valid YAML: ${reason.replace(/line \d+: /, '')}. Correct the file.`;
 }
