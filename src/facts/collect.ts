@@ -7,6 +7,7 @@ import { addressSubjects, kubeletClientSubjects } from './node-addresses.js';
 import { hostAliasSubjects, podSubject } from './pods.js';
 import { statefulSetSubject } from './statefulsets.js';
 import type { Subject, SubjectOf } from './subject.js';
+import { tlsNameSubjects } from './tls-names.js';
 import { webhookSubjects } from './webhooks.js';
 
 /** The subjects of an installation, other than those about the domain. */
@@ -22,6 +23,7 @@ export function subjectsOf(installation: Installation): Subject[] {
     ...pods.filter(({ manifest }) => manifest.kind === 'StatefulSet').map((pod) => statefulSetSubject(resources, pod)),
     ...manifests.flatMap((manifest) => [...webhookSubjects(resources, manifest), ...addressSubjects(manifest)]),
     ...hostSubjects(installation),
+    ...tlsNameSubjects(installation),
     ...nameSubjects(resources),
     ...declaredNameSubjects(installation),
     ...manifests.map(resourceSubject),

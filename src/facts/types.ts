@@ -314,8 +314,6 @@ export type StatefulsetFacts = {
   serviceName?: string;
   /** The names of its single pods that the release uses. */
   perPodNames?: string[];
-  /** One of those names that lies below another Service than its serviceName. */
-  strayName?: string;
   /** The Service of serviceName. */
   service?: {
     /** The release has it. */
@@ -351,12 +349,26 @@ export type StatefulsetFacts = {
   ordinaryPublisher?: string;
 };
 
-/** Something that a rule needs to see, and that exploring could not get Helm to render. */
-export type TargetFacts = {
-  /** What it is, such as pod spec or hostNetwork. */
-  what?: string;
-  /** What stood in the way. */
-  reason?: 'condition' | 'lookup' | 'release' | 'failure' | 'bound' | 'size';
+/** Each name by which a Service is dialled, where the release holds or asks for the certificate that answers. */
+export type TlsNameFacts = {
+  /** The name. */
+  host?: string;
+  /** The resource that has the name, as Kind/name. */
+  resource?: string;
+  /** Who dials it: a tls-client has a TLS scheme or asks for the check, a trusting-client only mounts a certificate of the same authority, and unknown is for the name above a wildcard. */
+  caller?: 'api-server' | 'tls-client' | 'trusting-client' | 'unknown';
+  /** The Secret or Certificate, or the workload whose flags list the names. */
+  certificate?: string;
+  /** The certificate's DNS names. */
+  names?: string[];
+  /** One of them matches. */
+  isListed?: boolean;
+  /** For a client: one of them is another name of the same Service. */
+  listsService?: boolean;
+  /** Nothing turns the caller's check of the name off. */
+  isVerified?: boolean;
+  /** For a client: the certificate comes ready-made from a values file. */
+  isSupplied?: boolean;
 };
 
 /** Each Service that a webhook, an APIService or a CRD's conversion has the API server call. */
@@ -389,6 +401,6 @@ export interface FactsByKind {
   pod: PodFacts;
   resource: ResourceFacts;
   statefulset: StatefulsetFacts;
-  target: TargetFacts;
+  'tls-name': TlsNameFacts;
   webhook: WebhookFacts;
 }

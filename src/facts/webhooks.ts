@@ -1,88 +1,63 @@
-import type { X509Certificate } from 'node:crypto';
-import { asList, asText, getIn, type Path } from '../base/json.js';
+import { getIn, type Path } from '../base/json.js';
+import { certificatesOf, covers, type Certificate } from '../resources/certificates.js';
 import type { FieldRef } from '../resources/field-ref.js';
 import { resourceName, type Manifest } from '../resources/manifest.js';
-import { certificatesIn, decodeBase64, dnsNamesOf, passagesOf } from '../resources/passages.js';
+import { serviceOf } from '../resources/resolve.js';
 import type { Resources } from '../resources/resources.js';
+import { certificatesBehind, certificatesVouchedFor, INJECT_CA, isMeantFor } from '../resources/served-certificates.js';
 import { referredName, webhookServicePaths } from '../resources/special-lookups.js';
 import type { SubjectOf } from './subject.js';
 
-interface Serving {
-  names: string[];
-  field: FieldRef;
+/** A Service that the API server calls. */
+export interface ApiServerCall {
+  host: string;
+  service?: Manifest;
+  isVerified: boolean;
+  reference: FieldRef;
+  /** One that has the name if there is one, and else the likeliest to be served. */
+  certificate?: Certificate;
+  evidence: FieldRef[];
 }
 
-const covers = (listed: string, name: string): boolean =>
-  listed.toLowerCase() === name || listed.toLowerCase() === name.replace(/^[^.]+/, '*');
-
-export function webhookSubjects(resources: Resources, manifest: Manifest): SubjectOf<'webhook'>[] {
+export function apiServerCalls(resources: Resources, manifest: Manifest): ApiServerCall[] {
   return webhookServicePaths(manifest).flatMap((path) => {
-    const name = referredName(manifest, path);
-    if (!name) return [];
+    const host = referredName(manifest, path);
+    if (!host) return [];
     const config = path.slice(0, -1);
-    const injected = fromCertManager(resources, manifest);
-    const serving = injected ?? signedBy(resources, asText(getIn(manifest.body, [...config, 'caBundle'])));
-    const shown = serving.find(({ names }) => names.some((listed) => covers(listed, name))) ?? serving[0];
-    const reference: FieldRef = { manifest, path: [...path, 'name'] };
-    const facts = {
-      resource: resourceName(manifest),
-      host: name,
-      isVerified: getIn(manifest.body, [...config, 'insecureSkipTLSVerify']) !== true,
-      certificate: shown && {
-        heldBy: resourceName(shown.field.manifest),
-        names: shown.names,
-        coversHost: shown.names.some((listed) => covers(listed, name)),
-      },
-    };
-    const evidence = [
-      reference,
-      { manifest, path: [...path, 'namespace'] },
-      { manifest, path: injected ? ['metadata', 'annotations', INJECT] : [...config, 'caBundle'] },
-    ];
-    return [{ kind: 'webhook', facts, anchor: shown?.field ?? reference, evidence }];
+    const service = serviceOf(resources, host, manifest.namespace);
+    const at = (...steps: Path): FieldRef => ({ manifest, path: steps });
+    const trust = [at('metadata', 'annotations', INJECT_CA), at(...config, 'caBundle')].filter((field) =>
+      getIn(manifest.body, field.path),
+    );
+    const reference = at(...path, 'name');
+    const isVerified = getIn(manifest.body, [...config, 'insecureSkipTLSVerify']) !== true;
+    const certificate = certificatesOf(resources).length
+      ? servedTo(resources, host, certificatesVouchedFor(resources, manifest, config), service)
+      : undefined;
+    return [{ host, service, isVerified, reference, certificate, evidence: [reference, at(...path, 'namespace'), ...trust] }];
   });
 }
 
-const INJECT = 'cert-manager.io/inject-ca-from';
-
-/** The Certificates that the injected CA vouches for: the named one, or for a CA, those that it issues. */
-function fromCertManager(resources: Resources, manifest: Manifest): Serving[] | undefined {
-  const from = asText(getIn(manifest.body, ['metadata', 'annotations', INJECT]));
-  if (!from) return undefined;
-  const text = (of: Manifest, ...path: Path): string => asText(getIn(of.body, ['spec', ...path]));
-  const certificates = resources.ofKind('Certificate');
-  const named = certificates.find((certificate) => `${certificate.namespace}/${certificate.name}` === from);
-  if (!named) return [];
-  const isCa = (certificate: Manifest): boolean => getIn(certificate.body, ['spec', 'isCA']) === true;
-  const issuers = [...resources.ofKind('Issuer'), ...resources.ofKind('ClusterIssuer')]
-    .filter((issuer) => text(issuer, 'ca', 'secretName') === text(named, 'secretName'))
-    .map(({ name }) => name);
-  const isVouchedFor = (other: Manifest): boolean =>
-    issuers.includes(text(other, 'issuerRef', 'name')) ||
-    (!isCa(named) && text(other, 'issuerRef', 'name') === text(named, 'issuerRef', 'name'));
-  const namesOf = (certificate: Manifest): string[] => asList(getIn(certificate.body, ['spec', 'dnsNames'])).map(asText);
-  const serving = [
-    ...(isCa(named) && !namesOf(named).length ? [] : [named]),
-    ...certificates.filter((other) => other !== named && isVouchedFor(other)),
-  ];
-  return serving.map((certificate) => ({
-    names: namesOf(certificate),
-    field: { manifest: certificate, path: ['spec', 'dnsNames'] },
-  }));
+function servedTo(resources: Resources, host: string, vouchedFor: Certificate[], service?: Manifest): Certificate | undefined {
+  const behind = service ? certificatesBehind(resources, service) : [];
+  const fitting = [...vouchedFor, ...behind].find((certificate) => covers(certificate, host));
+  return fitting ?? vouchedFor[0] ?? behind.find((certificate) => service && isMeantFor(resources, certificate, service));
 }
 
-/** The certificates in the release's Secrets that the bundle vouches for. */
-function signedBy(resources: Resources, bundle: string): Serving[] {
-  const authorities = certificatesIn(decodeBase64(bundle) ?? '');
-  if (!authorities.length) return [];
-  const isVouchedFor = (leaf: X509Certificate): boolean =>
-    authorities.some((ca) => ca.fingerprint === leaf.fingerprint || (leaf.checkIssued(ca) && leaf.verify(ca.publicKey)));
-  return resources
-    .ofKind('Secret')
-    .flatMap(passagesOf)
-    .flatMap(({ manifest, path, text }) =>
-      certificatesIn(text)
-        .filter((leaf) => (!leaf.ca || dnsNamesOf(leaf).length) && isVouchedFor(leaf))
-        .map((leaf) => ({ names: dnsNamesOf(leaf), field: { manifest, path } })),
-    );
+export function webhookSubjects(resources: Resources, manifest: Manifest): SubjectOf<'webhook'>[] {
+  return apiServerCalls(resources, manifest).map(({ host, isVerified, reference, certificate, evidence }) => ({
+    kind: 'webhook',
+    anchor: certificate?.field ?? reference,
+    evidence,
+    facts: {
+      resource: resourceName(manifest),
+      host,
+      isVerified,
+      certificate: certificate && {
+        heldBy: resourceName(certificate.field.manifest),
+        names: certificate.names,
+        coversHost: covers(certificate, host),
+      },
+    },
+  }));
 }

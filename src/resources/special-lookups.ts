@@ -29,7 +29,7 @@ export function specialLookups(resources: Resources): SpecialLookup[] {
       ...inText(passage, 'haproxy', haproxyServers(passage.text)),
     ]),
     ...nginxLookups(resources, passages).flatMap(({ passage, text }) => inText(passage, 'nginx', [text])),
-    ...resources.manifests.flatMap((manifest) => [...istioDestinations(manifest), ...serviceReferences(manifest)]),
+    ...resources.manifests.flatMap(istioDestinations),
     ...nodeLookups(resources),
   ];
 }
@@ -84,13 +84,6 @@ export function webhookServicePaths({ kind, body }: Manifest): Path[] {
 export function referredName({ body }: Manifest, path: Path): string | undefined {
   const [name, namespace] = ['name', 'namespace'].map((field) => asText(getIn(body, [...path, field])));
   return name && namespace ? `${name}.${namespace}.svc` : undefined;
-}
-
-function serviceReferences(manifest: Manifest): SpecialLookup[] {
-  return webhookServicePaths(manifest).flatMap((path) => {
-    const name = referredName(manifest, path);
-    return name ? [{ use: 'reference', name, field: { manifest, path: [...path, 'namespace'] } }] : [];
-  });
 }
 
 /** The kubelet and the container runtime resolve these on the node. */

@@ -19,7 +19,7 @@ export interface Exploration {
   kinds?: string[];
   text?: string[];
   values?: Record<string, string>;
-  targets?: ('literals' | 'domain-values' | 'host-network' | 'egress' | 'printf' | 'namespace-override' | 'installations')[];
+  targets?: ('literals' | 'domain-values' | 'host-network' | 'egress' | 'printf' | 'installations' | 'certificates')[];
 }
 
 export type RepairName = 'use-domain-value' | 'declare-domain-value' | 'add-host-network-policy';

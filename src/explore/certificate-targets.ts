@@ -1,0 +1,21 @@
+import type { Entry } from '../chart/program.js';
+import { argsOf, keysIn, type Expr } from '../template/expression.js';
+import { RouteFinder } from '../template/routes.js';
+import type { Target } from './target.js';
+
+const GENERATORS = ['genSignedCert', 'genSelfSignedCert', 'genSignedCertWithKey', 'genSelfSignedCertWithKey'];
+
+/** Making keys is the slowest part of a render, and an Ingress's certificate serves no Service. */
+function generatesForService(expr: Expr): boolean {
+  const names = argsOf(expr, ...GENERATORS)?.slice(0, 3);
+  return names !== undefined && !keysIn(...names).some(({ path }) => /ingress/i.test(String(path.slice(-2))));
+}
+
+/** The templates that print a certificate which Helm generates. */
+export function certificateTargets(entries: Entry[]): Target[] {
+  const finder = new RouteFinder(generatesForService, 'emitted');
+  return entries.flatMap((entry) => {
+    const ways = finder.from(entry.output).map(({ guards }) => ({ entry, guards }));
+    return ways.length ? [{ label: `the certificate that ${entry.file.name} generates`, ways }] : [];
+  });
+}

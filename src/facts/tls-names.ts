@@ -1,0 +1,102 @@
+import { remember } from '../base/collections.js';
+import { getIn } from '../base/json.js';
+import { certificatesOf, covers, type Certificate } from '../resources/certificates.js';
+import type { FieldRef } from '../resources/field-ref.js';
+import { fieldOfHost, VARIABLE } from '../resources/host-names.js';
+import { resourceName, type Manifest } from '../resources/manifest.js';
+import { serviceOf } from '../resources/resolve.js';
+import type { Resources } from '../resources/resources.js';
+import { certificatesBehind, isMeantFor } from '../resources/served-certificates.js';
+import { checksName, kindOfClient } from '../resources/tls-clients.js';
+import type { Installation } from './installation.js';
+import { withLazyFacts, type SubjectOf } from './subject.js';
+import type { TlsNameFacts } from './types.js';
+import { apiServerCalls } from './webhooks.js';
+
+type TlsName = SubjectOf<'tls-name'>;
+
+/** The names by which a Service is dialled, each beside the certificate that answers. */
+export function tlsNameSubjects(installation: Installation): TlsName[] {
+  const { resources } = installation;
+  if (!certificatesOf(resources).length) return [];
+  return [...calledByApiServer(resources), ...dialledByClients(installation), ...aboveWildcards(resources)];
+}
+
+function tlsName(certificate: Certificate, facts: TlsNameFacts, evidence: FieldRef[]): TlsName {
+  const { field, names } = certificate;
+  const shown = names.map((name) => name.replace(new RegExp(`${VARIABLE}+`, 'g'), '$VARIABLE'));
+  return {
+    kind: 'tls-name',
+    anchor: field,
+    evidence,
+    facts: { certificate: resourceName(field.manifest), names: shown, ...facts },
+  };
+}
+
+const nameOf = (service: Manifest): FieldRef => ({ manifest: service, path: ['metadata', 'name'] });
+
+const listsService = (resources: Resources, { names, field }: Certificate, service?: Manifest): boolean =>
+  names.some((name) => {
+    const listed = serviceOf(resources, name, field.manifest.namespace);
+    return listed && (!service || listed === service);
+  });
+
+function calledByApiServer(resources: Resources): TlsName[] {
+  const calls = resources.manifests.flatMap((manifest) => apiServerCalls(resources, manifest));
+  return calls.flatMap(({ host, service, isVerified, reference, certificate, evidence }) => {
+    // Where the certificate has a Service and the reference has none, the reference is at fault.
+    if (!certificate || (!service && listsService(resources, certificate) && !covers(certificate, host))) return [];
+    const facts: TlsNameFacts = {
+      host,
+      caller: 'api-server',
+      resource: resourceName(reference.manifest),
+      isListed: covers(certificate, host),
+      isVerified,
+    };
+    return [tlsName(certificate, facts, evidence)];
+  });
+}
+
+function dialledByClients({ resources, provenance }: Installation): TlsName[] {
+  const known = new Map<Manifest, { behind: Certificate[]; meant?: Certificate }>();
+  return resources.hostNames().flatMap((host) => {
+    const { manifest } = host.passage;
+    const service = host.isCertificateName ? undefined : serviceOf(resources, host.name, manifest.namespace);
+    if (!service) return [];
+    const { behind, meant } = remember(known, service, () => {
+      const behind = certificatesBehind(resources, service);
+      return { behind, meant: behind.find((certificate) => isMeantFor(resources, certificate, service)) };
+    });
+    const certificate = behind.find((each) => covers(each, host.name)) ?? meant;
+    const caller = certificate && kindOfClient(resources, host, certificate);
+    if (!certificate || !caller) return [];
+    const facts: TlsNameFacts = {
+      host: host.text,
+      caller,
+      resource: resourceName(manifest),
+      isListed: covers(certificate, host.name),
+    };
+    const subject = tlsName(certificate, facts, [fieldOfHost(host), nameOf(service)]);
+    withLazyFacts(subject.facts, {
+      listsService: () => listsService(resources, certificate, service),
+      isSupplied: () => Boolean(certificate.issued) && provenance.originOf(certificate.field) === 'user',
+      isVerified: () => checksName(resources, host),
+    });
+    return [subject];
+  });
+}
+
+/** No name lies below a Service that is not headless, so a wildcard there can only be meant for the Service itself. */
+function aboveWildcards(resources: Resources): TlsName[] {
+  return certificatesOf(resources).flatMap((certificate) =>
+    certificate.names.flatMap((name) => {
+      const host = /^\*\.(.*\.svc\b.*)/.exec(name)?.[1];
+      const service = host && serviceOf(resources, host, certificate.field.manifest.namespace);
+      if (!service || getIn(service.body, ['spec', 'clusterIP']) === 'None') return [];
+      const behind = certificatesBehind(resources, service);
+      const isListed = behind.some((each) => covers(each, host));
+      const facts: TlsNameFacts = { host, caller: 'unknown', resource: resourceName(service), isListed, isVerified: true };
+      return behind.includes(certificate) ? [tlsName(certificate, facts, [nameOf(service)])] : [];
+    }),
+  );
+}
