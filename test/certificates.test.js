@@ -54,11 +54,13 @@ test('a client that checks no name, or another, is left alone', () =>
 test("without a scheme, it takes a client with the server's authority, and a lost name or a demand for the check", () =>
   expectIn([
     [service('myrelease-lost', 'lost'), pod('lost', ['lost-tls']), certificate('lost-tls', ['lost'], WARNING)],
+    [service('myrelease-fixed', 'fixed'), pod('fixed', ['fixed-tls'])],
+    `${certificate('fixed-tls', ['fixed'], '<<< note certificate-missing-name')}\n  commonName: fixed`,
     served('lax', ['lax']),
     served('strict', ['strict'], WARNING),
     [service('myrelease-far', 'far'), pod('far', ['far-tls']), certificate('far-tls', ['far'])],
     certificate('client-tls', []),
-    pod('one', ['client-tls'], ['--a=myrelease-lost:443', '--b=lax.myns.svc:443']),
+    pod('one', ['client-tls'], ['--a=myrelease-lost:443', '--b=lax.myns.svc:443', '--c=myrelease-fixed:443']),
     pod('two', ['client-tls'], ['--db=strict.myns.svc:443', '--sslmode=verify-full']),
     pod('three', [], ['--a=myrelease-far:443']),
   ]));

@@ -286,4 +286,13 @@ test('the advice is what to type at that place', async () => {
   for (const [files, line, advice] of table) assert.match(await adviceOf(files, line), advice);
 });
 
+test("an installer is told the exact assignment, in the value's own form", async () => {
+  const { findings } = await chartWorkspace({
+    'values.yaml': 'suffix: svc.cluster.local.\nurl: http://a.b.svc.cluster.local\n',
+    'templates/cm.yaml': configMap('a: db.a.{{ .Values.suffix }}', 'b: {{ .Values.url }}'),
+  }).report(['chart', '--cluster-domain', 'corp.test']);
+  assert.match(findings[0].message, 'Set suffix=svc.corp.test.;');
+  assert.match(findings[1].message, 'In url, write corp.test in place of cluster.local;');
+});
+
 test.run();

@@ -34,6 +34,26 @@ for (const { id, severity, help, examples, schema } of BUILT_IN_RULES) {
   });
 }
 
+test('what is said about plain manifests speaks of no chart', async () => {
+  const said = new Set();
+  for (const { id, examples } of BUILT_IN_RULES) {
+    const workspace = chartWorkspace(filesOf(examples.bad));
+    const { stdout } = await workspace.helm('template', 'myrelease', 'chart', '--namespace', 'myns');
+    if (!stdout.trim()) continue;
+    const { findings } = await new Workspace({ 'all.yaml': stdout }).report([
+      'all.yaml',
+      '-n',
+      'myns',
+      '--cluster-domain',
+      'corp.test',
+    ]);
+    for (const { message } of findings)
+      assert.not.match(message, /chart|template|\.Values|\b(?:no|a|domain) value\b|values/i, `${id}: ${message}`);
+    for (const { rule } of findings) said.add(rule);
+  }
+  assert.ok(said.size >= 12, [...said].join());
+});
+
 test('every subject has the facts that its schema describes', async () => {
   const plain = BUILT_IN_RULES.filter(({ examples }) => !examples.args);
   const workspace = new Workspace(Object.assign({}, ...plain.map(({ id, examples }) => chart(filesOf(examples.bad), id))));

@@ -2,9 +2,11 @@ import { formatPath } from '../base/json.js';
 import type { Instance } from '../chart/instances.js';
 import type { Literal } from '../chart/markers.js';
 import type { Program } from '../chart/program.js';
+import type { DomainFacts } from '../facts/types.js';
 import type { Passage } from '../resources/passages.js';
 import { DEFAULT_DOMAIN } from '../resources/resources.js';
-import type { DomainValue } from './domain-values.js';
+import type { ChartAnalysis } from './analysis.js';
+import { inForm, type DomainValue } from './domain-values.js';
 import { isDeclaredOnlyBelow, pathInside } from './own-domain.js';
 import { accessAt, encountersOf } from './value-access.js';
 
@@ -12,6 +14,23 @@ import { accessAt, encountersOf } from './value-access.js';
 export interface WrittenDomain {
   literal?: Literal;
   form?: Passage['form'];
+}
+
+/** What an installer can do about a domain that comes from `origin`, held in or replaced by `keys`. */
+export function adviceForInstaller(
+  { domains }: ChartAnalysis,
+  { origin, keys = [], domain, clusterDomain = '' }: DomainFacts,
+): string {
+  if (origin === 'template')
+    return "Mend the output with the patches of --print-patch, or ask the chart's maintainers for a domain value.";
+  const assignments = domains.values
+    .filter(({ key }) => keys.includes(key))
+    .map((value) => `${value.key}=${inForm(value, clusterDomain)}`);
+  const edit =
+    origin === 'domain-value'
+      ? `Set ${assignments.join(',')}`
+      : `In ${keys.join(', ') || 'its value'}, write ${clusterDomain} in place of ${domain}`;
+  return `${edit}; --print-values writes the values for you.`;
 }
 
 const NEW_KEY = 'clusterDomain';

@@ -50,10 +50,12 @@ export function chartSubject(
     sites
       .map((site) => sourceMap.positionOf(site, site.start, site.end - site.start))
       .find((position) => position && program.owners.get(position.file) === top);
+  const isDeclaredHere = ({ isDeclared, path }: DomainValue): boolean =>
+    isDeclared && getIn(program.root.values, path) !== undefined;
   const positionOf = (value: DomainValue): Position | undefined =>
-    value.isDeclared ? originOfValue(program, { ...set, layers: [], changes: [] }, value.path)?.position : readAt(value);
+    isDeclaredHere(value) ? originOfValue(program, { ...set, layers: [], changes: [] }, value.path)?.position : readAt(value);
   // A key that only a dependency reads or declares is not this chart's to answer for.
-  const judged = own.filter((value) => (value.isDeclared ? getIn(program.root.values, value.path) !== undefined : readAt(value)));
+  const judged = own.filter((value) => isDeclaredHere(value) || readAt(value));
   const fields = (): Record<string, Anchor> => {
     const declared = judged.find(({ isDeclared }) => isDeclared);
     const ofValues = judged.map((value, index): [string, Anchor] => [`domainValues[${index}]`, positionOf(value) ?? start]);

@@ -10,7 +10,7 @@ import type { DomainFacts } from '../facts/types.js';
 import { resourceName } from '../resources/manifest.js';
 import { DEFAULT_DOMAIN } from '../resources/resources.js';
 import type { ValuesSet } from '../values/values-set.js';
-import { adviceFor, type WrittenDomain } from './advice.js';
+import { adviceFor, adviceForInstaller, type WrittenDomain } from './advice.js';
 import type { ChartAnalysis } from './analysis.js';
 import type { DomainValue } from './domain-values.js';
 import { valuesBehind, type Mention } from './mentions.js';
@@ -89,7 +89,9 @@ export function domainSubject(
     kind: 'domain',
     anchor: source.position,
     literal: written.literal,
-    facts: withLazyFacts(facts, { advice: () => adviceFor(program, instance, value, written) }),
+    facts: withLazyFacts(facts, {
+      advice: () => (settings.clusterDomain ? adviceForInstaller(analysis, facts) : adviceFor(program, instance, value, written)),
+    }),
   };
 }
 

@@ -11,8 +11,6 @@ import type { ChartAnalysis } from './analysis.js';
 import { domainIn, type DomainValue } from './domain-values.js';
 import { unmarked } from './unmark.js';
 
-export { useInSource } from './use-in-source.js';
-
 /** One default domain in the output. */
 export interface Mention {
   literal?: Literal;

@@ -1,7 +1,7 @@
 import type { Entry } from '../chart/program.js';
 import { argsOf, keysIn, type Expr } from '../template/expression.js';
 import { RouteFinder } from '../template/routes.js';
-import type { Target } from './target.js';
+import { toTargets, type Target } from './target.js';
 
 const GENERATORS = ['genSignedCert', 'genSelfSignedCert', 'genSignedCertWithKey', 'genSelfSignedCertWithKey'];
 
@@ -14,8 +14,5 @@ function generatesForService(expr: Expr): boolean {
 /** The templates that print a certificate which Helm generates. */
 export function certificateTargets(entries: Entry[]): Target[] {
   const finder = new RouteFinder(generatesForService, 'emitted');
-  return entries.flatMap((entry) => {
-    const ways = finder.from(entry.output).map(({ guards }) => ({ entry, guards }));
-    return ways.length ? [{ label: `the certificate that ${entry.file.name} generates`, ways }] : [];
-  });
+  return entries.flatMap((entry) => toTargets(entry, finder.from(entry.output), () => 'a generated certificate'));
 }

@@ -4,6 +4,7 @@ import type { Way } from '../domain/literal-routes.js';
 import { explores, type Rule } from '../rules/rule.js';
 import { valueAt } from '../template/expression.js';
 import { RouteFinder } from '../template/routes.js';
+import { certificateTargets } from './certificate-targets.js';
 import { egressTargets } from './egress-targets.js';
 import { literalTargets } from './literal-targets.js';
 import { Masks } from './masks.js';
@@ -25,6 +26,7 @@ export function findTargets(analysis: ChartAnalysis, log: RenderLog, rules: Rule
     ...(explores(rules, 'literals') ? literalTargets(analysis, log) : []),
     ...textTargets({ program, world, masks, hasPolicies: policies.length > 0 }, entries, rules),
     ...policies,
+    ...(explores(rules, 'certificates') ? certificateTargets(entries) : []),
     ...(explores(rules, 'domain-values') ? domainValueTargets(analysis) : []),
     ...(explores(rules, 'installations') ? referenceTargets(program, log.renders[0]) : []),
   ];

@@ -35,11 +35,8 @@ function tlsName(certificate: Certificate, facts: TlsNameFacts, evidence: FieldR
 
 const nameOf = (service: Manifest): FieldRef => ({ manifest: service, path: ['metadata', 'name'] });
 
-const listsService = (resources: Resources, { names, field }: Certificate, service?: Manifest): boolean =>
-  names.some((name) => {
-    const listed = serviceOf(resources, name, field.manifest.namespace);
-    return listed && (!service || listed === service);
-  });
+const listsService = (resources: Resources, { names, field }: Certificate): boolean =>
+  names.some((name) => serviceOf(resources, name, field.manifest.namespace));
 
 function calledByApiServer(resources: Resources): TlsName[] {
   const calls = resources.manifests.flatMap((manifest) => apiServerCalls(resources, manifest));
@@ -61,7 +58,8 @@ function dialledByClients({ resources, provenance }: Installation): TlsName[] {
   const known = new Map<Manifest, { behind: Certificate[]; meant?: Certificate }>();
   return resources.hostNames().flatMap((host) => {
     const { manifest } = host.passage;
-    const service = host.isCertificateName ? undefined : serviceOf(resources, host.name, manifest.namespace);
+    const isDialled = !host.isCertificateName && !host.name.startsWith('.');
+    const service = isDialled && serviceOf(resources, host.name, manifest.namespace);
     if (!service) return [];
     const { behind, meant } = remember(known, service, () => {
       const behind = certificatesBehind(resources, service);
@@ -73,12 +71,13 @@ function dialledByClients({ resources, provenance }: Installation): TlsName[] {
     const facts: TlsNameFacts = {
       host: host.text,
       caller,
+      isIdentity: certificate.names.every((name) => name === certificate.commonName),
       resource: resourceName(manifest),
       isListed: covers(certificate, host.name),
     };
     const subject = tlsName(certificate, facts, [fieldOfHost(host), nameOf(service)]);
     withLazyFacts(subject.facts, {
-      listsService: () => listsService(resources, certificate, service),
+      listsService: () => listsService(resources, certificate),
       isSupplied: () => Boolean(certificate.issued) && provenance.originOf(certificate.field) === 'user',
       isVerified: () => checksName(resources, host),
     });

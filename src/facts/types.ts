@@ -87,7 +87,7 @@ export type DomainFacts = {
   isSpareForApiServer?: boolean;
   /** It is in a certificate that is already issued. */
   isSigned?: boolean;
-  /** In a chart, what to type at its place so that a value sets it. */
+  /** In a chart, what to type at its place so that a value sets it; with --cluster-domain, what an installer can set. */
   advice?: string;
 };
 
@@ -314,6 +314,8 @@ export type StatefulsetFacts = {
   serviceName?: string;
   /** The names of its single pods that the release uses. */
   perPodNames?: string[];
+  /** One of those names that lies below another Service than its serviceName. */
+  strayName?: string;
   /** The Service of serviceName. */
   service?: {
     /** The release has it. */
@@ -349,6 +351,14 @@ export type StatefulsetFacts = {
   ordinaryPublisher?: string;
 };
 
+/** Something that a rule needs to see, and that exploring could not get Helm to render. */
+export type TargetFacts = {
+  /** What it is, such as pod spec or hostNetwork. */
+  what?: string;
+  /** What stood in the way. */
+  reason?: 'condition' | 'lookup' | 'release' | 'failure' | 'bound' | 'size';
+};
+
 /** Each name by which a Service is dialled, where the release holds or asks for the certificate that answers. */
 export type TlsNameFacts = {
   /** The name. */
@@ -363,12 +373,14 @@ export type TlsNameFacts = {
   names?: string[];
   /** One of them matches. */
   isListed?: boolean;
-  /** For a client: one of them is another name of the same Service. */
+  /** For a client: one of them is the name of a rendered Service. */
   listsService?: boolean;
   /** Nothing turns the caller's check of the name off. */
   isVerified?: boolean;
   /** For a client: the certificate comes ready-made from a values file. */
   isSupplied?: boolean;
+  /** For a client: it has no DNS name but its common name, as where a program expects a fixed one. */
+  isIdentity?: boolean;
 };
 
 /** Each Service that a webhook, an APIService or a CRD's conversion has the API server call. */
@@ -401,6 +413,7 @@ export interface FactsByKind {
   pod: PodFacts;
   resource: ResourceFacts;
   statefulset: StatefulsetFacts;
+  target: TargetFacts;
   'tls-name': TlsNameFacts;
   webhook: WebhookFacts;
 }
