@@ -47,6 +47,7 @@ flags:
   - list-rules
   - explain
   - print-subjects
+  - print-names
   - fix
   - diff
   - format

@@ -63,14 +63,15 @@ export async function lintCommand(helm: Helm, jobs: Jobs, paths: string[], optio
   const reports = await runTasks(tasks, options.jobs, mode.inspect, progress.advance).finally(progress.clear);
   cache?.prune();
   const ofManifests = manifestsJob ? await (mode.inspectManifests ?? checkManifests)(manifestsJob, manifests) : [];
-  const besides = options.printSubjects
+  const isListing = options.printSubjects || options.printNames;
+  const besides = isListing
     ? []
     : await unusedIgnores(helm, jobs, tasks, reports, !paths.length && !options.shard && !options.changedSince);
   const result = concludeRun([...failed, ...reports, ...ofManifests], { jobs: allJobs, baseline, besides }, options);
   const { charts } = result;
 
   if (mode.product) process.stdout.write(mode.product(charts));
-  if (!options.printSubjects || charts.some(({ problems }) => problems.length))
+  if (!isListing || charts.some(({ problems }) => problems.length))
     writeReports(result, options, mode.product ? process.stderr : process.stdout);
   if (options.updateBaseline)
     process.stderr.write(`Wrote ${plural(result.baselined, 'finding')} to ${printable(baseline?.name ?? '')}.\n`);

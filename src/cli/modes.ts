@@ -7,6 +7,7 @@ import { withFixable } from '../fix/repairs.js';
 import { chartPatch } from '../patch/mend.js';
 import { postRenderWith } from '../render/post-render.js';
 import { toJson } from '../report/escape.js';
+import { namesReport } from '../report/names.js';
 import type { Cache } from '../run/cache.js';
 import { checkChart } from '../run/check.js';
 import type { Job } from '../run/job.js';
@@ -58,12 +59,15 @@ function chosenMode(options: Options, cache: Cache | undefined): Mode {
     const product = (charts: ChartReport[]): string => charts.map(({ fixed }) => fixed?.patch ?? '').join('');
     return { inspect: (job, loaded) => fixChart(job, loaded, !options.diff), product: options.diff ? product : undefined };
   }
-  if (options.printSubjects) {
+  if (options.printSubjects || options.printNames) {
     const listings = new Map<string, JsonMap[]>();
     return {
       inspect: listSubjects(listings),
       inspectManifests: listManifestSubjects(listings),
-      product: (charts) => toJson(charts.flatMap(({ path }) => listings.get(path) ?? [])),
+      product: (charts) => {
+        const listing = charts.flatMap(({ path }) => listings.get(path) ?? []);
+        return options.printNames ? namesReport(options.printNames, listing) : toJson(listing);
+      },
     };
   }
   if (options.printValues) {

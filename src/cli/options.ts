@@ -4,6 +4,7 @@ import { Command, Option } from 'commander';
 import type { FailOn } from '../base/severity.js';
 import { DEFAULTS } from '../config/settings.js';
 import { FORMATS, type Format } from '../report/formats.js';
+import { NAME_FORMATS, type NameFormat } from '../report/names.js';
 import {
   collect,
   collectList,
@@ -71,6 +72,7 @@ export interface Options {
   listRules?: boolean;
   explain?: string;
   printSubjects?: boolean;
+  printNames?: NameFormat;
   jobs: number;
   timeout: number;
   cache?: boolean;
@@ -187,6 +189,12 @@ export function createCommand(): Command {
         ...alone.filter((name) => name !== 'format'),
         'printValues',
       ]),
+    )
+    .addOption(
+      new Option('--print-names [format]', 'print who dials which name, and what answers it')
+        .choices(NAME_FORMATS)
+        .preset('table')
+        .conflicts([...alone, 'printValues', 'printPatch', 'printSubjects']),
     )
     .optionsGroup('Fixing:')
     .option('--fix', 'make the repairs that leave the output as it is')

@@ -27,6 +27,7 @@ const NOT_FOR_RELEASES: [keyof Options, string][] = [
   ['diff', '--diff'],
   ['printValues', '--print-values'],
   ['printSubjects', '--print-subjects'],
+  ['printNames', '--print-names'],
 ];
 
 /** The kind of the first object in the file that stands for releases. */

@@ -5,7 +5,7 @@ import type { FieldRef } from '../resources/field-ref.js';
 import { hasSvc } from '../resources/host-forms.js';
 import { mask, VARIABLE } from '../resources/host-names.js';
 import { resourceName } from '../resources/manifest.js';
-import { nearMissOf, operatorResourceFor } from '../resources/near-miss.js';
+import { governingServiceOf, nearMissOf, operatorResourceFor } from '../resources/near-miss.js';
 import { fieldOfReference, purposeOf, referencesOf, type Reference } from '../resources/references.js';
 import { serviceOf } from '../resources/resolve.js';
 import type { Resources } from '../resources/resources.js';
@@ -21,9 +21,9 @@ export function hostSubjects(installation: Installation): Subject[] {
     .filter(({ host, name }) => host?.form !== 'pod' || mayNamePod(resources, name));
   return [
     ...references.map((reference) => referenceSubject(installation, reference)),
-    ...specialLookups(resources)
-      .filter(({ use }) => use !== 'reference')
-      .map(({ use, name, field }) => hostSubject(installation, use, name, mask(name).toLowerCase(), () => field)),
+    ...specialLookups(resources).map(({ use, name, field }) =>
+      hostSubject(installation, use, name, mask(name).toLowerCase(), () => field),
+    ),
   ];
 }
 
@@ -58,14 +58,18 @@ function addAnswerFacts(facts: HostFacts, installation: Installation, reference:
   withLazyFacts(facts, {
     purpose: () => purposeOf(reference),
     isNamespaceKnown: () => isKnownWhole(namespace),
-    nearMiss: () => (facts.isAnswered ? undefined : nearMissOf(resources, service, namespace)?.name),
+    nearMiss: () => {
+      if (facts.isAnswered) return undefined;
+      const near = nearMissOf(resources, service, namespace);
+      return (near && reference.kind === 'service-name' ? governingServiceOf(resources, manifest) : near)?.name;
+    },
     operatorResource: () => {
       const custom = facts.isAnswered ? undefined : operatorResourceFor(resources, service);
       return custom && resourceName(custom);
     },
     isOverridable: () => provenance.isSuppliedByValue(field(), service),
     replacedBy: () => provenance.replacementOf(field()),
-    switchedOff: () => (facts.isAnswered ? undefined : provenance.switchHiding(service)),
+    switchedOff: () => (facts.isAnswered ? undefined : provenance.switchHiding(service, field())),
   });
 }
 

@@ -20,7 +20,7 @@ export interface Provenance {
   /** The empty value that would take the text's place if it were set. */
   replacementOf(field: FieldRef): string | undefined;
   /** The switch that keeps a Service of that name from being rendered. */
-  switchHiding(service: string): HostFacts['switchedOff'];
+  switchHiding(service: string, dialledAt: FieldRef): HostFacts['switchedOff'];
 }
 
 /** For manifests that are all that we have. */

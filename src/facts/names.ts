@@ -1,6 +1,7 @@
 import { asText, getIn } from '../base/json.js';
 import type { FieldRef } from '../resources/field-ref.js';
-import { fieldOfHost, hasSvc, VARIABLE } from '../resources/host-names.js';
+import { hasSvc } from '../resources/host-forms.js';
+import { fieldOfHost, VARIABLE } from '../resources/host-names.js';
 import { resourceName, type Manifest } from '../resources/manifest.js';
 import type { Resources } from '../resources/resources.js';
 import type { Subject, SubjectOf } from './subject.js';

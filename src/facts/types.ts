@@ -171,7 +171,7 @@ export type HostFacts = {
   purpose?: 'backend' | 'webhook' | 'service-name' | 'upstream' | 'test' | 'wait' | 'argument' | 'setting';
   /** The run holds what is installed in its namespace. */
   isNamespaceKnown?: boolean;
-  /** The Service that an unanswered name nearly matches. */
+  /** The Service that an unanswered name nearly matches; for a serviceName, one that selects the pods. */
   nearMiss?: string;
   /** The custom resource whose operator may make its Service. */
   operatorResource?: string;
@@ -185,10 +185,12 @@ export type HostFacts = {
   isNamespaceFromValue?: boolean;
   /** Present if the chart has its Service and does not render it. */
   switchedOff?: {
-    /** The values that decide that. */
-    key?: string;
     /** They are about the Service, not about the part behind it. */
     isOfServiceAlone?: boolean;
+    /** The values that decide that, as key=value. */
+    by?: string;
+    /** Exploring both switched the name on and, somewhere unrelated, its Service off. */
+    isContrived?: boolean;
   };
   /** Present if it has its Service under one naming and none under another. */
   otherNaming?: {

@@ -4,7 +4,8 @@ import { textReferrer, type FieldRef } from './field-ref.js';
 import { formOf, type HostForm } from './host-forms.js';
 import type { Manifest } from './manifest.js';
 import { passagesOf, type Passage } from './passages.js';
-import { isCertificateName, isInComment, isProse, isProxyException, settingAt } from './text-context.js';
+import { isCertificateName } from './setting-names.js';
+import { contextAt } from './text-context.js';
 
 /** Stands for each character of a run-time variable. */
 export const VARIABLE = '§';
@@ -49,8 +50,8 @@ export function hostNamesOf(manifest: Manifest): HostName[] {
 export const upstreamGroups = (text: string): string[] =>
   text.includes('upstream') ? [...text.matchAll(/\bupstream\s+([^\s{]+)\s*\{/g)].map(([, name = '']) => name) : [];
 
-function mayNameHosts({ form, path, label }: Passage): boolean {
-  if (form === 'key' || isProse(label) || isProxyException(label) || NOT_A_LOOKUP.test(lastKey(path))) return false;
+function mayNameHosts({ form, path }: Passage): boolean {
+  if (form === 'key' || NOT_A_LOOKUP.test(lastKey(path))) return false;
   return (
     !path.some((step) => step === 'labels' || step === 'matchLabels' || step === 'hostAliases') &&
     !(path.at(-1) === 'name' && path.at(-2) === 'metadata')
@@ -66,9 +67,9 @@ function hostNamesIn(passage: Passage): HostName[] {
     const index = match.index + skipped;
     const token = match[0].slice(skipped);
     const form = formOf({ masked, index, token, label: passage.label });
-    if (!form || isInComment(passage.text, index)) continue;
-    const settings = [settingAt(passage.text, index) ?? '', passage.label];
-    if (settings.some((setting) => isProxyException(setting) || isProse(setting) || /(?:^|[\W_])image$/i.test(setting))) continue;
+    if (!form) continue;
+    const { role, settings } = contextAt(passage.text, index, passage.label);
+    if ((role !== 'setting' && role !== 'code') || settings.some((setting) => /(?:^|[\W_])image$/i.test(setting))) continue;
     const isOwnName =
       passage.form === 'certificate' ||
       (form !== 'url' && (settings.some(isCertificateName) || passage.text[index] === '*' || masked.endsWith('DNS:', index)));
@@ -100,5 +101,3 @@ export function fieldOfHost(host: HostName): FieldRef {
   });
   return all.get(host) ?? { manifest, path, text: host.text };
 }
-
-export { hasSvc } from './host-forms.js';

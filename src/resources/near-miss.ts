@@ -1,6 +1,7 @@
 import { distance } from 'fastest-levenshtein';
-import { asText } from '../base/json.js';
+import { asText, getIn } from '../base/json.js';
 import type { Manifest } from './manifest.js';
+import { isSelectedBy, podsIn } from './pod-specs.js';
 import type { Resources } from './resources.js';
 
 /** What a Service's name says of its role, as opposed to which program answers. */
@@ -53,4 +54,12 @@ export function operatorResourceFor(resources: Resources, dialled: string): Mani
     if (!isCustom || MAKES_NO_SERVICE.test(kind)) return false;
     return `-${dialled}-`.includes(`-${name}-`) || dialled.startsWith(`${kind.toLowerCase()}-`);
   });
+}
+
+/** The Service that a StatefulSet most likely means: one that selects its pods, and a headless one first. */
+export function governingServiceOf(resources: Resources, statefulSet: Manifest): Manifest | undefined {
+  const selecting = resources
+    .ofKind('Service')
+    .filter((service) => podsIn(statefulSet).some((pod) => isSelectedBy(service, pod)));
+  return selecting.find(({ body }) => getIn(body, ['spec', 'clusterIP']) === 'None') ?? selecting[0];
 }

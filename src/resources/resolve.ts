@@ -1,7 +1,7 @@
-import { asList, asMap, getIn } from '../base/json.js';
+import { asList, asMap } from '../base/json.js';
 import { VARIABLE } from './host-names.js';
 import type { Manifest } from './manifest.js';
-import { matchesSelector, type Pod } from './pod-specs.js';
+import { isSelectedBy, type Pod } from './pod-specs.js';
 import type { Resources, ServiceName } from './resources.js';
 
 /** What cluster DNS answers a name with. */
@@ -51,14 +51,9 @@ export function resolve(resources: Resources, name: string, from: string, domain
   );
 }
 
-function hasRecord({ manifest, spec, labels }: Pod, hostname: string, service: Manifest): boolean {
-  const selector = asMap(getIn(service.body, ['spec', 'selector']));
-  if (
-    manifest.namespace !== service.namespace ||
-    !Object.keys(selector).length ||
-    !matchesSelector({ matchLabels: selector }, labels)
-  )
-    return false;
+function hasRecord(pod: Pod, hostname: string, service: Manifest): boolean {
+  const { manifest, spec } = pod;
+  if (!isSelectedBy(service, pod)) return false;
   if (manifest.kind !== 'StatefulSet')
     return spec.subdomain === service.name && (spec.hostname === hostname || hostname.includes(VARIABLE));
   const { serviceName, replicas = 1, ordinals } = asMap(manifest.body.spec);

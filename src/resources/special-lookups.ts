@@ -7,8 +7,7 @@ import type { Resources } from './resources.js';
 import { matchesInCode } from './text-context.js';
 
 /** Who uses a name. `program` stands for any that asks the pod's resolver. */
-export type HostUse =
-  'program' | 'certificate' | 'dns-server' | 'nginx' | 'haproxy' | 'istio' | 'image-registry' | 'nfs-server' | 'reference';
+export type HostUse = 'program' | 'certificate' | 'dns-server' | 'nginx' | 'haproxy' | 'istio' | 'image-registry' | 'nfs-server';
 
 export interface SpecialLookup {
   use: HostUse;

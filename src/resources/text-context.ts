@@ -1,7 +1,5 @@
 import { lineStart } from '../base/text.js';
-import { isCertificateName, isProse, isProxyException } from './setting-names.js';
-
-export { isCertificateName, isProse, isProxyException };
+import { isProse, isProxyException } from './setting-names.js';
 
 /** What a name in a text is part of. Only in a `setting` or in `code` can a program look it up. */
 export type TextRole = 'comment' | 'prose' | 'proxy-exception' | 'setting' | 'code';

@@ -100,8 +100,17 @@ async function findViolations({ job, analysis, log, assessor, explorer }: Workbe
   let gaps: Gap[] = [];
   if (explorer && first) {
     gaps = await explorer.reachTargets(job.rules);
-    if (explores(job.rules, 'installations')) besidesRenders.push(...(await compareInstallations(explorer, log, assessor)));
-    await explorer.minimise(() => reproducersOf(analysis, log, soFar(), besidesRenders));
+    const compared = explores(job.rules, 'installations') ? await compareInstallations(explorer, log, assessor) : [];
+    // Those come with their fewest changes already.
+    await explorer.minimise(() =>
+      reproducersOf(
+        analysis,
+        log,
+        withoutSuperseded([...soFar(), ...compared]).filter((each) => !compared.includes(each)),
+        besidesRenders,
+      ),
+    );
+    besidesRenders.push(...compared);
     besidesRenders.push(...assessor.ofSubjects([...unreachedSubjects(analysis, log, first.set), ...gapSubjects(gaps, first)]));
   } else if (explorer && needsCluster) {
     besidesRenders.push(...assessor.ofSubjects(unreachedSubjects(analysis, log, analysis.sets[0])));

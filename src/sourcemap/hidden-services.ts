@@ -1,12 +1,16 @@
 import { remember } from '../base/collections.js';
-import { formatPath, type Json, type Path } from '../base/json.js';
+import { formatPath, getIn, lastKey, startsWith, type Json, type Path } from '../base/json.js';
 import type { Program } from '../chart/program.js';
 import type { HostFacts } from '../facts/types.js';
+import type { FieldRef } from '../resources/field-ref.js';
 import { constantText, keysIn } from '../template/expression.js';
+import { printed } from '../template/functions.js';
 import { Predictor, type Guard } from '../template/predict.js';
 import { RouteFinder } from '../template/routes.js';
 import { sketch } from '../template/sketch.js';
-import { applyChange } from '../values/changes.js';
+import type { ValueKey } from '../template/value-key.js';
+import { applyChange, assignmentsIn } from '../values/changes.js';
+import type { ValuesSet } from '../values/values-set.js';
 import type { TemplateMap } from './template-map.js';
 
 const SERVICE_KIND = /^\s*kind:\s*["']?Service["']?\s*$/m;
@@ -22,15 +26,33 @@ export const isServiceSwitch = (path: Path): boolean =>
   path.some((step) => /service(?!s$)|^svc$|headless|^expose/i.test(String(step)));
 
 /** The switch that keeps a Service of that name out of this render, as far as the formulas tell. */
-export function switchHiding(sourceMap: TemplateMap, service: string): Switch | undefined {
+export function switchHiding(sourceMap: TemplateMap, service: string, dialledAt: FieldRef): Switch | undefined {
   const { predictor } = sourceMap;
   const guards = remember(known, sourceMap, () => unmetGuardsByService(sourceMap)).get(service);
   if (!guards) return undefined;
   const paths = guards.flatMap((guard) => blamedPaths(guard, predictor));
+  const { world, changes } = sourceMap.set;
+  const explored = paths.filter((path) => assignmentsIn(changes).some((change) => startsWith(path, change.path)));
+  const dialling = sourceMap.locate(dialledAt).strokes.flatMap((stroke) => stroke.guards);
   return {
-    key: paths.map(formatPath).join(' and ') || undefined,
-    isOfServiceAlone: !paths.length || paths.every(isServiceSwitch),
+    by: paths.map((path) => `${formatPath(path)}=${printed(getIn(world.values, path))}`).join(' with '),
+    isOfServiceAlone: paths.every(isServiceSwitch),
+    isContrived: explored.some((path) => isContrived(sourceMap.set, dialling, path)),
   };
+}
+
+/**
+ * Whether nobody would set this switch while the name is written: it turns the whole chart off, or the name must itself be asked for,
+ * by a value that has nothing to do with it. A part's Ingress has to do with the part.
+ */
+export function isContrived(set: ValuesSet, dialling: Guard[], path: Path): boolean {
+  const section = path.slice(0, -1);
+  if (/^(?:global\.)?enabled$/.test(path.join('.'))) return true;
+  const base = new Predictor((set.base ?? set).world);
+  const asked = dialling.filter((guard) => base.allows([guard]) === false);
+  const isRelated = (key: ValueKey): boolean =>
+    section.length > 0 && lastKey(path) === 'enabled' && key.path.length > path.length && startsWith(key.path, section);
+  return asked.length > 0 && !keysIn(...asked.map(({ test }) => test)).some(isRelated);
 }
 
 /** Of the values that an unmet condition reads, those whose flip would meet it; or else the plain ones among them. */

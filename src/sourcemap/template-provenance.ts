@@ -24,7 +24,7 @@ export function provenanceOf(sourceMap: TemplateMap): Provenance {
     isNamespaceExplored: () => assignmentsIn(set.changes).some(({ value }) => value === OTHER_NAMESPACE),
     isSuppliedByValue: (field, part) => isSuppliedByValue(sourceMap.locate(field), part, set),
     replacementOf: (field) => replacementOf(sourceMap.locate(field), sourceMap.predictor),
-    switchHiding: (service) => switchHiding(sourceMap, service),
+    switchHiding: (service, dialledAt) => switchHiding(sourceMap, service, dialledAt),
   };
 }
 

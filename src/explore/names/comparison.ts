@@ -1,6 +1,6 @@
 import { lastKey } from '../../base/json.js';
 import { textOf } from '../../base/text-file.js';
-import { lineStart } from '../../base/text.js';
+import { lineStart, unique } from '../../base/text.js';
 import type { RenderedChart } from '../../domain/rendered-chart.js';
 import type { HostFacts } from '../../facts/types.js';
 import type { Manifest } from '../../resources/manifest.js';
@@ -57,14 +57,22 @@ function suspectsIn(renders: RenderedChart[]): Suspect[] {
   });
 }
 
-/** The references of `other` that the same line writes into the same kind of field. */
+/** The references of `other` that stand in its turn in the same kind of field or, where the two do not count alike, on its line. */
 function twinsOf({ render, reference }: Suspect, other: RenderedChart): Reference[] {
   const lineOf = ({ sourceMap }: RenderedChart, each: Reference): string => {
     const { file, offset } = sourceMap.locate(fieldOfReference(each)).position;
     return `${file.name} ${lineStart(textOf(file), offset)}`;
   };
-  const alike = other.resources.manifests.flatMap(referencesOf).filter((each) => placeOf(each) === placeOf(reference));
-  return alike.length === 1 ? alike : alike.filter((each) => lineOf(other, each) === lineOf(render, reference));
+  const [ours = [], theirs = []] = [render, other].map(({ resources }) =>
+    resources.manifests.flatMap(referencesOf).filter((each) => placeOf(each) === placeOf(reference)),
+  );
+  if (ours.length === theirs.length) return theirs.slice(ours.indexOf(reference)).slice(0, 1);
+  const lastWordOf = ({ resources }: RenderedChart, { name }: Reference): string | undefined =>
+    resources.parse(name)?.service.split('-').at(-1);
+  const onLine = theirs.filter((each) => lineOf(other, each) === lineOf(render, reference));
+  return unique(onLine.map(({ name }) => name)).length > 1
+    ? onLine.filter((each) => lastWordOf(other, each) === lastWordOf(render, reference))
+    : onLine;
 }
 
 /** The Service of `other` that the same template writes in the same turn. */
@@ -80,7 +88,7 @@ function confirm(suspect: Suspect, { control, varied }: Trial, other: RenderedCh
   const { render, reference, service, change } = suspect;
   const answerIn = ({ resources }: RenderedChart, { name, manifest }: Reference): Manifest | undefined =>
     serviceOf(resources, name, manifest.namespace);
-  const installation = describeChanges([change], varied.world);
+  const installation = describeChanges([change], varied.world).replace(/=$/, ' unset');
   const twins = twinsOf(suspect, other);
   const otherRelease = (name: string, answer?: Manifest): HostFacts['otherRelease'] =>
     change.kind === 'release-name' ? { releaseName: change.text, name, service: answer?.name } : undefined;

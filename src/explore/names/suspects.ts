@@ -6,6 +6,7 @@ import { referenceSubject } from '../../facts/hosts.js';
 import type { Manifest } from '../../resources/manifest.js';
 import { fieldOfReference, type Reference } from '../../resources/references.js';
 import { serviceOf } from '../../resources/resolve.js';
+import { isContrived } from '../../sourcemap/hidden-services.js';
 import { keysIn } from '../../template/expression.js';
 import { Predictor, type Guard } from '../../template/predict.js';
 import { applyChange, type Change } from '../../values/changes.js';
@@ -55,7 +56,11 @@ export class SuspectFinder {
     const { facts } = referenceSubject(installationOf(this.render), reference);
     const isOurs = service ?? (facts.serviceName && !facts.isAnswered && facts.isNamespaceKnown && !facts.service);
     if (!isOurs || facts.isOverridable) return [];
-    return service ? this.partings(reference, service) : this.meeting(reference);
+    if (!service) return this.meeting(reference);
+    // Whoever switches a part off gives its address, where there is a value for that.
+    return this.partings(reference, service).filter(
+      ({ change }) => !isFlip(change) || reference.kind !== 'host' || !facts.replacedBy,
+    );
   }
 
   /** At most one naming and one move, and each switch, under which the reference loses its Service. */
@@ -97,7 +102,7 @@ export class SuspectFinder {
     const renamers = unique([
       ...name.keys(),
       ...chosenBy,
-      ...dialled.keys().filter(({ path }) => /^(?:full)?nameOverride$/.test(lastKey(path))),
+      ...dialled.keys().filter(({ path, parent }) => parent?.isChartRoot && /^(?:full)?nameOverride$/.test(lastKey(path))),
     ]);
     const namings = [chartName ?? [], renamings(render, renamers), otherNames].flat();
     const namesNamespace = render.resources.parse(reference.name)?.namespace !== undefined;
@@ -105,6 +110,7 @@ export class SuspectFinder {
       ? new NameFormula(sourceMap, { manifest: reference.manifest, path: reference.namespacePath })
       : dialled;
     const removals = flips(render, keysIn(...guards.map(({ test }) => test))).filter((change) => {
+      if (change.kind === 'value' && isContrived(render.set, dialled.guards, change.path)) return false;
       const predictor = this.predictorFor(change);
       return predictor.allows(guards) === false && predictor.allows(dialled.guards) !== false;
     });

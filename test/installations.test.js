@@ -1,0 +1,170 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { chartWorkspace, configMap, expectMarked, metadata, pod, service, withArgs } from './support/charts.js';
+import { Workspace } from './support/workspace.js';
+
+const DANGLING = '<<< warning dangling-service-name';
+const ABSENT = '<<< warning absent-service';
+const OWN_NAME = '{{ .Values.fullnameOverride | default (printf "%s-%s" .Release.Name .Chart.Name) }}';
+
+const withSubchart = (files, name = 'cache') => ({
+  'Chart.yaml': metadata('app', `dependencies: [{name: ${name}, version: 0.1.0, condition: ${name}.enabled}]\n`),
+  [`charts/${name}/Chart.yaml`]: metadata(name),
+  [`charts/${name}/templates/service.yaml`]: service(OWN_NAME),
+  'values.yaml': `${name}: {enabled: true}\n`,
+  ...files,
+});
+
+const ingress = (backend) =>
+  `apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: app}\nspec:\n  defaultBackend:\n    service:\n      name: ${backend}\n      port: {number: 80}\n`;
+
+const when = (condition, text) => `{{- if ${condition} }}\n${text}{{- end }}\n`;
+
+test("a host that ignores a subchart's override is shown under that override alone", async () => {
+  const { findings, outputs } = await expectMarked(
+    withSubchart({
+      'templates/cm.yaml': when('.Values.cache.enabled', configMap(`url: redis://{{ .Release.Name }}-cache:6379 ${DANGLING}`)),
+    }),
+  );
+  assert.equal(findings[0].reproduce.slice(6), ['--set', 'cache.fullnameOverride=renamed']);
+  assert.match(findings[0].message, /dials myrelease-cache, while the Service that it means is called renamed/);
+  assert.match(outputs[0], 'name: renamed');
+});
+
+test('a name that the chart pins, or that the formulas show to follow, costs no render', async () => {
+  const pinned = await expectMarked(
+    withSubchart({
+      'values.yaml': 'cache: {enabled: true, fullnameOverride: shared-cache}\n',
+      'templates/cm.yaml': when('.Values.cache.enabled', configMap('url: redis://shared-cache:6379')),
+    }),
+  );
+  const followed = await expectMarked({
+    'templates/service.yaml': service(`${OWN_NAME}-db`),
+    'templates/cm.yaml': configMap(`url: pg://${OWN_NAME}-db.{{ .Release.Namespace }}.svc`),
+  });
+  assert.equal([pinned.charts[0].renders, followed.charts[0].renders], [1, 1]);
+});
+
+test('a value that names the Service on a line of its own leaves an Ingress behind', () =>
+  expectMarked({
+    'values.yaml': 'serviceName: ""\nexpose: false\n',
+    'templates/service.yaml':
+      'apiVersion: v1\nkind: Service\nmetadata:\n{{- if .Values.serviceName }}\n  name: {{ .Values.serviceName }}\n{{- else }}\n  name: {{ .Release.Name }}\n{{- end }}\nspec: {ports: [{port: 80}]}\n',
+    'templates/ingress.yaml': when('.Values.expose', ingress(`{{ .Release.Name }} ${DANGLING}`)),
+  }));
+
+test('a host that is cut shorter than its Service breaks under a long release name', async () => {
+  const { findings } = await expectMarked({
+    'templates/service.yaml': service('{{ .Release.Name }}-store'),
+    'templates/cm.yaml': configMap(`url: http://{{ printf "%s-store" .Release.Name | trunc 24 }} ${DANGLING}`),
+  });
+  assert.is(findings[0].reproduce[2].length, 30);
+});
+
+test("the installer's own renaming is told from a name that was never right", async () => {
+  const { findings } = await expectMarked(
+    withSubchart({ 'templates/pod.yaml': pod(`${withArgs('sh', '-c', 'nc -z {{ .Release.Name }}-cache 6379')} ${DANGLING}`) }),
+    ['--set', 'cache.fullnameOverride=memo'],
+  );
+  assert.match(findings[0].message, /agree only with cache.fullnameOverride unset/);
+});
+
+test('a switch that removes a Service is a warning where the name is sure to be used, and a note where it may lie idle', async () => {
+  const { findings } = await expectMarked({
+    'values.yaml': 'queue: {enabled: true}\nindex: {enabled: true}\n',
+    'templates/queue.yaml': when('.Values.queue.enabled', service('{{ .Release.Name }}-queue')),
+    'templates/index.yaml': when('.Values.index.enabled', service('{{ .Release.Name }}-index')),
+    'templates/pod.yaml': pod(`${withArgs('--queue={{ .Release.Name }}-queue:80')} ${ABSENT}`),
+    'templates/cm.yaml': configMap('index: http://{{ .Release.Name }}-index <<< note absent-service'),
+  });
+  assert.equal(
+    findings.map(({ reproduce }) => reproduce.at(-1)),
+    ['index.enabled=false', 'queue.enabled=false'],
+  );
+});
+
+test('a switch for the Service alone, an address that replaces it, and two unrelated switches are quiet', () =>
+  expectMarked({
+    'values.yaml': 'service: {enabled: true}\ndb: {enabled: true, externalHost: ""}\nworker: {enabled: true}\ndebug: false\n',
+    'templates/web.yaml': when('.Values.service.enabled', service('{{ .Release.Name }}-web')),
+    'templates/db.yaml': when('.Values.db.enabled', service('{{ .Release.Name }}-db')),
+    'templates/worker.yaml': when('.Values.worker.enabled', service('{{ .Release.Name }}-worker')),
+    'templates/ingress.yaml': ingress('{{ .Release.Name }}-web'),
+    'templates/pod.yaml': pod(withArgs('--db={{ .Values.db.externalHost | default (print .Release.Name `-db`) }}:80')),
+    'templates/debug.yaml': when(
+      '.Values.debug',
+      pod(withArgs('--watch={{ .Release.Name }}-worker:80')).replace('name: app,', 'name: debug,'),
+    ),
+  }));
+
+test("a part's Ingress must go with the part", () =>
+  expectMarked({
+    'values.yaml': 'ui: {enabled: true, ingress: {enabled: false}}\n',
+    'templates/ui.yaml': when('.Values.ui.enabled', service('{{ .Release.Name }}-ui')),
+    'templates/ingress.yaml': when('.Values.ui.ingress.enabled', ingress(`{{ .Release.Name }}-ui ${ABSENT}`)),
+  }));
+
+test('a near miss is found, but not the name of another program or of what an operator makes', () =>
+  expectMarked({
+    'templates/service.yaml': service('{{ .Release.Name }}-app-http'),
+    'templates/cluster.yaml': 'apiVersion: db.example.com/v1\nkind: Cluster\nmetadata: {name: "{{ .Release.Name }}-app-htt"}\n',
+    'templates/ingress.yaml': ingress(`{{ .Release.Name }}-app ${ABSENT}`),
+    'templates/pod.yaml': pod(
+      withArgs('--cache={{ .Release.Name }}-app-http-redis:6379', '--db={{ .Release.Name }}-app-htt:5432'),
+    ),
+  }));
+
+test('any value that moves a Service is followed, and a derived namespace is only a note', async () => {
+  const { findings } = await expectMarked({
+    'values.yaml': 'db: {namespace: ""}\n',
+    'templates/service.yaml': service('db\n  namespace: {{ .Values.db.namespace | default .Release.Namespace }}'),
+    'templates/cm.yaml': configMap(
+      'a: db.{{ .Release.Namespace }}.svc <<< warning wrong-service-namespace',
+      'b: db.{{ .Release.Namespace }}-standby.svc <<< note wrong-service-namespace',
+    ),
+  });
+  assert.is(findings[0].reproduce.at(-1), 'db.namespace=otherns');
+});
+
+test('among plain manifests, a typo and a wrong namespace are found, and an unknown name is not', async () => {
+  const manifests = [
+    service('ledger\n  namespace: shop'),
+    service('search\n  namespace: data'),
+    pod(withArgs('ledgr1.elsewhere.svc:80', 'billing.shop.svc:80')),
+    configMap('a: http://ledgers.shop.svc', 'b: http://search.shop.svc'),
+  ];
+  const { lines } = await new Workspace({ 'all.yaml': manifests.join('---\n') }).report(['all.yaml']);
+  assert.equal(lines, ['warning absent-service all.yaml:25', 'warning wrong-service-namespace all.yaml:26']);
+});
+
+test('--print-names shows who dials what, and marks what is broken', async () => {
+  const workspace = chartWorkspace({
+    'templates/service.yaml': service('{{ .Release.Name }}-db'),
+    'templates/cm.yaml': configMap(
+      'a: pg://{{ .Release.Name }}-db',
+      'b: pg://app-db',
+      'c: http://vault.tools.svc',
+      'd: https://example.com',
+    ),
+  });
+  const table = await workspace.lint(['chart', '--print-names']);
+  assert.equal(
+    table.stdout
+      .trim()
+      .split('\n')
+      .map((line) => line.trim().split(/ {2,}/)),
+    [
+      ['chart'],
+      ['FROM', 'DIALS', 'ANSWERED BY', 'WITH'],
+      ['!', 'ConfigMap/app', 'app-db', 'nothing: meant for Service/myrelease-db'],
+      ['ConfigMap/app', 'myrelease-db', 'Service/myrelease-db'],
+      ['ConfigMap/app', 'vault.tools.svc', 'something else'],
+    ],
+  );
+  const graph = await workspace.lint(['chart', '--print-names', 'mermaid']);
+  assert.match(graph.stdout, /^flowchart LR\n/);
+  assert.match(graph.stdout, '--x|"app-db"|');
+  assert.match(graph.stdout, 'linkStyle 0 stroke:red');
+});
+
+test.run();
