@@ -273,7 +273,9 @@ test("a new value gets its row in the README's table, and the report says what i
     workspace.write(
       chart({ ...files, '.helmignore': name === 'bare' ? '*.md' : '', 'README.md': readme(table.replace(/«[^»]*»/, '')) }, name),
     );
-  await workspace.lint(['.', '--fix']);
+  const { stdout } = await workspace.lint(['.', '--fix']);
+  assert.match(stdout, '--reuse-values');
+  assert.match(stdout, /chart's\s+version/);
   for (const [name, table] of Object.entries(tables))
     assert.fixture(workspace.read(`${name}/README.md`), readme(table.replace(/[«»]/g, '')));
 });

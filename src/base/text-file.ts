@@ -13,6 +13,8 @@ export interface TextFile {
   disk?: string;
   /** The archive or remote chart that holds it. */
   archive?: string;
+  /** It came through a getter plugin, which may have decrypted it. */
+  isSecret?: boolean;
 }
 
 const texts = new WeakMap<Buffer, string>();

@@ -40,7 +40,7 @@ export async function suppliedValues(
     if (!isAddress(name)) return readTextFile(name, what);
     if (options.offline && /^(?:https?|oci):/i.test(name))
       throw new InputError(`--offline forbids a download of the ${what} ${shownUrl(name)}. Name a copy on disk.`);
-    return { name: shownUrl(name), ...toUtf8(await fetchWithHelm(helm, name, what)) };
+    return { name: shownUrl(name), isSecret: !/^https?:/i.test(name), ...toUtf8(await fetchWithHelm(helm, name, what)) };
   };
   const valuesFiles: TextFile[] = [];
   const fromFiles: SetFlag[] = [];

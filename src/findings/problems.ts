@@ -1,11 +1,12 @@
 import type { InputError } from '../base/errors.js';
+import { withoutYamlQuotes } from '../base/secrets.js';
 import { escapeRegExp, unique } from '../base/text.js';
 import type { LoadedChart } from '../chart/chart.js';
 import type { Program } from '../chart/program.js';
 import { emptyReport, type ChartReport, type Problem } from './chart-report.js';
 
 export function problemOf({ message, place }: InputError, valuesSet: string | null = null): Problem {
-  return { message, valuesSet, file: place?.file ?? null, line: place?.line ?? null };
+  return { message: withoutYamlQuotes(message), valuesSet, file: place?.file ?? null, line: place?.line ?? null };
 }
 
 export function failedReport(path: string, error: InputError, name = ''): ChartReport {

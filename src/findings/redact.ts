@@ -1,41 +1,50 @@
-import { walk } from '../base/json.js';
-import { textOf } from '../base/text-file.js';
-import { escapeRegExp, unique } from '../base/text.js';
+import { lazy } from '../base/collections.js';
+import type { Json } from '../base/json.js';
+import { hiding, MASK, secretsIn, wordsIn, type Redact } from '../base/secrets.js';
+import { textOf, type TextFile } from '../base/text-file.js';
+import { readYaml } from '../base/yaml.js';
 import { allFiles, type Chart } from '../chart/chart.js';
 import { applySetFlag } from '../config/set-flags.js';
-import type { Settings } from '../config/settings.js';
+import type { SetFlag, Settings } from '../config/settings.js';
 
-export type Redact = (text: string) => string;
+export { hiding, type Redact };
 
-const MIN_LENGTH = 3;
-const MIN_UNBOUNDED_LENGTH = 8;
+/** Exploring restates a whole list to change one item, and the set's name and `reproduce` then hold that list. */
+const RESTATED_LIST = /=\[.*\]/g;
+const JSON_STRING = /"(?:[^"\\]|\\.)*"/g;
 
-/** Hides what the user passed by `--set`, which may be a secret. A word that the chart itself holds is none. */
-export function redactor({ setFlags, clusterDomain, releaseName, namespace }: Settings, chart: Chart): Redact {
-  const passed: string[] = [];
-  for (const { flag, file, key } of setFlags) {
-    const text = textOf(file);
-    const values = key === undefined ? applySetFlag({}, flag, text) : [text.trim(), ...text.split(/\r?\n/)];
-    walk(values, (leaf) => void ((typeof leaf === 'string' || typeof leaf === 'number') && passed.push(String(leaf))));
-    // Helm quotes a piece that it cannot parse.
-    if (key === undefined && flag !== '--set-json' && flag !== '--set-literal')
-      passed.push(...text.split(',').filter((piece) => !piece.includes('=')));
-  }
-  const isPublic = (word: string): boolean =>
-    [clusterDomain, releaseName, namespace].includes(word) || allFiles(chart).some(([, file]) => file.data.includes(word));
-  return hiding(unique(passed).filter((word) => !isPublic(word)));
+function wordsOfFlag({ flag, file, key }: SetFlag): string[] {
+  const text = textOf(file);
+  if (key !== undefined) return wordsIn(text);
+  // Helm quotes a piece that it cannot parse.
+  const isSplit = flag !== '--set-json' && flag !== '--set-literal';
+  return [...wordsIn(applySetFlag({}, flag, text)), ...(isSplit ? text.split(',').filter((piece) => !piece.includes('=')) : [])];
 }
 
-/** Hides the words, also where they are escaped or in base64. */
-export function hiding(words: string[]): Redact {
-  const secrets = unique(words).filter((word) => word.length >= MIN_LENGTH);
-  if (!secrets.length) return (text) => text;
-  const forms = secrets
-    .flatMap((word) => [word, JSON.stringify(word).slice(1, -1), Buffer.from(word).toString('base64')])
-    .sort((a, b) => b.length - a.length);
-  const patterns = unique(forms).map((form) =>
-    form.length < MIN_UNBOUNDED_LENGTH ? `(?<![a-z0-9])${escapeRegExp(form)}(?![a-z0-9])` : escapeRegExp(form.slice(0, 2000)),
-  );
-  const pattern = new RegExp(patterns.join('|'), 'gi');
-  return (text) => text.replace(pattern, '***');
+function valuesOf(file: TextFile): Json {
+  try {
+    return readYaml(textOf(file)) ?? null;
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * Hides what may be the user's secret: all that came by `--set` or was decrypted, and the passwords in values files.
+ * A word that the chart itself holds is none.
+ */
+export function redactor(settings: Settings, chart: Chart): Redact {
+  const { setFlags, valuesFiles, valuesSets, clusterDomain, releaseName, namespace } = settings;
+  const files = [...valuesFiles, ...valuesSets.flatMap((set) => set.files)];
+  const chartFiles = lazy(() => allFiles(chart).filter(([, { name }]) => !files.some((file) => file.name === name)));
+  const isPublic = (word: string): boolean =>
+    [clusterDomain, releaseName, namespace].includes(word) || chartFiles().some(([, { data }]) => data.includes(word));
+  const trees = lazy(() => files.map((file) => ({ file, values: valuesOf(file) })));
+  const hide = lazy(() => {
+    const ofFiles = trees().flatMap(({ file, values }) => (file.isSecret ? wordsIn(values) : secretsIn(values)));
+    return hiding([...setFlags.flatMap(wordsOfFlag), ...ofFiles], isPublic);
+  });
+  const written = lazy(() => new Set(trees().flatMap(({ values }) => wordsIn(values).map((word) => JSON.stringify(word)))));
+  const hideItem = (quoted: string): string => (written().has(quoted) && !isPublic(quoted.slice(1, -1)) ? `"${MASK}"` : quoted);
+  return (text) => hide()(text.replace(RESTATED_LIST, (list) => list.replace(JSON_STRING, hideItem)));
 }

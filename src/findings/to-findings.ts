@@ -4,7 +4,7 @@ import { formatPath } from '../base/json.js';
 import { textOf, type Position } from '../base/text-file.js';
 import { digest, lineAround, positionAt, unique } from '../base/text.js';
 import type { RuleInfo } from '../rules/rule.js';
-import { excerptAt, isInSecret } from './excerpt.js';
+import { excerptAt, isInSecret, type Owner } from './excerpt.js';
 import { compareFindings, type Finding } from './finding.js';
 import { fingerprintsOf, formerFingerprintsOf, type FingerprintScope } from './fingerprints.js';
 import type { LocatedViolation } from './located.js';
@@ -29,7 +29,7 @@ export interface FindingSource {
 }
 
 /** A finding at a position, with nothing rendered behind it. */
-export function findingAt(rule: RuleInfo, chart: string, position: Position, isSecret = false): Finding {
+export function findingAt(rule: RuleInfo, chart: string, position: Position, owner: Owner = 'chart'): Finding {
   const { line, column } = positionAt(textOf(position.file), position.offset);
   return {
     rule: rule.id,
@@ -44,7 +44,7 @@ export function findingAt(rule: RuleInfo, chart: string, position: Position, isS
     endColumn: column + Math.max(position.length, 1),
     isApproximate: false,
     archive: position.file.archive ?? null,
-    excerpt: excerptAt(position, isSecret),
+    excerpt: excerptAt(position, owner),
     rendered: false,
     resources: [],
     valuesSets: [],
@@ -71,15 +71,20 @@ export function toFindings(source: FindingSource, violations: LocatedViolation[]
   }));
 }
 
+function ownerOf(violations: Merged, isOfChart: boolean): Owner {
+  const [{ position, set }] = violations;
+  if (violations.some(({ field }) => field?.manifest.kind === 'Secret') || isInSecret(position)) return 'secret';
+  return isOfChart && !set?.layers.some(({ file }) => file === position.file) ? 'chart' : 'user';
+}
+
 function toFinding({ label, clean, reproduce }: FindingSource, violations: Merged): Finding {
   const [best] = violations;
   const alike = violations.filter(({ severity, set }) => severity === best.severity && (!set?.base || set === best.set));
-  const isSecret = violations.some(({ field }) => field?.manifest.kind === 'Secret') || isInSecret(best.position);
   const resources = alike.flatMap(({ field }) =>
     field ? [{ kind: field.manifest.kind, name: clean(field.manifest.name), field: clean(formatPath(field.path)) }] : [],
   );
   return {
-    ...findingAt(best.rule, label, best.position, isSecret),
+    ...findingAt(best.rule, label, best.position, ownerOf(violations, Boolean(reproduce))),
     ...reproduce?.(best),
     severity: best.severity,
     message: clean(best.message),

@@ -10,6 +10,7 @@ import type { ChartAnalysis } from '../domain/analysis.js';
 import type { Helm, HelmResult } from '../helm/process.js';
 import type { Scratch } from '../helm/scratch.js';
 import { changeFlags } from '../values/changes.js';
+import { withoutValues } from '../values/error-secrets.js';
 import type { ValuesSet } from '../values/values-set.js';
 import { templateArgs } from './helm-flags.js';
 
@@ -69,15 +70,15 @@ export class Renderer {
    */
   async render(set: ValuesSet, copy: Copy, onlyTemplates?: readonly string[]): Promise<HelmResult> {
     this.count++;
-    const part = onlyTemplates && (await this.recall(this.argsFor(set, copy, onlyTemplates)));
+    const part = onlyTemplates && (await this.recall(set, this.argsFor(set, copy, onlyTemplates)));
     // A template that includes another by a computed path finds it only in the whole chart.
     if (part && (part.ok || !MISSING_TEMPLATE.test(part.error))) return part;
-    return this.recall(this.argsFor(set, copy));
+    return this.recall(set, this.argsFor(set, copy));
   }
 
   /** Past the shared outputs: to see what is random, or for an output that nobody will ask for again. */
   renderAnew(set: ValuesSet, copy: Copy): Promise<HelmResult> {
-    return this.run(this.argsFor(set, copy));
+    return this.run(set, this.argsFor(set, copy));
   }
 
   close(): void {
@@ -103,16 +104,17 @@ export class Renderer {
     return [...templateArgs(program.loaded, settings, set, [chart], pathOf), ...userFlags, ...ourFlags];
   }
 
-  private recall(args: string[]): Promise<HelmResult> {
+  private recall(set: ValuesSet, args: string[]): Promise<HelmResult> {
     const memo = memos.get(this.analysis.program.loaded.location);
-    if (!memo) return this.run(args);
-    return remember(memo, digest(...args.map((arg) => withReplaced(arg, this.digests))), () => this.run(args));
+    if (!memo) return this.run(set, args);
+    return remember(memo, digest(...args.map((arg) => withReplaced(arg, this.digests))), () => this.run(set, args));
   }
 
-  private async run(args: string[]): Promise<HelmResult> {
+  private async run(set: ValuesSet, args: string[]): Promise<HelmResult> {
     const result = await this.helm.run(args);
     if (result.ok) return result;
-    const error = this.analysis.program.markers.restore(withReplaced(result.error, this.names));
+    const { program } = this.analysis;
+    const error = withoutValues(program.markers.restore(withReplaced(result.error, this.names)), program, set);
     return { ...result, error: error.replace(NOTES_TEMPLATE_PLACE, 'NOTES.txt') };
   }
 
