@@ -11,7 +11,7 @@ import { resourceName } from '../resources/manifest.js';
 import { checkChart, type Check } from '../run/check.js';
 import type { Job } from '../run/job.js';
 import { overridesFor } from '../run/moving-values.js';
-import { isWrongDomain, violationsOf, withValues, type CheckedRelease } from '../run/release-check.js';
+import { breaksInstallation, isWrongDomain, violationsOf, withValues, type CheckedRelease } from '../run/release-check.js';
 import { secretsOf } from '../run/release-findings.js';
 import { domainPatches, fieldKey, YAML_STYLE } from './domain-patches.js';
 
@@ -69,7 +69,8 @@ async function mend({ job, loaded, domain, kustomize, postRenderWith, hide }: Me
   const left = after.findings.filter(({ violations }) => violations.some(isWrongDomain));
   for (const { finding, violations } of left) {
     const [reason] = violations.flatMap(({ field }) => (field && refused.get(fieldKey(field))) ?? []);
-    Object.assign(finding, { severity: 'error', advice: reason ?? 'No patch mends it: only a change to the chart will do.' });
+    finding.advice = reason ?? 'No patch mends it: only a change to the chart will do.';
+    if (violations.some(breaksInstallation)) finding.severity = 'error';
   }
   const renders = checks.reduce((sum, { report }) => sum + report.renders, 0);
   const hooks = wrong.flatMap(({ field }) =>

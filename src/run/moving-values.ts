@@ -31,7 +31,8 @@ export async function movingValues(
   // Whatever values cannot mend breaks this installation, in a packaged dependency too.
   for (const { finding, violations } of after.findings) {
     const { kind, facts } = violations[0].subject;
-    if (kind === 'domain' && facts.origin === 'template' && finding.severity === 'warning') finding.severity = 'error';
+    if (kind === 'domain' && facts.origin === 'template' && !facts.isSpareForApiServer && finding.severity === 'warning')
+      finding.severity = 'error';
   }
   return { values, report: { ...after.report, renders: before.report.renders + after.report.renders } };
 }

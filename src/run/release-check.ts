@@ -71,6 +71,10 @@ export const violationsOf = ({ findings }: Check): LocatedViolation[] => finding
 export const isWrongDomain = ({ subject, severity }: LocatedViolation): boolean =>
   subject.kind === 'domain' && !subject.facts.isClusterDomain && severity !== 'note';
 
+/** Whether a wrong domain is an error for the installer. A spare name in a webhook's certificate is never looked at. */
+export const breaksInstallation = ({ rule, subject }: LocatedViolation): boolean =>
+  rule.severity === 'error' && !subject.facts.isSpareForApiServer;
+
 export const withValues = (job: Job, values: JsonMap): Job => ({
   ...job,
   settings: { ...job.settings, valuesFiles: [...job.settings.valuesFiles, valuesFileOf('the values to set', values)] },

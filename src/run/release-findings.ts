@@ -15,7 +15,7 @@ import type { Checkout } from '../inputs/releases/tree.js';
 import { spanOf } from '../inputs/releases/sites.js';
 import { passagesOf } from '../resources/passages.js';
 import { judge } from '../rules/judge.js';
-import { isWrongDomain, violationsOf, type CheckedRelease, type Installing } from './release-check.js';
+import { breaksInstallation, isWrongDomain, violationsOf, type CheckedRelease, type Installing } from './release-check.js';
 import { hostViolations, type Neighbours } from './release-names.js';
 import { restsOnUnknown, Secrets, type SecretViolation } from './release-secrets.js';
 
@@ -68,13 +68,13 @@ function forInstaller(checked: CheckedRelease, violation: LocatedViolation, isEd
       ? { ...violation, fix: `${violation.fix} As the chart is not yours, that takes a post-renderer.` }
       : violation;
   }
-  const { rule, position, field } = violation;
+  const { position } = violation;
   const isLeft = checked.beyondValues.some(
     (left) => left.position.file === position.file && left.position.offset === position.offset,
   );
   if (!isLeft) return { ...violation, fix: valuesAdvice(checked) };
   // What is only a warning for the author of a packaged chart breaks this installation.
-  const broken = { ...violation, severity: field && rule.severity === 'error' ? 'error' : violation.severity } as const;
+  const broken = { ...violation, severity: breaksInstallation(violation) ? 'error' : violation.severity } as const;
   if (isEditable) return broken;
   return {
     ...broken,
