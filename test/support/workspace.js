@@ -1,6 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { devNull, tmpdir } from 'node:os';
 import path from 'node:path';
 import { inRoot } from '../../scripts/lib/project.js';
@@ -12,7 +13,7 @@ const home = realpathSync(mkdtempSync(path.join(tmpdir(), 'lint-dns test ')));
 process.on('exit', () => rmSync(home, { recursive: true, force: true }));
 
 const inherited = Object.entries(process.env).filter(
-  ([name]) => !/^(?:HELM_(?!BIN)|GITHUB_|CT_|GIT_|FORCE_COLOR|npm_config_(?:local_)?prefix)/.test(name),
+  ([name]) => !/^(?:HELM_(?!BIN)|GITHUB_|CT_|GIT_|FORCE_COLOR|COLUMNS|npm_config_(?:local_)?prefix)/.test(name),
 );
 
 /** A folder of files, with a Helm home of its own. Its path has spaces, as users' paths do. */
@@ -100,21 +101,23 @@ export class Workspace {
   }
 }
 
-/** Serves a folder on loopback while `work` runs. */
-export async function serving(folder, work) {
+/** Serves a folder on loopback while `work` runs: over HTTPS with `tls`, and only to "USER:PASSWORD" with `login`. */
+export async function serving(folder, work, { tls, login } = {}) {
   const requests = [];
-  const server = createServer((request, response) => {
+  const answer = (request, response) => {
     requests.push(request.url);
+    if (login && request.headers.authorization !== `Basic ${btoa(login)}`) return void response.writeHead(401).end();
     try {
-      const body = readFileSync(path.join(folder, path.basename(request.url)));
+      const body = readFileSync(path.join(folder, path.basename(request.url.replace(/\?.*/, ''))));
       response.writeHead(200, { 'content-type': request.url.endsWith('gz') ? 'application/gzip' : 'text/plain' }).end(body);
     } catch {
       response.writeHead(404).end();
     }
-  });
+  };
+  const server = tls ? createTlsServer(tls, answer) : createServer(answer);
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   try {
-    return await work(`http://127.0.0.1:${server.address().port}`, requests);
+    return await work(`${tls ? 'https' : 'http'}://127.0.0.1:${server.address().port}`, requests);
   } finally {
     server.closeAllConnections();
     server.close();

@@ -1,0 +1,180 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { meetsRange } from '../src/chart/versions.ts';
+import { chart, configMap, FAULTY, SOUND } from './support/charts.js';
+import { packageInto, withRepository } from './support/repository.js';
+import { Workspace } from './support/workspace.js';
+
+/** Nothing listens there, and no test that names it downloads. */
+const NOWHERE = 'http://127.0.0.1:1';
+
+const described = (name, version, more = {}) => ({ 'Chart.yaml': JSON.stringify({ apiVersion: 'v2', name, version, ...more }) });
+const cache = (version, files = SOUND) => ({ ...described('cache', version), ...files });
+const needing = (version, repository = NOWHERE, name = 'web') =>
+  described(name, '0.1.0', { dependencies: [{ name: 'cache', version, repository }] });
+const locking = (version, repository = NOWHERE) => ({
+  'Chart.lock': JSON.stringify({ dependencies: [{ name: 'cache', version, repository }] }),
+});
+const takenBy = ({ charts }) => charts[0].taken.map(({ name, version, from }) => `${name} ${version} ${from}`);
+const archivesIn = (requests) => requests.filter((request) => request.endsWith('.tgz'));
+
+test('a dependency is taken from beside the chart, and a fault in it is found once, at its own file', async () => {
+  const workspace = new Workspace({
+    ...chart(cache('1.2.0', FAULTY), 'charts/any-name'),
+    ...chart({ ...needing('1.x'), ...locking('1.1.0') }, 'charts/web'),
+    ...chart(needing('~1.2', NOWHERE, 'api'), 'charts/api'),
+    'charts/broken/Chart.yaml': '{',
+  });
+  const paths = ['charts/web', 'charts/api'];
+  assert.equal((await workspace.report(paths)).lines, ['error hardcoded-cluster-domain charts/any-name/templates/cm.yaml:5']);
+  const before = workspace.snapshot();
+  const { stdout } = await workspace.lint([...paths, '--fix']);
+  assert.match(stdout, 'Took cache 1.2.0 from charts/any-name, for 2 charts; some lock 1.1.0');
+  assert.match(stdout, '1 error in 2 charts');
+  assert.equal(workspace.snapshot(), before);
+});
+
+test('another version, a wrapper of the same name and a chart outside the repository are not taken', async () => {
+  const workspace = new Workspace({
+    ...chart(cache('2.0.0'), 'old/cache'),
+    ...chart(needing('1.x'), 'old/web'),
+    ...chart(needing('0.1.0', NOWHERE, 'cache'), 'wrapped/cache'),
+    ...chart(needing('0.1.0'), 'wrapped/web'),
+    ...chart(cache('1.0.0'), 'home/cache'),
+    ...chart({ ...needing('1.x'), '.git/HEAD': '' }, 'home/web'),
+  });
+  const { charts } = await workspace.report(['home/web', 'old/web', 'wrapped/cache', 'wrapped/web']);
+  assert.equal(
+    charts.map(({ status }) => status),
+    ['failed', 'failed', 'failed', 'failed'],
+  );
+  assert.match(charts[1].problems[0].message, 'cache 1.x (old/cache is 2.0.0) is not in charts/');
+});
+
+test('--charts-from and its config key give the locked version, or else the newest allowed', async () => {
+  const workspace = new Workspace({ ...chart(needing('1.x'), 'charts/web'), ...chart(cache('1.9.0'), 'vendor/deep/down') });
+  await packageInto(workspace, 'vendor', [cache('1.10.0'), cache('1.11.0-rc.1'), cache('2.0.0')]);
+  assert.equal(takenBy(await workspace.report(['charts', '--charts-from', 'vendor'])), ['cache 1.10.0 vendor/cache-1.10.0.tgz']);
+  workspace.write({
+    ...chart({ ...needing('1.x'), ...locking('1.9.0') }, 'charts/web'),
+    'charts/.helm-lint-dns.yaml': 'chartsFrom: ../vendor',
+  });
+  assert.equal(takenBy(await workspace.report(['charts'])), ['cache 1.9.0 vendor/deep/down']);
+  assert.match((await workspace.lint(['charts', '--charts-from', 'vendr'])).stderr, '--charts-from vendr does not exist');
+});
+
+test('what a chart from beside lacks in turn is missing too', async () => {
+  const workspace = new Workspace({
+    ...chart(described('cache', '1.0.0', { dependencies: [{ name: 'disk', version: '3.0.0', repository: NOWHERE }] }), 'cache'),
+    ...chart(needing('1.0.0'), 'web'),
+  });
+  const { status, stdout } = await workspace.lint(['web']);
+  assert.is(status, 2);
+  assert.match(stdout, 'disk 3.0.0 (for cache) is not in charts/');
+});
+
+test('a change to a chart beside selects the charts that take it', async () => {
+  const workspace = new Workspace({ ...chart(cache('1.0.0'), 'cache'), ...chart(needing('1.x'), 'web'), ...chart({}, 'other') });
+  workspace.commitAll();
+  workspace.write({ 'cache/values.yaml': 'clusterDomain: cluster.local\nsize: 2\n' });
+  const { charts } = await workspace.report(['--changed-since', 'main']);
+  assert.equal(
+    charts.map((each) => each.path),
+    ['cache', 'web'],
+  );
+});
+
+test('a skipped library is named as the cause of a render that fails', async () => {
+  const workspace = new Workspace({
+    ...chart({ ...needing('1.x'), 'templates/cm.yaml': configMap('a: {{ include "shared.name" . }}') }),
+    '.helm-lint-dns.yaml': 'missingDependencies: skip',
+  });
+  const { status, stdout } = await workspace.lint();
+  assert.is(status, 2);
+  assert.match(stdout, 'cause is that cache was left out');
+});
+
+test('--dependency-build checks the locked version, --dependency-update the newest, and neither writes to the chart', () =>
+  withRepository([cache('1.0.0', FAULTY), cache('1.1.0')], async (workspace, url, requests) => {
+    workspace.write(chart({ ...needing('1.x', url), ...locking('1.0.0', url) }));
+    const before = workspace.snapshot();
+    assert.is((await workspace.lint()).status, 2);
+    assert.equal(requests, []);
+    const locked = ['warning hardcoded-cluster-domain chart/charts/cache-1.0.0.tgz/templates/cm.yaml:5'];
+    assert.equal((await workspace.report(['chart', '--dependency-build'])).lines, locked);
+    const updated = await workspace.report(['chart', '--dependency-update']);
+    assert.equal([updated.lines, takenBy(updated)], [[], [`cache 1.1.0 ${url}`]]);
+    assert.equal(workspace.snapshot(), before);
+
+    // Neither a stale download nor a newer neighbour stands in for the locked version.
+    await packageInto(workspace, 'chart/charts', [cache('1.1.0')]);
+    workspace.write({ ...chart(cache('1.2.0'), 'cache'), '.helm-lint-dns.yaml': 'missingDependencies: build' });
+    assert.equal((await workspace.report()).lines, locked);
+  }));
+
+test('a lock that is out of step is refused', async () => {
+  const workspace = new Workspace(chart({ ...needing('2.x'), ...locking('1.0.0') }));
+  const { status, stdout } = await workspace.lint(['chart', '--dependency-build', '--offline']);
+  assert.is(status, 2);
+  assert.match(stdout, 'chart/Chart.lock is out of step with the chart: it locks no cache 2.x');
+});
+
+test('one download serves all charts and later runs, also offline, and a damaged one is fetched again', () =>
+  withRepository([cache('1.0.0')], async (workspace, url, requests) => {
+    for (const [name, range] of Object.entries({ a: '1.0.0', b: '1.0.0', c: '1.x', d: '^1.0' }))
+      workspace.write(chart(needing(range, url, name), `charts/${name}`));
+    const flags = ['--dependency-build', '--cache-dir', 'kept'];
+    const offline = await workspace.lint(['charts/a', ...flags, '--offline']);
+    assert.equal([offline.status, requests], [2, []]);
+    assert.match(offline.stdout, '--offline forbids a download');
+
+    assert.is((await workspace.lint(['charts', ...flags])).status, 0);
+    assert.equal(archivesIn(requests.splice(0)), ['/cache-1.0.0.tgz']);
+    assert.is((await workspace.lint(['charts/a', ...flags])).status, 0);
+    assert.equal(takenBy(await workspace.report(['charts/c', ...flags, '--offline'])), [`cache 1.0.0 ${url} (cached)`]);
+    assert.equal(requests, []);
+
+    const folder = workspace.path('kept/charts');
+    for (const name of readdirSync(folder)) writeFileSync(path.join(folder, name), 'cut short');
+    assert.equal(takenBy(await workspace.report(['charts/a', ...flags])), [`cache 1.0.0 ${url}`]);
+  }));
+
+test('a dependency is fetched with the login of its added repository, named by its URL or its alias', () =>
+  withRepository(
+    [cache('1.0.0')],
+    async (workspace, url) => {
+      workspace.write({ ...chart(needing('1.x', `${url}/`), 'by-url'), ...chart(needing('1.0.0', '@team'), 'by-alias') });
+      const run = () => workspace.report(['by-alias', 'by-url', '--dependency-update']);
+      const [byAlias, byUrl] = (await run()).charts.map(({ problems }) => problems[0].message);
+      assert.match(byAlias, 'helm repo add team');
+      assert.match(byUrl, /^by-url needs cache 1\.x\. Cannot download.*401/);
+      await workspace.helm('repo', 'add', 'team', url, '--username', 'ci', '--password', 'opensesame');
+      assert.is((await run()).status, 0);
+    },
+    { login: 'ci:opensesame' },
+  ));
+
+test('versions meet ranges as in Helm', () => {
+  const met = [
+    ['', '1.0.0'],
+    ['1.x', 'v1.2.3'],
+    ['>=1.0.0-0', '1.1.0-rc.1'],
+    ['1.0.0-rc.1', '1.0.0-rc.1'],
+    ['1.0.0_a', '1.0.0+a'],
+  ];
+  const unmet = [
+    ['', '1.0.0-rc.1'],
+    ['1.x', '1.1.0-rc.1'],
+    ['1.0.0-rc.1', '1.0.0-rc.2'],
+    ['1.0.0-rc.1', '1.0.0'],
+    ['>1, !=2.0.0', '2.0.0'],
+  ];
+  assert.equal(
+    [...met, ...unmet].filter(([range, version]) => meetsRange(range, version)),
+    met,
+  );
+});
+
+test.run();
