@@ -18,7 +18,6 @@ const locking = (version, repository = NOWHERE) => ({
   'Chart.lock': JSON.stringify({ dependencies: [{ name: 'cache', version, repository }] }),
 });
 const takenBy = ({ charts }) => charts[0].taken.map(({ name, version, from }) => `${name} ${version} ${from}`);
-const archivesIn = (requests) => requests.filter((request) => request.endsWith('.tgz'));
 
 test('a dependency is taken from beside the chart, and a fault in it is found once, at its own file', async () => {
   const workspace = new Workspace({
@@ -131,10 +130,12 @@ test('one download serves all charts and later runs, also offline, and a damaged
     assert.match(offline.stdout, '--offline forbids a download');
 
     assert.is((await workspace.lint(['charts', ...flags])).status, 0);
-    assert.equal(archivesIn(requests.splice(0)), ['/cache-1.0.0.tgz']);
+    assert.equal(requests.splice(0), ['/index.yaml', '/cache-1.0.0.tgz']);
     assert.is((await workspace.lint(['charts/a', ...flags])).status, 0);
     assert.equal(takenBy(await workspace.report(['charts/c', ...flags, '--offline'])), [`cache 1.0.0 ${url} (cached)`]);
     assert.equal(requests, []);
+    assert.is((await workspace.lint(['charts/c', ...flags])).status, 0);
+    assert.equal(requests, ['/index.yaml']);
 
     const folder = workspace.path('kept/charts');
     for (const name of readdirSync(folder)) writeFileSync(path.join(folder, name), 'cut short');

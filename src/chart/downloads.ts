@@ -31,11 +31,14 @@ export interface ChartRequest {
   plainHttp?: boolean;
 }
 
-export interface Download {
-  remote: RemoteChart;
+interface Archive {
   version: string;
   file: string;
   isCached: boolean;
+}
+
+export interface Download extends Archive {
+  remote: RemoteChart;
 }
 
 const ENTRY = /^(?<source>[\da-f]{32})-(?<checksum>[\da-f]{16})-(?<version>.+)\.tgz$/;
@@ -58,6 +61,7 @@ export class Downloads {
   private readonly downloader: Downloader;
   private readonly folder: string;
   private readonly requested = new Map<string, Promise<Download | undefined>>();
+  private readonly archives = new Map<string, Promise<Archive | undefined>>();
   private readonly files = new Map<RemoteChart, string>();
 
   constructor(
@@ -83,27 +87,27 @@ export class Downloads {
     return this.downloader.pull(remote, this.options.login);
   }
 
-  private async fetch(request: ChartRequest & { version: string; repository: string }): Promise<Download | undefined> {
-    const { remote: reference, url, added } = await this.remoteOf(request);
-    const { transport } = this.options;
-    const remote = { ...reference, ...transport, plainHttp: request.plainHttp || transport.plainHttp };
+  private async fetch(request: ChartRequest): Promise<Download | undefined> {
+    const { offline, transport } = this.options;
+    const { remote: reference, url } = await this.remoteOf(request);
+    const asked = { ...reference, ...transport, plainHttp: request.plainHttp || transport.plainHttp };
     const source = digest(shownUrl(url), request.name, request.digest ?? '').slice(0, 32);
-    // A range may have come to mean a newer version.
-    const mayBeCached = this.options.offline || request.digest || isExact(request.version);
-    let found = mayBeCached ? this.cached(source, request) : undefined;
-    const isCached = Boolean(found);
-    if (!found && !this.options.offline) {
-      if (added) await this.downloader.refresh(added);
-      found = await this.keep(source, await this.downloader.pull(remote), request.name);
-    }
+    const isSettled = offline || request.digest || isExact(request.version ?? '');
+    const remote = isSettled ? asked : { ...asked, version: (await this.downloader.resolve(asked)) ?? asked.version };
+    const found = await remember(this.archives, `${source} ${remote.version}`, async () => {
+      // A range may have come to mean a newer version than the cache has.
+      const cached =
+        isSettled || isExact(remote.version ?? '') ? this.cached(source, { ...request, version: remote.version }) : undefined;
+      return cached || offline ? cached : this.keep(source, await this.downloader.pullListed(remote), request.name);
+    });
     if (!found) return undefined;
     const pinned = { ...remote, version: request.digest ? undefined : found.version };
     this.files.set(pinned, found.file);
-    return { ...found, remote: pinned, isCached };
+    return { ...found, remote: pinned };
   }
 
   /** Helm has the login and the certificates of an added repository only under its name. */
-  private async remoteOf(request: ChartRequest): Promise<{ remote: RemoteChart; url: string; added?: string }> {
+  private async remoteOf(request: ChartRequest): Promise<{ remote: RemoteChart; url: string }> {
     const { name, version, repository = '' } = request;
     if (repository.startsWith('oci://')) {
       const reference = request.digest
@@ -115,7 +119,7 @@ export class Downloads {
     const added = (await this.downloader.repositories()).find(
       (each) => each.name === alias || withoutSlash(each.url) === repository,
     );
-    if (added) return { remote: { name: `${added.name}/${name}`, version }, url: withoutSlash(added.url), added: added.name };
+    if (added) return { remote: { name: `${added.name}/${name}`, version }, url: withoutSlash(added.url) };
     if (alias)
       throw new InputError(
         `${name} is in the repository "${alias}", which Helm does not know. Run "helm repo add ${alias} URL".`,
@@ -123,20 +127,22 @@ export class Downloads {
     return { remote: { name, version, repo: repository }, url: repository };
   }
 
-  private cached(source: string, request: ChartRequest): Pick<Download, 'file' | 'version'> | undefined {
+  private cached(source: string, request: ChartRequest): Archive | undefined {
     const entries = this.entries().flatMap((name) => {
       const entry = ENTRY.exec(name)?.groups;
       if (entry?.source !== source) return [];
       const [file, version] = [path.join(this.folder, name), entry.version ?? ''];
       const isWanted = request.digest || meetsRange(request.version ?? '', version);
-      return isWanted && attempt(() => checksumOf(readFileSync(file))) === entry.checksum ? [{ file, version }] : [];
+      return isWanted && attempt(() => checksumOf(readFileSync(file))) === entry.checksum
+        ? [{ file, version, isCached: true }]
+        : [];
     });
     const best = newest(entries);
     if (best) attempt(() => utimesSync(best.file, new Date(), new Date()));
     return best;
   }
 
-  private async keep(source: string, bytes: Buffer, name: string): Promise<Pick<Download, 'file' | 'version'>> {
+  private async keep(source: string, bytes: Buffer, name: string): Promise<Archive> {
     const metadata = (await readChartArchive(bytes, name, new SizeBudget(name))).get('Chart.yaml');
     if (!metadata) throw new InputError(`The download of ${name} has no Chart.yaml. Check that the address is that of a chart.`);
     const version = String((await readYamlMap(this.helm, metadata)).version).replace(/[^\w.+-]/g, '_');
@@ -148,7 +154,7 @@ export class Downloads {
       writeFileSync(`${file}.${process.pid}`, bytes);
       renameSync(`${file}.${process.pid}`, file);
     });
-    return { file: this.helm.scratch.write(bytes, '.tgz'), version };
+    return { file: this.helm.scratch.write(bytes, '.tgz'), version, isCached: false };
   }
 
   /** Removes what no run has used for a month, and an earlier download of this version. */
