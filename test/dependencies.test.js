@@ -30,7 +30,9 @@ test('a dependency is taken from beside the chart, and a fault in it is found on
   assert.equal((await workspace.report(paths)).lines, ['error hardcoded-cluster-domain charts/any-name/templates/cm.yaml:5']);
   const before = workspace.snapshot();
   const { stdout } = await workspace.lint([...paths, '--fix']);
-  assert.match(stdout, 'Took cache 1.2.0 from charts/any-name, for 2 charts; some lock 1.1.0');
+  assert.equal(stdout.match(/^Took .*/gm), [
+    'Took cache 1.2.0 from charts/any-name, for 2 charts; some lock 1.1.0, which --dependency-build would take.',
+  ]);
   assert.match(stdout, '1 error in 2 charts');
   assert.equal(workspace.snapshot(), before);
 });

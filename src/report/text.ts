@@ -26,7 +26,7 @@ export function textReport(result: RunResult, options: TextOptions): string {
     ...findingBlocks(shownFindings(result, options.quiet), layout, options.verbose),
     ...result.charts.flatMap((chart) => (isReleaseReport(chart) ? [] : chartBlocks(chart, options, layout))),
     options.quiet || (result.releases && !options.verbose) ? [] : takenLines(result.charts, layout),
-    ...releaseBlocks(result, layout.colours, options.quiet),
+    ...(result.releases ? releaseBlocks(result, layout.colours, options.quiet) : []),
     summaryLines(result, options, layout),
   ];
   return blocks
