@@ -64,7 +64,9 @@ async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, '
   }
   const charts = search(written, new Set(), 0);
   if (!charts.length)
-    throw new InputError(`No Chart.yaml in or below ${written}. Name a chart's folder, a .tgz, or a folder that holds charts.`);
+    throw new InputError(
+      `No Chart.yaml in or below ${written}. Name a chart's folder, a .tgz, or a folder that holds charts. For a Flux or Argo CD repository, pass --releases.`,
+    );
   return charts;
 }
 
