@@ -55,10 +55,16 @@ interface Listing {
   flags: string[];
 }
 
+/** The flags that point Helm at a repository's index, or why there is none. */
+interface Index {
+  flags: string[];
+  error?: string;
+}
+
 /** Has Helm download charts, so that its repositories, logins and getter plugins apply. */
 export class Downloader {
   readonly repositories = lazy(() => addedRepositories(this.helm));
-  private readonly indexes = new Map<string, Promise<{ flags: string[]; error?: string }>>();
+  private readonly indexes = new Map<string, Promise<Index>>();
 
   constructor(private readonly helm: Helm) {}
 
@@ -102,13 +108,13 @@ export class Downloader {
   }
 
   /** If that fails, the old index may still do. */
-  private async update(repository: string): Promise<{ flags: string[] }> {
+  private async update(repository: string): Promise<Index> {
     await this.helm.runOnline(['repo', 'update', '--', repository]);
     return { flags: [] };
   }
 
   /** Adds a repository to a list of our own, and not to the user's. */
-  private async addAside(url: string, transport: Transport): Promise<{ flags: string[]; error?: string }> {
+  private async addAside(url: string, transport: Transport): Promise<Index> {
     const { root } = this.helm.scratch.folder();
     const { caFile, certFile, keyFile, insecureSkipTlsVerify } = transport;
     const flags = ['--repository-config', path.join(root, 'repositories.yaml'), '--repository-cache', root];
