@@ -25,7 +25,7 @@ test('a mismatch names the key, and neither ci files nor switches count', async 
     MINE,
   );
   assert.equal(
-    findings.map(({ message }) => /Set (\S+)/.exec(message)[1]),
+    findings.map(({ message }) => /Set (\S+)=k8s\.corp\.example/.exec(message)[1]),
     ['unset', 'dns.suffix', 'old'],
   );
   assert.is(charts[0].renders, 1);
