@@ -94,6 +94,16 @@ table('statefulset-headless-service', [
   ['an ordinary Service', [ordinary, members(joining)], 'warning'],
   ['an ordinary Service, and no per-pod name', [ordinary, members()], ''],
   ['below another Service', [ordinary, serviceOf('own', HEADLESS), members(joining, { serviceName: 'own' })], 'error'],
+  [
+    'a namesake may have a name with a variable',
+    [
+      ordinary,
+      members(),
+      serviceOf('own', HEADLESS),
+      members(running({ args: ['db-0.$(SERVICE).shop.svc'] }), { serviceName: 'own' }),
+    ],
+    '',
+  ],
   ['no Service, and no per-pod name', [members()], 'note'],
   ['a namesake has the name', [serviceOf('peers', HEADLESS), members(joining), members({}, { serviceName: 'other' })], 'note'],
 ]);

@@ -1,7 +1,7 @@
 import { groupBy, lazy, remember } from '../base/collections.js';
 import { asMap, asText, getIn } from '../base/json.js';
 import { unique } from '../base/text.js';
-import { fieldOfHost, type HostName } from '../resources/host-names.js';
+import { fieldOfHost, VARIABLE, type HostName } from '../resources/host-names.js';
 import { resourceName, type Manifest } from '../resources/manifest.js';
 import { isSelectedBy, type Pod } from '../resources/pod-specs.js';
 import { resolve, serviceOf } from '../resources/resolve.js';
@@ -45,7 +45,9 @@ function perPodNamesOf(resources: Resources, manifest: Manifest): PerPodName[] {
   const bySet = perPodNamesBySet(resources);
   const serviceName = serviceNameOf(manifest);
   const isOfNamesake = (below: string): boolean =>
-    resources.named('StatefulSet', manifest.name).some((other) => serviceNameOf(other) === below);
+    resources
+      .named('StatefulSet', manifest.name)
+      .some((other) => other !== manifest && (serviceNameOf(other) === below || below.includes(VARIABLE)));
   return [...(bySet.get(manifest.name) ?? []), ...(bySet.get('') ?? [])].filter(
     ({ host, set, below }) => below === serviceName || (set && resources.isServiceName(host.name) && !isOfNamesake(below)),
   );
