@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, type Hash } from 'node:crypto';
 import { closest } from 'fastest-levenshtein';
 import { countWhile, TextCache } from './collections.js';
 
@@ -20,15 +20,42 @@ export function encode(text: string, encoding: Encoding): Buffer {
   return encoding === 'utf16le' ? bytes : bytes.swap16();
 }
 
-export const lineStart = (text: string, offset: number): number => (offset <= 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1);
+/** A line that goes on for longer is looked up in an index, so that many places on it do not each pay for its length. */
+const SCANNED = 1000;
+const lineIndexes = new TextCache<number[]>(2_000_000);
+
+/** The start of each line, and how many of them lie at or before `offset`. */
+function linesUpTo(text: string, offset: number): { starts: number[]; count: number } {
+  const starts = lineIndexes.get(text, () => [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)]);
+  return {
+    starts,
+    count: Math.max(
+      1,
+      countWhile(starts, (start) => start <= offset),
+    ),
+  };
+}
+
+export function lineStart(text: string, offset: number): number {
+  const from = Math.max(0, offset - SCANNED);
+  const found = text.slice(from, Math.max(0, offset)).lastIndexOf('\n');
+  if (found >= 0 || !from) return from + found + 1;
+  const { starts, count } = linesUpTo(text, offset);
+  return starts[count - 1] ?? 0;
+}
 
 export function lineEnd(text: string, offset: number): number {
-  const end = text.indexOf('\n', offset);
-  return end < 0 ? text.length : end;
+  const from = Math.max(0, offset);
+  const found = text.slice(from, from + SCANNED).indexOf('\n');
+  if (found >= 0) return from + found;
+  if (from + SCANNED >= text.length) return text.length;
+  const { starts, count } = linesUpTo(text, from);
+  return (starts[count] ?? text.length + 1) - 1;
 }
 
 export function lineAround(text: string, offset: number): string {
-  return text.slice(lineStart(text, offset), lineEnd(text, offset)).replace(/\r$/, '');
+  const line = text.slice(lineStart(text, offset), lineEnd(text, offset));
+  return line.endsWith('\r') ? line.slice(0, -1) : line;
 }
 
 export const escapeRegExp = (text: string): string => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
@@ -46,10 +73,17 @@ export function nearest(word: string, choices: readonly string[]): string {
   return choices[folded.indexOf(closest(fold(word), folded))] ?? word;
 }
 
-export function digest(...parts: (string | Buffer)[]): string {
-  const hash = createHash('sha256');
+function hashed(hash: Hash, parts: (string | Buffer)[]): Hash {
   for (const part of parts) hash.update(`${part.length}:`).update(part);
-  return hash.digest('hex');
+  return hash;
+}
+
+export const digest = (...parts: (string | Buffer)[]): string => hashed(createHash('sha256'), parts).digest('hex');
+
+/** Gives `digest(first, second)` for many seconds, and reads `first` once. */
+export function digesterAfter(first: string): (second: string) => string {
+  const hash = hashed(createHash('sha256'), [first]);
+  return (second) => hashed(hash.copy(), [second]).digest('hex');
 }
 
 /** The words as a POSIX shell takes them. */
@@ -57,14 +91,8 @@ export function shellWords(words: readonly string[]): string {
   return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');
 }
 
-const lineStarts = new TextCache<number[]>(2_000_000);
-
 /** Line and column, both from 1. */
 export function positionAt(text: string, offset: number): { line: number; column: number } {
-  const starts = lineStarts.get(text, () => [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)]);
-  const line = Math.max(
-    1,
-    countWhile(starts, (start) => start <= offset),
-  );
-  return { line, column: offset - (starts[line - 1] ?? 0) + 1 };
+  const { starts, count } = linesUpTo(text, offset);
+  return { line: count, column: offset - (starts[count - 1] ?? 0) + 1 };
 }

@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { uniqueBy } from '../base/collections.js';
+import { remember, uniqueBy } from '../base/collections.js';
 import { textOf } from '../base/text-file.js';
-import { digest, lineAround, lineStart } from '../base/text.js';
+import { digesterAfter, lineAround, lineStart } from '../base/text.js';
 import type { Program } from '../chart/program.js';
 import { resourceName } from '../resources/manifest.js';
 import type { LocatedViolation } from './located.js';
@@ -25,20 +25,24 @@ export const scopeInManifests: FingerprintScope = ({ field }) => [
   field && resourceName(field.manifest),
 ];
 
-function identityOf(violation: Placed, scopeOf: FingerprintScope): string {
-  const { file, offset, length } = violation.position;
-  const line = length ? lineAround(textOf(file), offset).trim().replace(/\s+/g, ' ') : '';
-  return [violation.rule.id, ...scopeOf(violation), line].join('\n');
-}
-
 /** For violations in the order of their lines. Those on equal lines are told apart by their count. */
 export function fingerprintsOf(violations: Placed[], scopeOf: FingerprintScope): string[] {
-  const counts = new Map<string, number>();
+  const newCounter = (identity: string): (() => string) => {
+    const digestWith = digesterAfter(identity);
+    let ordinal = 0;
+    return () => digestWith(String(ordinal++)).slice(0, 32);
+  };
+  const byIdentity = new Map<string, () => string>();
+  // A long line with many findings is read once.
+  const byLine = new Map<string, () => string>();
   return violations.map((violation) => {
-    const identity = identityOf(violation, scopeOf);
-    const ordinal = counts.get(identity) ?? 0;
-    counts.set(identity, ordinal + 1);
-    return digest(identity, String(ordinal)).slice(0, 32);
+    const { file, offset, length } = violation.position;
+    const scope = [violation.rule.id, ...scopeOf(violation)].join('\n');
+    const next = remember(byLine, `${scope}\n${file.name} ${length ? lineStart(textOf(file), offset) : ''}`, () => {
+      const identity = `${scope}\n${length ? lineAround(textOf(file), offset).trim().replace(/\s+/g, ' ') : ''}`;
+      return remember(byIdentity, identity, () => newCounter(identity));
+    });
+    return next();
   });
 }
 

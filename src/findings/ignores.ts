@@ -1,5 +1,5 @@
 import { minimatch } from 'minimatch';
-import { remember, uniqueBy } from '../base/collections.js';
+import { groupBy, remember, uniqueBy } from '../base/collections.js';
 import { asText, getIn, type Path } from '../base/json.js';
 import { textOf, type Position, type TextFile } from '../base/text-file.js';
 import { lineEnd, lineStart } from '../base/text.js';
@@ -44,12 +44,14 @@ function commentsIn(file: TextFile): Comment[] {
     };
   });
   // Comments that stand one above the other all apply to the line below the last.
-  const targetOf = (comment: (typeof found)[number]): number => {
-    const below = found.find(({ start, isAlone }) => isAlone && start === comment.next);
-    return !comment.isAlone ? comment.start : below ? targetOf(below) : comment.next;
-  };
+  const targets = new Map<number, number>();
+  for (const { start, next, isAlone } of found.toReversed()) if (isAlone) targets.set(start, targets.get(next) ?? next);
   return found.flatMap((comment) =>
-    comment.rules.map((rule) => ({ rule, position: comment.position, target: targetOf(comment) })),
+    comment.rules.map((rule) => ({
+      rule,
+      position: comment.position,
+      target: (comment.isAlone ? targets.get(comment.start) : undefined) ?? comment.start,
+    })),
   );
 }
 
@@ -70,6 +72,7 @@ function annotationsOf(manifest: Manifest): { rule: string; path: Path }[] {
 export class Ignores {
   readonly usedEntries = new Set<number>();
   private readonly comments = new Map<TextFile, Comment[]>();
+  private readonly byLine = new Map<TextFile, Map<number, Comment[]>>();
   private readonly usedComments = new Set<Comment>();
   private readonly usedAnnotations = new Set<string>();
 
@@ -79,9 +82,8 @@ export class Ignores {
     const { rule, position, field, subject } = violation;
     const line = lineStart(textOf(position.file), position.offset);
     // A finding about a whole file has no line of its own to put a comment on.
-    const comments = this.commentsIn(position.file).filter(
-      (comment) => comment.rule === rule.id && (comment.target === line || !position.length),
-    );
+    const near = position.length ? this.commentsByLine(position.file).get(line) : this.commentsIn(position.file);
+    const comments = (near ?? []).filter((comment) => comment.rule === rule.id);
     const manifests = [field, isFieldRef(subject.anchor) ? subject.anchor : undefined].flatMap((place) => place?.manifest ?? []);
     const annotated = manifests.filter((manifest) => annotationsOf(manifest).some((annotation) => annotation.rule === rule.id));
     const entries = [...(this.config.ignore ?? []).entries()].filter(([, entry]) => this.matches(entry, violation, manifests));
@@ -109,6 +111,10 @@ export class Ignores {
 
   private commentsIn(file: TextFile): Comment[] {
     return remember(this.comments, file, () => commentsIn(file));
+  }
+
+  private commentsByLine(file: TextFile): Map<number, Comment[]> {
+    return remember(this.byLine, file, () => groupBy(this.commentsIn(file), ({ target }) => target));
   }
 
   private matches({ rule, files, resource }: IgnoreEntry, violation: LocatedViolation, manifests: Manifest[]): boolean {

@@ -29,7 +29,13 @@ export interface FindingSource {
 }
 
 /** A finding at a position, with nothing rendered behind it. */
-export function findingAt(rule: RuleInfo, chart: string, position: Position, owner: Owner = 'chart'): Finding {
+export function findingAt(rule: RuleInfo, chart: string, position: Position): Finding {
+  const line = lineAround(textOf(position.file), position.offset).trim();
+  const fingerprint = digest(rule.id, path.posix.basename(position.file.name), line).slice(0, 32);
+  return { ...placedFinding(rule, chart, position, 'chart'), fingerprint };
+}
+
+function placedFinding(rule: RuleInfo, chart: string, position: Position, owner: Owner): Finding {
   const { line, column } = positionAt(textOf(position.file), position.offset);
   return {
     rule: rule.id,
@@ -50,11 +56,7 @@ export function findingAt(rule: RuleInfo, chart: string, position: Position, own
     valuesSets: [],
     ...NO_REPRODUCTION,
     fixable: false,
-    fingerprint: digest(
-      rule.id,
-      path.posix.basename(position.file.name),
-      lineAround(textOf(position.file), position.offset).trim(),
-    ).slice(0, 32),
+    fingerprint: '',
   };
 }
 
@@ -84,7 +86,7 @@ function toFinding({ label, clean, reproduce }: FindingSource, violations: Merge
     field ? [{ kind: field.manifest.kind, name: clean(field.manifest.name), field: clean(formatPath(field.path)) }] : [],
   );
   return {
-    ...findingAt(best.rule, label, best.position, ownerOf(violations, Boolean(reproduce))),
+    ...placedFinding(best.rule, label, best.position, ownerOf(violations, Boolean(reproduce))),
     ...reproduce?.(best),
     severity: best.severity,
     message: clean(best.message),

@@ -49,11 +49,14 @@ export class Alignment {
   around(path: Path): { start: number; end?: number } | undefined {
     const extent = this.extents.get(formatPath(path));
     if (!extent || !this.offsets.length) return undefined;
-    const before = this.offsets.slice(0, extent.first).findLast((offset) => offset !== undefined) ?? -1;
-    return {
-      start: this.startOf(path) ?? before + 1,
-      end: this.offsets.slice(extent.end).find((offset) => offset !== undefined),
-    };
+    return { start: this.startOf(path) ?? (this.paired(extent.first - 1, -1) ?? -1) + 1, end: this.paired(extent.end, 1) };
+  }
+
+  /** Where the sketch has the first word that it has at all, from this one on in a direction. */
+  private paired(from: number, step: 1 | -1): number | undefined {
+    let word = from;
+    while (word >= 0 && word < this.offsets.length && this.offsets[word] === undefined) word += step;
+    return this.offsets[word];
   }
 
   private gather(value: Json | undefined, path: Path, words: string[]): void {
