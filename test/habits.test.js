@@ -32,7 +32,7 @@ function everythingIn(folder) {
   return files.map(({ parentPath, name }) => `${name}\n${readFileSync(path.join(parentPath, name), 'latin1')}`).join('\n');
 }
 
-test('-f and --set-file go through a getter plugin', async () => {
+test('-f and --set-file go through a getter plugin, and what it decrypts is not shown', async () => {
   const workspace = chartWorkspace({ ...SOUND, 'templates/url.yaml': configMap('url: {{ .Values.url | quote }}') });
   const absent = await workspace.lint(['chart', '-f', 'vault://moved']);
   assert.is(absent.status, 2);
@@ -52,6 +52,7 @@ esac
   assert.is((await workspace.lint(['chart', ...MINE, '--set-file', 'clusterDomain=vault://domain'])).status, 0);
   const { stdout } = await workspace.lint(['chart', ...MINE, '-f', 'vault://moved', '-f', 'vault://token']);
   assert.match(stdout, 'vault://token:1');
+  assert.not.match(stdout, PASSWORD);
 });
 
 test('--set-file reads standard input, which only one flag can have', async () => {
