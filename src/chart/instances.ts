@@ -17,6 +17,8 @@ export interface Instance {
   values: JsonMap;
   conditions: Path[];
   tags: string[];
+  /** It is a copy of a chart that is published elsewhere, packed or not. */
+  isVendored: boolean;
   /** From `import-values`: where its parent takes values from it, and where they go. */
   imports: { from: Path; to: Path }[];
   children: Instance[];
@@ -47,6 +49,7 @@ export async function instantiate(
       ...(condition.startsWith('global.') ? [] : (parent?.prefix ?? [])),
       ...condition.split('.'),
     ]),
+    isVendored: Boolean(parent?.isVendored) || chart.origin === 'packaged' || /^(?!file:)./.test(asText(dependency.repository)),
     tags: asList(dependency.tags).map(asText),
     imports: asList(dependency['import-values']).map((entry) =>
       isMap(entry) ? { from: dotted(entry.child), to: dotted(entry.parent) } : { from: ['exports', ...dotted(entry)], to: [] },

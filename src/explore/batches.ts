@@ -1,4 +1,4 @@
-import { groupBy, uniqueBy } from '../base/collections.js';
+import { uniqueBy } from '../base/collections.js';
 import type { Guard, Predictor } from '../template/predict.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
 import type { Planner } from './planner.js';
@@ -22,6 +22,7 @@ export interface Batch {
 
 const MAX_WAYS = 24;
 const MAX_OPTIONS = 4;
+const MAX_OPTIONAL_BATCHES = 2;
 
 export const guardsOf = (options: Option[]): Guard[] => options.flatMap(({ guards }) => guards);
 
@@ -31,11 +32,14 @@ export const isMasked = ({ steady }: Option, predictor: Predictor): boolean => p
 export const givesContent = ({ changes }: Attempt): boolean =>
   assignmentsIn(changes).some(({ isMadeUp, isExample, isRemedy }) => (isMadeUp || isExample) && !isRemedy);
 
+/** Emptying a value or removing a section is how renders come to fail. */
+const isRisky = (change: Change): boolean => change.kind === 'value' && ['', 0, null].some((empty) => empty === change.value);
+
 /** A switch is the likeliest change to render, and an emptied value the least. */
 function costOf(change: Change): number {
   if (change.kind !== 'value' || change.isMadeUp) return 1.4;
   if (change.isExample) return 1.2;
-  return change.value === '' || change.value === 0 || change.value === null ? 1.8 : 1;
+  return isRisky(change) ? 1.8 : 1;
 }
 
 /** The ways to reach a target that need some change, those with the fewest first. */
@@ -43,10 +47,12 @@ export function optionsFor(planner: Planner, target: Target): Option[] {
   const unmet = (guards: Guard[]): number => guards.filter((guard) => planner.start.predictor.allows([guard]) === false).length;
   const ways = target.ways.toSorted((a, b) => unmet(a.guards) - unmet(b.guards)).slice(0, MAX_WAYS);
   const isUsable = (attempt: Attempt): boolean =>
-    attempt !== planner.start && !(target.takesOnlySwitches && givesContent(attempt));
+    attempt !== planner.start &&
+    !(target.takesOnlySwitches && givesContent(attempt)) &&
+    !(target.isOptional && attempt.changes.some(isRisky));
   const found: Pick<Option, 'guards' | 'attempt'>[] = [];
   for (const { guards } of ways) {
-    const attempts = planner.solve(planner.start, guards, 3);
+    const attempts = planner.solve(planner.start, guards, target.isOptional ? 1 : 3);
     // The way looks open, yet the target did not show: something on it could not be predicted.
     if (attempts[0] && !attempts[0].predictor.allows(guards)) attempts.push(...planner.solve(attempts[0], guards, 2, guards));
     found.push(...attempts.filter(isUsable).map((attempt) => ({ guards, attempt })));
@@ -65,7 +71,12 @@ export function optionsFor(planner: Planner, target: Target): Option[] {
  */
 export function packOptions(planner: Planner, options: Option[]): Batch[] {
   const complete = (batch: Batch): Batch | undefined => {
-    const attempt = planner.complete(batch.attempt, guardsOf(batch.options));
+    const guards = guardsOf(batch.options);
+    // The first choice of values may be one that the chart refuses, where another would do.
+    const mayChooseAnew =
+      batch.attempt === batch.options[0]?.attempt && !batch.options.some(({ target }) => target.takesOnlySwitches);
+    const attempt =
+      planner.complete(batch.attempt, guards) ?? (mayChooseAnew ? planner.complete(planner.start, guards) : undefined);
     return attempt && { ...batch, attempt };
   };
   const batches: Batch[] = [];
@@ -78,21 +89,7 @@ export function packOptions(planner: Planner, options: Option[]): Batch[] {
   return [...batches, ...group(planner, refused, (draft) => Boolean(complete(draft))).flatMap((draft) => complete(draft) ?? [])];
 }
 
-/**
- * The parts to try after a batch of `size` options has failed: first those whose template Helm's error names, apart from
- * the rest. Options that need the same changes stay together, as they fail together.
- */
-export function splitAfter(error: string, options: Option[], size: number): Option[][] {
-  const alike = [...groupBy(options, ({ attempt }) => JSON.stringify(attempt.changes)).values()];
-  if (alike.length < 2) return options.length < size ? [options] : [];
-  const isNamed = (some: Option[]): boolean =>
-    some.some(({ target }) => target.ways.some(({ entry }) => error.includes(entry.name)));
-  const named = alike.filter(isNamed);
-  const suspects = named.length && named.length < alike.length ? named : alike.slice(0, Math.ceil(alike.length / 2));
-  return [suspects.flat(), alike.filter((some) => !suspects.includes(some)).flat()];
-}
-
-/** Puts each option into the first batch that can take it. */
+/** Puts each option into the first batch that can take it. Those that are optional come last, and mostly ride along. */
 function group(planner: Planner, options: Option[], isAllowed: (draft: Batch) => boolean): Batch[] {
   const drafts: Batch[] = [];
   const join = (draft: Batch, option: Option): boolean => {
@@ -102,8 +99,10 @@ function group(planner: Planner, options: Option[], isAllowed: (draft: Batch) =>
     draft.options.push(option);
     return true;
   };
-  for (const option of options) {
+  const isOptional = ({ target }: Option): boolean => Boolean(target.isOptional);
+  for (const option of options.toSorted((a, b) => Number(isOptional(a)) - Number(isOptional(b)))) {
     if (drafts.some((draft) => join(draft, option))) continue;
+    if (isOptional(option) && drafts.length >= MAX_OPTIONAL_BATCHES) continue;
     const alone = { options: [option], attempt: option.attempt };
     if (isAllowed(alone)) drafts.push(alone);
   }

@@ -1,9 +1,11 @@
-import { formatPath } from '../base/json.js';
+import { lazy } from '../base/collections.js';
+import { formatPath, getIn } from '../base/json.js';
 import { positionAt, unique } from '../base/text.js';
 import type { Program } from '../chart/program.js';
-import { callsIn, eachExpr, keysIn, type Expr } from '../template/expression.js';
-import { isNil } from '../template/functions.js';
+import { callsIn, eachExpr, isTruthy, keysIn, type Expr } from '../template/expression.js';
+import { isNil, type Known } from '../template/functions.js';
 import type { Predictor } from '../template/predict.js';
+import { sketch } from '../template/sketch.js';
 import type { ValueKey } from '../template/value-key.js';
 import { failConditionsOf } from './fail-conditions.js';
 
@@ -14,23 +16,47 @@ const TRIPPED =
 
 const outputsOf = ({ entries }: Program): Expr[] => [...entries.values()].map(({ output }) => output);
 
-/** The absent values that a failed render may have tripped over: those that Helm's error names, or that its line reads. */
-export function blamedKeys(program: Program, error: string, predictor: Predictor): ValueKey[] {
-  if (!TRIPPED.test(error)) return [];
+/** The empty values that a failed render may have tripped over: those that Helm's error names, or that its line or file prints. */
+export function blamedKeys(program: Program, error: string, predictor: Predictor, base: Predictor): ValueKey[] {
+  const broken = /YAML parse error on (\S+): /.exec(error)?.[1];
+  if (broken) return newlyBlank(program, broken, predictor, base).slice(0, 2 * MAX_BLAMED);
+  if (!/\bat <.*?>:/.test(error)) return [];
   const isAbsent = (key: ValueKey): boolean => isNil(predictor.resolve(key).value);
-  const named = keysNamedIn(program, error, isAbsent);
-  if (named.length) return named.slice(0, MAX_BLAMED);
-  const read = unique(keysIn(...printedAt(program, error)).filter(isAbsent));
-  const untested = read.filter(({ uses }) => !uses.has('tested'));
-  return (untested.length ? untested : read).slice(0, MAX_BLAMED);
+  const isEmpty = (key: ValueKey): boolean => isBlank(predictor.resolve(key).value);
+  const read = lazy(() => unique(keysIn(...printedAt(program, error))));
+  const likeliestFirst = [
+    () => keysNamedIn(program, error, isAbsent),
+    () => read().filter((key) => isAbsent(key) && !key.uses.has('tested')),
+    () => keysNamedIn(program, error, isEmpty),
+    () => read().filter(isEmpty),
+  ];
+  for (const suspects of likeliestFirst) {
+    const keys = suspects();
+    if (keys.length) return keys.slice(0, MAX_BLAMED);
+  }
+  return [];
 }
 
-function keysNamedIn(program: Program, error: string, isAbsent: (key: ValueKey) => boolean): ValueKey[] {
+const isBlank = (value: Known): boolean => value !== false && value !== 0 && !isTruthy(value);
+
+/** The values that a template prints as nothing, and did not print in the base. `image: {{ .name }}:{{ .tag }}` is no YAML then. */
+function newlyBlank({ entries, keys }: Program, name: string, predictor: Predictor, base: Predictor): ValueKey[] {
+  const output = entries.get(name)?.output;
+  const blankUnder = (world: Predictor): ValueKey[] =>
+    (output ? sketch(output, world) : []).flatMap(({ key }) => {
+      const value = key && getIn(world.world.values, key);
+      return key && (isNil(value) || value === '') ? [keys.at(key)] : [];
+    });
+  const before = new Set(blankUnder(base));
+  return unique(blankUnder(predictor)).filter((key) => !before.has(key));
+}
+
+function keysNamedIn(program: Program, error: string, isSuspect: (key: ValueKey) => boolean): ValueKey[] {
   const code = [...error.matchAll(/ at <(.*?)>:/g)].at(-1)?.[1] ?? '';
   const chains = (code.match(/(?:\.\w+)+/g) ?? []).map((chain) => chain.replace(/^.*\.Values\./, '.'));
   const chainOf = ({ path }: ValueKey): string => `.${formatPath(path)}`;
   const keys = chains.length ? keysIn(...outputsOf(program)) : [];
-  const named = keys.filter((key) => chains.some((chain) => chainOf(key).endsWith(chain)) && isAbsent(key));
+  const named = keys.filter((key) => chains.some((chain) => chainOf(key).endsWith(chain)) && isSuspect(key));
   const exact = named.filter((key) => chains.includes(chainOf(key)));
   return exact.length ? exact : named;
 }

@@ -54,5 +54,5 @@ export function egressTargets(entry: Entry, masks: Masks): Target[] {
     const written = /egress:|Egress|- \{\}|(?:ports?|to):/.exec(egressPartOf(expr) || (constantText(expr) ?? ''))?.[0];
     return { what: 'egress rule', written, words: written };
   });
-  return targets.map((target) => ({ ...target, takesOnlySwitches: true, steady: masks.ofEgress() }));
+  return targets.map((target) => ({ ...target, takesOnlySwitches: true, ...masks.ofEgress(entry) }));
 }

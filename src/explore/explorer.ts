@@ -8,21 +8,15 @@ import { keysIn } from '../template/expression.js';
 import type { Guard } from '../template/predict.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
 import { exploredSet, type ValuesSet } from '../values/values-set.js';
-import { givesContent, guardsOf, isMasked, optionsFor, packOptions, splitAfter, type Batch, type Option } from './batches.js';
-import { obstacleIn, type Gap, type Reason } from './gaps.js';
+import { obstacleTo, type Gap } from './gaps.js';
 import { Planner } from './planner.js';
+import { MAX_REMEDIES, Pursuit } from './pursuit.js';
 import type { RenderLog } from './render-log.js';
 import { Sightings } from './sightings.js';
 import type { Target } from './target.js';
 import { findTargets } from './targets.js';
 
-const MAX_REMEDIES = 6;
-const MAX_ROUNDS = 3;
 const MAX_BASES = 3;
-
-interface Trial extends Batch {
-  remedies: number;
-}
 
 /** The set that shows a finding, and what in it matters. */
 export interface Reproducer {
@@ -40,9 +34,6 @@ export interface Reproducer {
 export class Explorer {
   boundHit = false;
   private readonly planners = new Map<ValuesSet, Planner>();
-  /** The targets that Helm failed to render on their own, and those that the budget left untried. */
-  private readonly failed = new Set<Target>();
-  private readonly untried = new Set<Target>();
 
   constructor(
     private readonly analysis: ChartAnalysis,
@@ -78,16 +69,22 @@ export class Explorer {
     if (!first) return [];
     const targets = findTargets(this.analysis, this.log, rules);
     const sightings = new Sightings(this.log, targets);
-    const planner = this.plannerFor(first);
-    await this.explore(planner, targets, sightings);
+    const workshop = { program: this.analysis.program, log: this.log, sightings, render: (sets: ValuesSet[]) => this.wave(sets) };
+    const pursuit = new Pursuit(workshop, this.plannerFor(first));
+    await pursuit.run(targets);
+    const missed = (): Target[] => targets.filter((target) => !target.isOptional && !sightings.isShown(target));
     for (const base of others) {
       // Another base may hold what a feature needs to render. Short of that, it is worth its renders only to prove a literal.
-      const open = targets.filter((target) => (target.literal || this.failed.has(target)) && !sightings.isShown(target));
-      await this.explore(this.plannerFor(base), open, sightings);
+      const open = missed().filter((target) => target.literal || pursuit.failed.has(target));
+      await new Pursuit(workshop, this.plannerFor(base)).run(open);
     }
-    return targets.flatMap((target) => {
-      const reason = sightings.isShown(target) ? undefined : this.reasonFor(target, planner, sightings);
-      return reason ? [{ target, reason }] : [];
+    if (this.experiment.stops.length) return [];
+    return missed().flatMap((target): Gap | [] => {
+      const obstacle = obstacleTo(target, this.plannerFor(first));
+      if (!obstacle) return [];
+      if (pursuit.untried.has(target)) return { target, reason: 'bound' };
+      if (sightings.isShownUnforeseen(target)) return [];
+      return { target, reason: pursuit.failed.has(target) ? 'failure' : obstacle };
     });
   }
 
@@ -141,58 +138,6 @@ export class Explorer {
 
   plannerFor(base: ValuesSet): Planner {
     return remember(this.planners, base, () => new Planner(this.analysis, base, true));
-  }
-
-  /** Each round tries the next option of every target that is still open. */
-  private async explore(planner: Planner, targets: Target[], sightings: Sightings): Promise<void> {
-    const known = new Map<Target, Option[]>();
-    const optionsOf = (target: Target): Option[] => remember(known, target, () => optionsFor(planner, target));
-    const isOpen = (target: Target): boolean => !sightings.isShown(target);
-    const isShownOnlyMasked = (target: Target): boolean => {
-      const showings = target.steady ? this.log.outcomes.filter((outcome) => sightings.shows(outcome, target)) : [];
-      const [alone] = showings.length && showings[0] !== this.log.outcomes[0] ? optionsOf(target) : [];
-      return Boolean(alone && showings.every(({ render }) => isMasked(alone, render.sourceMap.predictor)));
-    };
-    let open = targets.filter((target) => isOpen(target) || isShownOnlyMasked(target));
-    for (let round = 0; round < MAX_ROUNDS && open.length; round++) {
-      const options = open.flatMap((target) => optionsOf(target)[round] ?? []);
-      await this.tryOptions(planner, options, isOpen);
-      open = open.filter(isOpen);
-    }
-  }
-
-  /** A batch that fails gets what Helm's error asks for, or else is split. */
-  private async tryOptions(planner: Planner, options: Option[], isOpen: (target: Target) => boolean): Promise<void> {
-    const pack = (some: Option[]): Trial[] => packOptions(planner, some).map((batch) => ({ ...batch, remedies: 0 }));
-    const setOf = ({ attempt }: Trial): ValuesSet => exploredSet(planner.base, attempt.changes);
-    const followUp = (trial: Trial, error: string): Trial[] => {
-      const open = trial.options.filter(({ target }) => isOpen(target));
-      if (!open.length) return [];
-      const attempt = trial.remedies < MAX_REMEDIES && planner.remedy(trial.attempt, guardsOf(trial.options), error);
-      if (attempt) return [{ ...trial, attempt, remedies: trial.remedies + 1 }];
-      const parts = splitAfter(error, open, trial.options.length).flatMap(pack);
-      if (!parts.length) for (const { target } of open) this.failed.add(target);
-      return parts;
-    };
-    for (let trials = pack(options); trials.length;) {
-      await this.wave(trials.map(setOf));
-      trials = trials.flatMap((trial) => {
-        const tried = this.log.triedAs(setOf(trial));
-        if (!tried) for (const { target } of trial.options) this.untried.add(target);
-        return tried?.error === undefined || this.experiment.stops.length ? [] : followUp(trial, tried.error);
-      });
-    }
-  }
-
-  /** Undefined where nothing can reach the target, or only content that the user would write. */
-  private reasonFor(target: Target, planner: Planner, sightings: Sightings): Reason | undefined {
-    if (this.experiment.stops.length) return undefined;
-    if (this.untried.has(target)) return 'bound';
-    const possible = target.ways.map(({ guards }) => guards).filter((guards) => !planner.rulesOut(guards));
-    const needsContent = (guards: Guard[]): boolean => planner.solve(planner.start, guards).some(givesContent);
-    const [way] = target.takesOnlySwitches ? possible.filter((guards) => !needsContent(guards)) : possible;
-    if (!way || sightings.isShownUnforeseen(target)) return undefined;
-    return this.failed.has(target) ? 'failure' : obstacleIn(way, planner.start.predictor);
   }
 
   /** Renders side by side and records in order, so that the result does not depend on timing. */

@@ -1,12 +1,13 @@
-import { uniqueBy } from '../base/collections.js';
+import { remember, uniqueBy } from '../base/collections.js';
 import type { Position } from '../base/text-file.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import type { SubjectOf } from '../facts/subject.js';
 import type { TargetFacts } from '../facts/types.js';
 import { originOfValue } from '../sourcemap/value-positions.js';
-import { callsIn } from '../template/expression.js';
+import { callsIn, keysIn, type Expr } from '../template/expression.js';
 import type { Guard, Predictor } from '../template/predict.js';
-import { readsRelease } from './planner.js';
+import { givesContent } from './batches.js';
+import { readsRelease, type Planner } from './planner.js';
 import type { Target } from './target.js';
 
 export type Reason = NonNullable<TargetFacts['reason']>;
@@ -17,11 +18,19 @@ export interface Gap {
   reason: Reason;
 }
 
-/** Why the guards could not be met, where no render was at fault. */
-export function obstacleIn(guards: Guard[], predictor: Predictor): Reason {
+/** What stands between the values and a target. Undefined where nothing can reach it, or only what the user would write. */
+export function obstacleTo({ ways, takesOnlySwitches }: Target, planner: Planner): Reason | undefined {
+  const needsContent = (guards: Guard[]): boolean => planner.solve(planner.start, guards).some(givesContent);
+  const way = ways.find(({ guards }) => !planner.rulesOut(guards) && !(takesOnlySwitches && needsContent(guards)));
+  return way && obstacleIn(way.guards, planner.start.predictor);
+}
+
+function obstacleIn(guards: Guard[], predictor: Predictor): Reason {
   const unmet = guards.filter((guard) => predictor.allows([guard]) !== true).map(({ test }) => test);
   if (callsIn(...unmet).has('lookup')) return 'lookup';
-  return unmet.some((test) => readsRelease(test) && predictor.truth(test) !== undefined) ? 'release' : 'condition';
+  return unmet.some((test) => readsRelease(test) && !keysIn(test).length && predictor.truth(test) !== undefined)
+    ? 'release'
+    : 'condition';
 }
 
 function positionOf({ origin, ways }: Target, { analysis, set, sourceMap }: RenderedChart): Position | undefined {
@@ -33,16 +42,32 @@ function positionOf({ origin, ways }: Target, { analysis, set, sourceMap }: Rend
   return written ?? (ways[0] && { file: ways[0].entry.file, offset: 0, length: 0 });
 }
 
-/** Targets behind the very same conditions are one gap, at the first of them. A literal has a finding of its own. */
+/**
+ * Leaves out what another gap already says: a whole pod behind the same conditions as one of its fields, a second
+ * target of one kind behind them, and one without a sign whose template has a gap anyway.
+ */
+function distinctGaps(gaps: Gap[]): Gap[] {
+  const numbers = new Map<Expr, number>();
+  const conditionsOf = ({ ways }: Target): string =>
+    ways
+      .map(({ entry, guards }) => [
+        entry.name,
+        ...guards.map(({ test, holds }) => `${holds}${remember(numbers, test, () => numbers.size)}`),
+      ])
+      .join();
+  const firstBy = (keyOf: (target: Target) => unknown): Set<Gap> => new Set(uniqueBy(gaps, ({ target }) => keyOf(target)));
+  const inTemplate = firstBy(({ ways }) => ways[0]?.entry);
+  const behindConditions = firstBy((target) => `${conditionsOf(target)} ${Boolean(target.literal)}`);
+  const ofItsKind = firstBy((target) => `${conditionsOf(target)} ${target.origin?.what}`);
+  return gaps.filter((gap) => {
+    if (gap.target.isWhole) return behindConditions.has(gap);
+    return gap.target.sign ? ofItsKind.has(gap) : inTemplate.has(gap);
+  });
+}
+
+/** A literal is left out, as it has a finding of its own. */
 export function gapSubjects(gaps: Gap[], render: RenderedChart): SubjectOf<'target'>[] {
-  const numbers = new Map<unknown, number>();
-  const numberOf = (thing: unknown): number => numbers.get(thing) ?? numbers.set(thing, numbers.size).size - 1;
-  const conditionsOf = ({ target: { ways } }: Gap): string =>
-    ways.map(({ entry, guards }) => [entry.name, ...guards.map(({ test, holds }) => `${holds}${numberOf(test)}`)]).join();
-  const firstInTemplate = new Set(uniqueBy(gaps, ({ target }) => target.ways[0]?.entry));
-  // A target without a sign is a guess at what some text is, and one word about its template is enough.
-  const distinct = uniqueBy(gaps, conditionsOf).filter((gap) => gap.target.sign || firstInTemplate.has(gap));
-  const subjects = distinct.flatMap(({ target, reason }): SubjectOf<'target'>[] => {
+  const subjects = distinctGaps(gaps).flatMap(({ target, reason }): SubjectOf<'target'>[] => {
     const anchor = positionOf(target, render);
     return anchor ? [{ kind: 'target', anchor, facts: { what: target.origin?.what, reason } }] : [];
   });

@@ -1,12 +1,14 @@
 import { remember } from '../base/collections.js';
+import { asMap, getIn } from '../base/json.js';
 import type { Entry } from '../chart/program.js';
+import type { Manifest } from '../resources/manifest.js';
+import { matchesSelector, type Pod } from '../resources/pod-specs.js';
+import type { Resources } from '../resources/resources.js';
 import { constantText, type Expr } from '../template/expression.js';
 import { allOf, type Guard, type Predictor } from '../template/predict.js';
 import { RouteFinder } from '../template/routes.js';
-import type { Target } from './target.js';
+import type { Steady, Target } from './target.js';
 import { hostNetworkSwitch } from './text-patterns.js';
-
-type Steady = NonNullable<Target['steady']>;
 
 const DNS_SETTING = /\bdns(?:Policy|Config)\b/;
 const HOST_NETWORK = /\bhostNetwork\b/;
@@ -41,11 +43,18 @@ export class Masks {
   }
 
   /** Policies add up, and bind only pods that are there and off the host's network. */
-  ofEgress(): Steady {
-    return (alone) => [
-      ...off(asIs(alone, [...this.conditions(MAY_ALLOW_DNS), ...this.conditions(HOST_NETWORK)])),
-      ...on(asIs(alone, this.conditions(POD_SPEC))),
-    ];
+  ofEgress(entry: Entry): Pick<Target, 'steady' | 'steadyIf'> {
+    return {
+      steady: (alone) => off(asIs(alone, this.conditions(MAY_ALLOW_DNS, [entry]))),
+      steadyIf: {
+        showsIn: ({ resources }) =>
+          resources.ofKind('NetworkPolicy').some((policy) => policy.source === entry.name && !bindsAlone(resources, policy)),
+        steady: (alone) => [
+          ...off(asIs(alone, [...this.conditions(MAY_ALLOW_DNS), ...this.conditions(HOST_NETWORK)])),
+          ...on(asIs(alone, this.conditions(POD_SPEC))),
+        ],
+      },
+    };
   }
 
   /** One that brings no headless Service along must not get one from another switch. */
@@ -77,6 +86,18 @@ export class Masks {
       ),
     );
   }
+}
+
+/** Whether some pod's egress is up to this policy's template and no other. */
+function bindsAlone(resources: Resources, policy: Manifest): boolean {
+  const selects = ({ body }: Manifest, { labels }: Pod): boolean =>
+    matchesSelector(asMap(getIn(body, ['spec', 'podSelector'])), labels);
+  const others = resources
+    .ofKind('NetworkPolicy')
+    .filter(({ source, body }) => source !== policy.source && getIn(body, ['spec', 'egress']));
+  return resources.pods.some(
+    (pod) => pod.spec.hostNetwork !== true && selects(policy, pod) && !others.some((other) => selects(other, pod)),
+  );
 }
 
 function asIs(predictor: Predictor, tests: Expr[]): Guard[] {

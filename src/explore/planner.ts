@@ -80,7 +80,9 @@ export class Planner {
     const avoided = named.slice(0, 3).map(({ guard }) => guard);
     const [steered] = avoided.length ? this.solver.solve(attempt, [...guards, ...avoided], 1, avoided) : [];
     const mended =
-      steered && steered !== attempt ? steered : this.fill(attempt, blamedKeys(this.analysis.program, error, attempt.predictor));
+      steered && steered !== attempt
+        ? steered
+        : this.fill(attempt, blamedKeys(this.analysis.program, error, attempt.predictor, this.start.predictor));
     const changes = mended.changes.map((change) => (attempt.changes.includes(change) ? change : { ...change, isRemedy: true }));
     return mended === attempt ? undefined : this.complete({ ...mended, changes }, guards);
   }

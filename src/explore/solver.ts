@@ -50,6 +50,8 @@ export function extend({ changes, predictor }: Attempt, change: Change): Attempt
 /** Searches for changes under which guards hold. A key is changed at most once, so the search ends. */
 export class Solver {
   private steps = 0;
+  /** The guards on which this search has got stuck. They go first, so that a doomed choice is dropped at once. */
+  private deadEnds: Guard[] = [];
   /** The guards of this search that read one key and nothing else. */
   private guardsOn: () => Map<ValueKey | undefined, Guard[]> = () => new Map();
 
@@ -63,6 +65,7 @@ export class Solver {
     this.guardsOn = lazy(() => groupBy(guards, ({ test }) => onlyKeyOf(test)));
     const search = (ordered: readonly Guard[]): Attempt[] => {
       this.steps = 0;
+      this.deadEnds = [];
       const solutions: Attempt[] = [];
       for (const solution of this.repair(from, ordered, firm)) if (solutions.push(solution) >= count) break;
       return solutions;
@@ -73,18 +76,20 @@ export class Solver {
   }
 
   private *repair(attempt: Attempt, guards: readonly Guard[], firm: readonly Guard[]): Generator<Attempt> {
-    const broken = guards.find(({ test, holds }) => attempt.predictor.truth(test) === !holds);
+    const isBroken = ({ test, holds }: Guard): boolean => attempt.predictor.truth(test) === !holds;
+    const broken = this.deadEnds.find(isBroken) ?? guards.find(isBroken);
     const doubted = broken ?? firm.find(({ test }) => attempt.predictor.truth(test) === undefined);
-    if (!doubted) {
-      yield attempt;
-      return;
-    }
-    const stillFirm = broken ? firm : firm.filter((guard) => guard !== doubted);
+    if (!doubted) return yield attempt;
     if (attempt.changes.length >= MAX_CHANGES) return;
+    const stillFirm = broken ? firm : firm.filter((guard) => guard !== doubted);
+    let isMendable = false;
     for (const next of this.meet(doubted.test, truthGoal(doubted.holds), attempt, 0)) {
-      if (next !== attempt) yield* this.repair(next, guards, stillFirm);
+      if (next === attempt) continue;
+      isMendable = true;
+      yield* this.repair(next, guards, stillFirm);
     }
     if (!broken) yield* this.repair(attempt, guards, stillFirm);
+    else if (!isMendable && !this.deadEnds.includes(broken)) this.deadEnds.push(broken);
   }
 
   private *meet(expr: Expr, goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
@@ -125,12 +130,15 @@ export class Solver {
     const fitting = this.freedom.inventor.candidates(key, path, current, goal.hints).filter(({ value }) => goal.accepts(value));
     const tried: Candidate[] = [];
     for (const candidate of fitting) {
-      if (tried.some(({ value, isMadeUp }) => value === candidate.value || (isMadeUp && candidate.isMadeUp))) continue;
+      // The texts that a key is compared with may all be ones that the chart refuses, so a made-up one keeps its turn.
+      const alike = tried.filter(({ isMadeUp }) => isMadeUp === candidate.isMadeUp);
+      if (alike.length >= (candidate.isMadeUp ? 1 : MAX_CANDIDATES) || tried.some(({ value }) => value === candidate.value))
+        continue;
       const next = extend(attempt, { kind: 'value', path, ...candidate });
       // The key will not change again, so a guard that reads only this key is settled.
       if (next.predictor.allows(this.guardsOn().get(key) ?? []) === false) continue;
+      tried.push(candidate);
       yield next;
-      if (tried.push(candidate) >= MAX_CANDIDATES) return;
     }
   }
 
@@ -171,18 +179,18 @@ export class Solver {
     for (const next of this.meet(part, BLANK, attempt, depth)) yield* this.blankAll(parts.slice(index + 1), next, depth + 1);
   }
 
-  private *steerCall({ name, args }: ExprOf<'call'>, goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
-    const [first, second] = args;
+  private *steerCall(expr: ExprOf<'call'>, goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
+    const { name, args } = expr;
+    const [first] = args;
     if (!first || name === 'discard' || name === 'fail' || name === 'lookup') return;
     if (name === 'not') {
       for (const result of [true, false]) if (goal.accepts(result)) yield* this.meet(first, truthGoal(!result), attempt, depth);
     } else if (name === 'hasApi') {
       const api = attempt.predictor.value(first);
       if (typeof api === 'string' && goal.accepts(true)) yield extend(attempt, { kind: 'api-versions', text: api });
-    } else if (name === 'get' && second) {
-      const step = attempt.predictor.value(second);
-      const field = typeof step === 'string' ? fieldOf(first, step) : undefined;
-      if (field && !argsOf(field, 'get')) yield* this.meet(field, goal, attempt, depth);
+    } else if (name === 'get') {
+      const field = asPicked(expr, attempt.predictor);
+      if (!argsOf(field, 'get')) yield* this.meet(field, goal, attempt, depth);
       yield* this.invert(name, args, goal, attempt, depth);
     } else if (functionNamed(name).evaluate) {
       yield* this.invert(name, args, goal, attempt, depth);
@@ -207,6 +215,13 @@ export class Solver {
       for (const next of this.meet(arg, { accepts, hints }, attempt, depth)) if (next !== attempt) yield next;
     }
   }
+}
+
+/** A field that is picked by computed keys, with each key as it is now. */
+function asPicked(expr: Expr, predictor: Predictor): Expr {
+  const [from, key] = argsOf(expr, 'get') ?? [];
+  const step = key && predictor.value(key);
+  return from && typeof step === 'string' ? fieldOf(asPicked(from, predictor), step) : expr;
 }
 
 const MAX_SMALL_GUARD = 24;

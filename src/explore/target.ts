@@ -4,6 +4,7 @@ import { positionAt } from '../base/text.js';
 import type { Literal } from '../chart/markers.js';
 import type { Entry } from '../chart/program.js';
 import type { Way } from '../domain/literal-routes.js';
+import type { RenderedChart } from '../domain/rendered-chart.js';
 import { constantText, type Expr, type Site } from '../template/expression.js';
 import { miscountedFormat } from '../template/miscounted.js';
 import type { Guard, Predictor } from '../template/predict.js';
@@ -19,11 +20,19 @@ export interface Target {
   sign?: Sign;
   /** Where to say that it was not explored. */
   origin?: { what: string } & ({ site: Site; offset: number } | { key: Path });
+  /** It is a whole pod spec or resource, and no one field. */
+  isWhole?: boolean;
   /** Made-up values would stand for the user's own here, and could hide the fault. */
   takesOnlySwitches?: boolean;
   /** Given a render of this target alone, what other targets' values must leave as it is, lest they mask its fault. */
-  steady?: (alone: Predictor) => Guard[];
+  steady?: Steady;
+  /** More of the same that seldom matters. It is asked for only after a shared render has shown a reason. */
+  steadyIf?: { showsIn: (render: RenderedChart) => boolean; steady: Steady };
+  /** It is only a guess that a rule would care, so it gets one try, in a render that others need if it can, and no note. */
+  isOptional?: boolean;
 }
+
+export type Steady = (alone: Predictor) => Guard[];
 
 export interface Sign {
   /** Such as `hostNetwork: true`. */

@@ -26,10 +26,17 @@ export function findTargets(analysis: ChartAnalysis, log: RenderLog, rules: Rule
     ...(explores(rules, 'literals') ? literalTargets(analysis, log) : []),
     ...textTargets({ program, world, masks, hasPolicies: policies.length > 0 }, entries, rules),
     ...policies,
-    ...(explores(rules, 'certificates') ? certificateTargets(entries) : []),
+    ...(explores(rules, 'certificates') ? certificateTargets(entries.filter(({ instance }) => !instance.isVendored)) : []),
     ...(explores(rules, 'domain-values') ? domainValueTargets(analysis) : []),
-    ...(explores(rules, 'installations') ? referenceTargets(program, log.renders[0]) : []),
+    ...(explores(rules, 'installations') ? referenceTargets(program, log.renders[0]).map(weighed) : []),
   ];
+}
+
+/** Text is surely a host where it says `.svc`. One in a dependency is its author's to answer for. */
+function weighed(host: Target): Target {
+  const { origin, ways } = host;
+  const written = origin && 'site' in origin ? origin.site.source.text.slice(origin.site.start, origin.site.end) : '';
+  return { ...host, isOptional: !written.includes('.svc') || ways[0]?.entry.instance.isVendored };
 }
 
 /** A subchart's own key, to see whether it keeps the default; and a key that nothing declares, to see whether a name is cut short. */

@@ -59,6 +59,8 @@ export function textTargets(context: SearchContext, entries: Entry[], rules: Rul
 
 const withMasks = (targets: Target[], steady: Target['steady']): Target[] => targets.map((target) => ({ ...target, steady }));
 
+const asWhole = (targets: Target[]): Target[] => targets.map((target) => ({ ...target, isWhole: true }));
+
 /** The match, up to the end of its last word. */
 function wordsOf(pattern: RegExp, text = ''): string {
   const match = pattern.exec(text);
@@ -92,6 +94,9 @@ function holdsNoPod(entry: Entry): boolean {
   const isData = kinds.every((kind) => /^(?:ConfigMap|Secret|CustomResourceDefinition|(?:Cluster)?Policy)$/.test(kind));
   return isData || !/^\s+(?:pod)?(?:template|podSpec):/im.test(textOf(entry.file));
 }
+
+/** A dependency's pods are its author's to explore, short of a DNS setting in them. */
+const holdsNoOwnPod = (entry: Entry): boolean => entry.instance.isVendored || holdsNoPod(entry);
 
 function hostNetworkSearch({ masks }: SearchContext): Search {
   const describe = (expr: Expr): Description => ({
@@ -177,7 +182,7 @@ function podSearch({ masks, hasPolicies }: SearchContext): Search {
   const kinds = anyOf(WORKLOAD_KINDS.map(kindLine));
   return {
     pattern: anyOf([containers.source, kinds.source]),
-    skips: holdsNoPod,
+    skips: holdsNoOwnPod,
     targetsOf: (entry, routes) => {
       // A spec that is built as a dict, or lies in the values, has no line of its own.
       const written = routes.filter(({ target }) => containers.test(constantText(target) ?? ''));
@@ -186,7 +191,7 @@ function podSearch({ masks, hasPolicies }: SearchContext): Search {
         written.length ? written : routes,
         describeMatch(written.length ? containers : kinds, 'pod spec'),
       );
-      return withMasks(targets, masks.ofPod(entry, hasPolicies));
+      return asWhole(withMasks(targets, masks.ofPod(entry, hasPolicies)));
     },
   };
 }
@@ -196,7 +201,7 @@ function statefulSetSearch({ masks, world }: SearchContext): Search {
   const steady = masks.ofStatefulSet(new Predictor(world));
   return {
     pattern,
-    skips: holdsNoPod,
-    targetsOf: (entry, routes) => withMasks(toTargets(entry, routes, describeMatch(pattern, 'StatefulSet')), steady),
+    skips: holdsNoOwnPod,
+    targetsOf: (entry, routes) => asWhole(withMasks(toTargets(entry, routes, describeMatch(pattern, 'StatefulSet')), steady)),
   };
 }

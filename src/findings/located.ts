@@ -79,7 +79,7 @@ function restsOnMadeUpValues({ set, sourceMap }: RenderedChart, field: FieldRef,
   const isHost = subject.kind === 'host';
   const madeUp = assignmentsIn(set.changes).filter(({ isMadeUp, isExample }) => isMadeUp || (isHost && isExample));
   const isMadeUp = (key: Path): boolean => madeUp.some(({ path }) => startsWith(key, path));
-  const isLeftEmpty = (key: Path): boolean => isHost && !getIn(set.world.values, key);
+  const isLeftEmpty = (key: Path): boolean => (isHost || subject.kind === 'declared-names') && !getIn(set.world.values, key);
   const { strokes, guards } = sourceMap.locate(field);
   if (strokes.some(({ key }) => key && (isMadeUp(key) || isLeftEmpty(key)))) return true;
   if (!madeUp.length || isHost) return false;

@@ -1,0 +1,145 @@
+import { isDeepStrictEqual } from 'node:util';
+import { groupBy, remember } from '../base/collections.js';
+import { formatPath } from '../base/json.js';
+import type { Program } from '../chart/program.js';
+import { keysIn } from '../template/expression.js';
+import { assignmentsIn, type Change } from '../values/changes.js';
+import { exploredSet, type ValuesSet } from '../values/values-set.js';
+import { guardsOf, isMasked, optionsFor, packOptions, type Batch, type Option } from './batches.js';
+import type { Planner } from './planner.js';
+import type { RenderLog } from './render-log.js';
+import type { Sightings } from './sightings.js';
+import type { Target } from './target.js';
+
+export const MAX_REMEDIES = 6;
+const MAX_ROUNDS = 3;
+
+interface Trial extends Batch {
+  remedies: number;
+  /** Options that need all of its changes and more, and wait to see whether those render. */
+  waiting: Option[];
+}
+
+export interface Workshop {
+  program: Program;
+  log: RenderLog;
+  sightings: Sightings;
+  /** Renders the sets into the log, as far as the budget allows. */
+  render: (sets: ValuesSet[]) => Promise<unknown>;
+}
+
+const includesAll = (changes: Change[], others: Change[]): boolean =>
+  others.every((other) => changes.some((change) => isDeepStrictEqual(change, other)));
+
+/** Goes after targets over one supplied set. Each round tries the next option of every target that has not shown. */
+export class Pursuit {
+  /** The targets that Helm failed to render, and those that the budget left untried. */
+  readonly failed = new Set<Target>();
+  readonly untried = new Set<Target>();
+  private readonly options = new Map<Target, Option[]>();
+  /** Changes that failed on their own. No option that has them all is tried. */
+  private readonly doomed: Change[][] = [];
+
+  constructor(
+    private readonly workshop: Workshop,
+    private readonly planner: Planner,
+  ) {}
+
+  async run(targets: Target[]): Promise<void> {
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const open = targets.filter((target) => !(round && target.isOptional) && this.isOpen(target));
+      await this.tryOptions(open.flatMap((target) => this.optionsOf(target)[round] ?? []));
+    }
+    await this.tryOptions(targets.flatMap((target) => this.unmasking(target) ?? []));
+  }
+
+  private isOpen(target: Target): boolean {
+    return !this.workshop.sightings.isShown(target);
+  }
+
+  private optionsOf(target: Target): Option[] {
+    return remember(this.options, target, () => optionsFor(this.planner, target));
+  }
+
+  /** For a target that has shown only beside values that may mask its fault: the option that shows it without them. */
+  private unmasking(target: Target): Option | undefined {
+    const { log, sightings } = this.workshop;
+    const showings = target.steady ? log.outcomes.filter((outcome) => sightings.shows(outcome, target)) : [];
+    const [first] = showings.length && showings[0] !== log.outcomes[0] ? this.optionsOf(target) : [];
+    if (!first) return undefined;
+    const { steadyIf } = target;
+    const strict = steadyIf ? { ...first, steady: [...first.steady, ...steadyIf.steady(first.attempt.predictor)] } : first;
+    const isAlwaysMasked = showings.every(({ render }) =>
+      isMasked(steadyIf?.showsIn(render) ? strict : first, render.sourceMap.predictor),
+    );
+    return isAlwaysMasked ? strict : undefined;
+  }
+
+  private async tryOptions(options: Option[]): Promise<void> {
+    const setOf = ({ attempt }: Trial): ValuesSet => exploredSet(this.planner.base, attempt.changes);
+    for (let trials = this.pack(options); trials.length;) {
+      await this.workshop.render(trials.map(setOf));
+      const next: Trial[] = [];
+      const released: Option[] = [];
+      for (const trial of trials) {
+        const tried = this.workshop.log.triedAs(setOf(trial));
+        const retries = tried?.error === undefined ? [] : this.afterFailure(trial, tried.error);
+        if (!tried) for (const { target } of [...trial.options, ...trial.waiting]) this.untried.add(target);
+        else if (!retries.length) released.push(...trial.waiting.filter(({ target }) => this.isOpen(target)));
+        next.push(...retries);
+      }
+      trials = [...next, ...this.pack(released)];
+    }
+  }
+
+  private pack(options: Option[]): Trial[] {
+    const hopeful = options.filter(({ target, attempt }) => {
+      const isDoomed = this.doomed.some((changes) => includesAll(attempt.changes, changes));
+      if (isDoomed) this.failed.add(target);
+      return !isDoomed;
+    });
+    return packOptions(this.planner, hopeful).map((batch) => ({ ...batch, remedies: 0, waiting: [] }));
+  }
+
+  /** A batch that fails gets what Helm's error asks for, or else is split. */
+  private afterFailure(trial: Trial, error: string): Trial[] {
+    const open = trial.options.filter(({ target }) => this.isOpen(target));
+    if (!open.length) return [];
+    const attempt = trial.remedies < MAX_REMEDIES && this.planner.remedy(trial.attempt, guardsOf(trial.options), error);
+    if (attempt) return [{ ...trial, attempt, remedies: trial.remedies + 1 }];
+    const alike = [...groupBy(trial.options, (option) => JSON.stringify(option.attempt.changes)).values()];
+    if (alike.length > 1) return this.split(open, error);
+    this.doomed.push(...alike.map(([option]) => option.attempt.changes));
+    for (const { target } of open) this.failed.add(target);
+    return [];
+  }
+
+  /** Parts the options that can have caused the error from the rest. Those that are optional are not worth the search. */
+  private split(options: Option[], error: string): Trial[] {
+    const blamed = this.bearingOn(error, options);
+    const suspects = (blamed.length ? blamed : options).toSorted((a, b) => a.attempt.changes.length - b.attempt.changes.length);
+    const cleared = this.pack(options.filter((option) => !suspects.includes(option)));
+    const needed = suspects.filter(({ target }) => !target.isOptional);
+    const [smallest] = needed;
+    if (!smallest) return cleared;
+    const supersets = needed.filter(({ attempt }) => includesAll(attempt.changes, smallest.attempt.changes));
+    if (supersets.length === needed.length) {
+      const waiting = needed.filter(({ attempt }) => attempt.changes.length > smallest.attempt.changes.length);
+      const probes = this.pack(needed.filter((option) => !waiting.includes(option)));
+      return probes.length
+        ? [...cleared, ...probes.map((probe, index) => (index ? probe : { ...probe, waiting }))]
+        : [...cleared, ...this.pack(waiting)];
+    }
+    const alike = [...groupBy(needed, ({ attempt }) => JSON.stringify(attempt.changes)).values()];
+    const half = Math.ceil(alike.length / 2);
+    return [...cleared, ...this.pack(alike.slice(0, half).flat()), ...this.pack(alike.slice(half).flat())];
+  }
+
+  /** The options that change a value which the template in Helm's error reads. */
+  private bearingOn(error: string, options: Option[]): Option[] {
+    const [name = ''] = /[^\s("]+\/templates\/[^\s:")]+/.exec(error) ?? [];
+    const output = this.workshop.program.entries.get(name)?.output;
+    const read = new Set(output ? keysIn(output).map(({ path }) => formatPath(path)) : []);
+    return options.filter(({ attempt }) => assignmentsIn(attempt.changes).some(({ path }) => read.has(formatPath(path))));
+  }
+}
