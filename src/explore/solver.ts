@@ -33,6 +33,7 @@ interface Goal {
 const MAX_STEPS = 3000;
 const MAX_DEPTH = 60;
 const MAX_CHANGES = 200;
+const CHARACTERS_PER_STEP = 100;
 const MAX_CANDIDATES = 3;
 
 const truthGoal = (truth: boolean): Goal => ({ accepts: (value) => isTruthy(value) === truth, truth, hints: [] });
@@ -208,6 +209,9 @@ export class Solver {
     for (const [index, arg] of args.entries()) {
       if (arg.kind === 'constant') continue;
       const accepts = (value: Known): boolean => {
+        // Working through a long text, as `fromYaml` does, costs as much as many steps.
+        if (typeof value === 'string') this.steps += Math.floor(value.length / CHARACTERS_PER_STEP);
+        if (this.steps > MAX_STEPS) return false;
         const result = attempt.predictor.apply(name, values.with(index, value));
         return result !== UNKNOWN && goal.accepts(result);
       };

@@ -1,5 +1,6 @@
 import satisfies from 'semver/functions/satisfies.js';
 import coerce from 'semver/functions/coerce.js';
+import { TextCache } from '../base/collections.js';
 import { asMap, isMap, type Json, type JsonMap } from '../base/json.js';
 import { readYaml } from '../base/yaml.js';
 
@@ -72,9 +73,12 @@ export function kindOf(value: Known): string {
 const GO_TYPES: Record<string, string> = { invalid: '<nil>', slice: '[]interface {}', map: 'map[string]interface {}' };
 export const typeOf = (value: Known): string => GO_TYPES[kindOf(value)] ?? kindOf(value);
 
+const parsedTexts = new TextCache<{ documents?: Json[] }>(200_000);
+
 export function parsed(text: Known): Value {
   const source = printed(text);
-  const documents = source.length > MAX_PARSED_TEXT ? undefined : readYaml(source);
+  if (source.length > MAX_PARSED_TEXT) return UNKNOWN;
+  const { documents } = parsedTexts.get(source, () => ({ documents: readYaml(source) }));
   return documents ? documents[0] : UNKNOWN;
 }
 
