@@ -1,5 +1,6 @@
 import { groupBy, remember } from '../base/collections.js';
 import { asMap, asText, type JsonMap } from '../base/json.js';
+import { compareText } from '../base/text.js';
 import type { HostFacts } from '../facts/types.js';
 import { printable } from './escape.js';
 
@@ -36,13 +37,14 @@ function diallingsIn(listing: JsonMap[]): Dialling[] {
     const seenWith = valuesSet === 'defaults' ? '' : asText(valuesSet).replace(/^explored: /, '');
     return [{ chart: asText(chart), from: facts.resource ?? '', name: facts.name ?? '', seenWith, ...answerOf(facts) }];
   });
-  // A comparison comes last, and knows the most about a name.
-  return [...groupBy(all, ({ chart, from, name, state }) => [chart, from, name, state === 'answered'].join('\n')).values()].map(
-    (alike) => {
-      const { answer, state } = alike.findLast((each) => each.state === 'broken') ?? alike[0];
-      return { ...alike[0], answer, state };
-    },
-  );
+  const groups = groupBy(all, ({ chart, from, name, state }) => [chart, from, name, state === 'answered'].join('\n'));
+  const merged = [...groups.values()].map((alike) => {
+    const simplest = alike.reduce((a, b) => (b.seenWith.length < a.seenWith.length ? b : a));
+    // Only a comparison may know that a name is broken.
+    const { answer, state } = alike.find((each) => each.state === 'broken') ?? simplest;
+    return { ...simplest, answer, state };
+  });
+  return merged.sort((a, b) => compareText(a.chart, b.chart) || compareText(a.from, b.from) || compareText(a.name, b.name));
 }
 
 function table(diallings: Dialling[]): string {
