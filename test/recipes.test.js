@@ -18,7 +18,7 @@ const recipes = recipesIn('docs/ci.md');
   workspace.commitAll();
   const passing = await workspace.run(CT_BIN, ['lint', '--all']);
   assert.is(passing.status, 0, passing.said);
-  assert.match(passing.stdout, 'No findings in 1 chart');
+  assert.match(passing.stdout, 'No findings in app 0.1.0');
 
   workspace.write({
     'charts/app/templates/many.yaml': configMap(...Array.from({ length: 700 }, (_, index) => `k${index}: ${HARD}`)),
@@ -26,7 +26,7 @@ const recipes = recipesIn('docs/ci.md');
   const failing = await workspace.run(CT_BIN, ['lint', '--all']);
   assert.is(failing.status, 1);
   assert.ok(failing.stdout.length > 200_000);
-  assert.match(failing.stdout, '700 errors in 1 chart');
+  assert.match(failing.stdout, '700 errors in app 0.1.0');
 });
 
 (ACTIONLINT_BIN ? test : test.skip)(
@@ -63,7 +63,7 @@ test("the action's script takes its inputs as text, annotates, and writes the su
   );
   assert.is(status, 1);
   assert.match(stdout, '::error file=my $(chart)/templates/cm.yaml');
-  assert.match(workspace.read('summary.md'), '1 error in 1 chart');
+  assert.match(workspace.read('summary.md'), '1 error in app 0.1.0');
 });
 
 test("the docs' GitHub and GitLab jobs check the locked version of a dependency, not a newer one", async () => {
