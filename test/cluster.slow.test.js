@@ -210,7 +210,8 @@ async function unresolvedNames(id, { bad, good }) {
   return { bad: await unresolvedIn(bad), good: await unresolvedIn(good) };
 }
 
-const refusing = rulesThatSay(/\brefuses?\b/);
+// A client that refuses a certificate is no part of the control plane.
+const refusing = rulesThatSay(/(?<!\bclient\b[^.]*)\brefuses?\b/);
 const unresolving = rulesThatSay(/\b(?:does|will) not resolve|resolves on no cluster/);
 
 test('the rules that make each claim are found', () => {
