@@ -1,4 +1,4 @@
-import { lazy } from '../base/collections.js';
+import { lazy, remember } from '../base/collections.js';
 import { asList, asText, getIn, startsWith } from '../base/json.js';
 import { classifyDomain, shorterCertificateName, type DomainUse, type Surroundings } from './domain-use.js';
 import { passagesOf, type Passage } from './passages.js';
@@ -25,6 +25,8 @@ const LOOPBACK = /^(?:127\.|::1$)/;
 
 /** Tells what the default domains in manifests are there for. */
 export class DomainReader {
+  private readonly texts = new Map<Passage['manifest'], string[]>();
+
   constructor(
     private readonly resources: () => Resources,
     private readonly words: DomainWords,
@@ -55,7 +57,7 @@ export class DomainReader {
       isKey: form === 'key',
       isCertificate: form === 'certificate' || manifest.kind === 'Certificate',
       namespace: manifest.namespace,
-      neighbours: () => passagesOf(manifest).map((other) => other.text),
+      neighbours: () => remember(this.texts, manifest, () => passagesOf(manifest).map((other) => other.text)),
       isConfigured: this.words.isConfigured,
     };
   }

@@ -1,3 +1,4 @@
+import { remember } from '../base/collections.js';
 import { lastKey, type Path } from '../base/json.js';
 import { escapeRegExp } from '../base/text.js';
 import { isCertificateName, wordsOf } from './setting-names.js';
@@ -158,11 +159,16 @@ function isSpareCertificateName(reading: Reading): boolean {
   );
 }
 
+const secretNamers = new WeakMap<string[], boolean>();
+
+/** Asked once for each literal of a manifest, which may have thousands. */
+const namesSecret = (texts: string[]): boolean =>
+  remember(secretNamers, texts, () => texts.some((text) => /--secret-name\b/.test(text)));
+
 /** For a full name in a certificate that also lists it as `name.namespace.svc`, that shorter name. */
 export function shorterCertificateName(place: Surroundings): string | undefined {
   const reading = read(place);
   const shorter = /[^.]+\.[^.]+\.svc(?=\.$)/.exec(reading.written)?.[0];
-  if (!shorter || !(isListedInCertificate(reading) || /--secret-name\b/.test(reading.neighbours?.().join(' ') ?? '')))
-    return undefined;
+  if (!shorter || !(isListedInCertificate(reading) || namesSecret(reading.neighbours?.() ?? []))) return undefined;
   return endingsOf(shorter, reading).some((ending) => !/^[\w.-]/.test(ending)) ? shorter : undefined;
 }
