@@ -1,5 +1,4 @@
 import { lazy } from '../base/collections.js';
-import { asList, asMaps } from '../base/json.js';
 import { unique } from '../base/text.js';
 import type { FieldRef } from '../resources/field-ref.js';
 import { hasSvc } from '../resources/host-forms.js';
@@ -50,11 +49,8 @@ function addAnswerFacts(facts: HostFacts, installation: Installation, reference:
   const { manifest, name } = reference;
   const { service = '', namespace = manifest.namespace } = resources.parse(name) ?? {};
   if (!/^[a-z0-9-]*[a-z][a-z0-9-]*$/.test(service) || service === 'localhost' || namespace.includes(VARIABLE)) return;
-  const isAliased = resources.pods.some(({ spec }) =>
-    asMaps(spec.hostAliases).some(({ hostnames }) => asList(hostnames).includes(name)),
-  );
   facts.serviceName = service;
-  facts.isAnswered = isAliased || Boolean(serviceOf(resources, name, manifest.namespace));
+  facts.isAnswered = resources.aliasedHosts().has(name) || Boolean(serviceOf(resources, name, manifest.namespace));
   withLazyFacts(facts, {
     purpose: () => purposeOf(reference),
     isNamespaceKnown: () => isKnownWhole(namespace),

@@ -1,4 +1,5 @@
 import { groupBy, lazy } from '../base/collections.js';
+import { asList, asMaps } from '../base/json.js';
 import { unique } from '../base/text.js';
 import { hasSvc } from './host-forms.js';
 import { hostNamesOf, type HostName } from './host-names.js';
@@ -37,9 +38,16 @@ export class Resources {
     () => new Set([this.homeNamespace, 'default', 'kube-system', ...this.manifests.map(({ namespace }) => namespace)]),
   );
 
+  private readonly occupied = lazy(() => new Set(this.manifests.map(({ namespace }) => namespace)));
+
   hasAnythingIn(namespace: string): boolean {
-    return this.manifests.some((manifest) => manifest.namespace === namespace);
+    return this.occupied().has(namespace);
   }
+
+  /** The names in any pod's `hostAliases`. */
+  readonly aliasedHosts = lazy(
+    () => new Set(this.pods.flatMap(({ spec }) => asMaps(spec.hostAliases).flatMap(({ hostnames }) => asList(hostnames)))),
+  );
 
   ofKind(kind: string): Manifest[] {
     return this.byKind.get(kind) ?? [];

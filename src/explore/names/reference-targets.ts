@@ -2,6 +2,7 @@ import { remember } from '../../base/collections.js';
 import { textOf } from '../../base/text-file.js';
 import { escapeRegExp } from '../../base/text.js';
 import type { Chart } from '../../chart/chart.js';
+import type { Instance } from '../../chart/instances.js';
 import type { Program } from '../../chart/program.js';
 import type { RenderedChart } from '../../domain/rendered-chart.js';
 import { constantText, type Expr } from '../../template/expression.js';
@@ -37,16 +38,16 @@ export function referenceTargets(program: Program, first: RenderedChart | undefi
   const isForToday = ({ guards }: Route): boolean =>
     guards.every((guard) => !versions.leads(guard.test) || first?.sourceMap.predictor.allows([guard]) !== false);
   return [...program.entries.values()]
-    .filter((entry) => !entry.isNotes && mayDialOwnServices(entry.instance.chart, program.root.name))
+    .filter((entry) => !entry.isNotes && mayDialOwnServices(entry.instance, program.root.name))
     .flatMap((entry) => toTargets(entry, texts.from(entry.output).filter(mayBeOurs).filter(isForToday), () => 'a host'));
 }
 
 const guessesParent = new WeakMap<Chart, boolean>();
 
-/** A packaged dependency's names are its author's to check, unless it spells out its parent's. */
-function mayDialOwnServices(chart: Chart, parent: string): boolean {
+/** A dependency's names are its author's to check, unless it spells out its parent's. */
+function mayDialOwnServices({ chart, isVendored }: Instance, parent: string): boolean {
   const pattern = new RegExp(String.raw`(?:%s|\}\})-${escapeRegExp(parent)}\b`);
   const spellsOut = (): boolean =>
     [...chart.files].some(([inside, file]) => inside.startsWith('templates/') && pattern.test(textOf(file)));
-  return chart.origin !== 'packaged' || remember(guessesParent, chart, spellsOut);
+  return !isVendored || remember(guessesParent, chart, spellsOut);
 }
