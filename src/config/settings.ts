@@ -38,4 +38,4 @@ export interface Settings {
   skipMissingDependencies: boolean;
 }
 
-export const DEFAULTS = { releaseName: 'myrelease', namespace: 'myns', exploredRenders: 24, timeoutSeconds: 60 } as const;
+export const DEFAULTS = { releaseName: 'myrelease', namespace: 'myns', exploredRenders: 40, timeoutSeconds: 60 } as const;

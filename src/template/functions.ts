@@ -58,10 +58,17 @@ export const entriesOf = (map: Known, keep: (key: string) => boolean): JsonMap =
 export function withPattern(pattern: Known, text: Known, match: (regex: RegExp) => Value): Value {
   const [source, subject] = [printed(pattern), printed(text)];
   const repeats = source.match(/[*+{]/g)?.length ?? 0;
-  const forks = /\)[*+{]/.test(source) ? 4 ** subject.length : 2 ** (source.match(/[?|]/g)?.length ?? 0);
-  const isCostly = forks * subject.length ** (repeats + 1) > MAX_MATCH_STEPS;
   const isGoOnly = /\(\?[^:]|\[:|\\[pPzAQ]/.test(source);
-  return isCostly || isGoOnly || subject.includes('\n') ? UNKNOWN : match(new RegExp(source, 'g'));
+  const steps = 2 ** (source.match(/[?|]/g)?.length ?? 0) * subject.length ** (repeats + 1);
+  const isCostly = (): boolean => steps > MAX_MATCH_STEPS || steps * 4 ** repeatableAt(source, subject) > MAX_MATCH_STEPS;
+  return isGoOnly || subject.includes('\n') || isCostly() ? UNKNOWN : match(new RegExp(source, 'g'));
+}
+
+/** At how many places of the text a repeated group could start a turn. Each may multiply the ways to match. */
+function repeatableAt(source: string, subject: string): number {
+  const groups = source.match(/\([^()]*\)(?=[*+{])/g) ?? [];
+  if (groups.length < (source.match(/\)[*+{]/g)?.length ?? 0)) return subject.length;
+  return groups.reduce((places, group) => places + (subject.match(new RegExp(`(?=${group})`, 'g'))?.length ?? 0), 0);
 }
 
 export function kindOf(value: Known): string {

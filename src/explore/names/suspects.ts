@@ -48,6 +48,11 @@ export class SuspectFinder {
   suspectsFor(reference: Reference): Suspect[] {
     const { resources } = this.render;
     const service = serviceOf(resources, reference.name, reference.manifest.namespace);
+    const [ours, theirs] = [reference.manifest, service].map(
+      (manifest) => manifest && this.render.sourceMap.entryOf(manifest)?.instance,
+    );
+    // How a dependency dials itself is for its own authors to check.
+    if (ours?.isVendored && theirs?.isVendored) return [];
     // A certificate may list more names than there are Services, so only one that is sure to lose a name is worth a render.
     if (reference.host?.isCertificateName)
       return service
@@ -70,8 +75,8 @@ export class SuspectFinder {
     const dialled = new NameFormula(sourceMap, fieldOfReference(reference));
     const { name, namespace, guards } = this.formulasOf(service);
     const isAlikeIn = (a: Predictor, b: Predictor): boolean =>
-      dialled.textIn(a) !== undefined &&
       dialled.textIn(a) === dialled.textIn(b) &&
+      dialled.keys().every(({ read }) => dialled.textIn(a) !== undefined || a.value(read) === b.value(read)) &&
       name.textIn(a) === name.textIn(b) &&
       a.allows(guards) === b.allows(guards);
     const suspect = (change: Change, isForetold: boolean): Suspect => ({
@@ -105,7 +110,8 @@ export class SuspectFinder {
       ...dialled.keys().filter(({ path, parent }) => parent?.isChartRoot && /^(?:full)?nameOverride$/.test(lastKey(path))),
     ]);
     const namings = [chartName ?? [], renamings(render, renamers), otherNames].flat();
-    const namesNamespace = render.resources.parse(reference.name)?.namespace !== undefined;
+    // Moving a subchart alone is seldom meant to work.
+    const namesNamespace = render.resources.parse(reference.name)?.namespace !== undefined && unique(subcharts).length === 1;
     const placed = reference.namespacePath
       ? new NameFormula(sourceMap, { manifest: reference.manifest, path: reference.namespacePath })
       : dialled;

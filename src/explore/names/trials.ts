@@ -76,9 +76,11 @@ function isLocal({ suspects: [{ change, render }], varied }: Trial): boolean {
 function join(explorer: Explorer, sitting: Sitting, trial: Trial): Sitting | undefined {
   const trials = [...sitting.trials, trial];
   const base = trial.varied.base;
-  if (!base || base !== sitting.set.base || !trials.every(isLocal)) return undefined;
+  const isOneChange = unique(trials.map(({ suspects: [{ change }] }) => JSON.stringify(change))).length === 1;
+  if (!base || base !== sitting.set.base || !(isOneChange || trials.every(isLocal))) return undefined;
   const changes = uniqueBy([...sitting.set.changes, ...trial.varied.changes], (change) => JSON.stringify(change));
-  if (unique(assignmentsIn(changes).map(({ path }) => formatPath(path))).length < changes.length) return undefined;
+  if (unique(changes.map((change) => (change.kind === 'value' ? formatPath(change.path) : change.kind))).length < changes.length)
+    return undefined;
   const attempt = startAt(base.world, changes);
   const isUndisturbed = ({ suspects, varied }: Trial): boolean => {
     const alone = new Predictor(varied.world);
