@@ -98,6 +98,23 @@ test('a switch that exploring flips is no error where a value sets the policy', 
   });
 });
 
+test('a value that only a template names sets the policy, and a key that a printed map lacks does not', async () => {
+  const sink = withArgs('a.b.svc');
+  await expectMarked({
+    'values.yaml': 'hostNetwork: false\nagent: {hostNetwork: false}\n',
+    ...each([
+      pod(`{{- toYaml .Values.agent | nindent 2 }} ${NEEDS}`, sink),
+      pod(
+        'hostNetwork: {{ .Values.hostNetwork }} <<< note service-name-needs-cluster-dns',
+        '{{- with .Values.dnsPolicy }}',
+        'dnsPolicy: {{ . }}',
+        '{{- end }}',
+        sink,
+      ),
+    ]),
+  });
+});
+
 test('pods that a new cluster needs are never advised cluster DNS', async () => {
   const controller = withArgs('--cloud-provider=example');
   const { findings } = await expectMarked({

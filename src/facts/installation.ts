@@ -13,6 +13,8 @@ export interface Provenance {
   conditionsOn(field: FieldRef): number;
   haveSameMaker(a: Manifest, b: Manifest): boolean;
   policyValueOf(pod: Pod): string | undefined;
+  /** Whether values.yaml or a template names the value, as opposed to a map that is printed whole taking it. */
+  isOffered(key: string): boolean;
   isHostNetworkExplored(pod: Pod): boolean;
   isNamespaceExplored(): boolean;
   /** Whether a value holds that part of the text whole, so that installers can change it alone. */
@@ -30,6 +32,7 @@ export const AS_WRITTEN: Provenance = {
   conditionsOn: () => 0,
   haveSameMaker: (a, b) => a.release === b.release,
   policyValueOf: () => undefined,
+  isOffered: () => false,
   isHostNetworkExplored: () => false,
   isNamespaceExplored: () => false,
   isSuppliedByValue: () => false,

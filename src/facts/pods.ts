@@ -99,6 +99,7 @@ export function podSubject(installation: Installation, pod: Pod): SubjectOf<'pod
       serviceNames: () => names(services()),
       outsideHosts: () => names(lookups().filter((host) => !services().includes(host) && isOutside(host))),
       policyValue: () => provenance.policyValueOf(pod) ?? null,
+      isPolicyValueOffered: () => typeof facts.policyValue === 'string' && provenance.isOffered(facts.policyValue),
       hostNetworkExplored: () => provenance.isHostNetworkExplored(pod),
     }),
   };

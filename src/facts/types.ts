@@ -259,6 +259,8 @@ export type PodFacts = {
   outsideHosts?: string[];
   /** The value that can change its dnsPolicy. */
   policyValue?: string | null;
+  /** values.yaml or a template names that value. */
+  isPolicyValueOffered?: boolean;
   /** Exploring switched its hostNetwork on. */
   hostNetworkExplored?: boolean;
   /** Those of dnsConfig, each as address, isIp and isAmbiguous (it has leading zeros, or is IPv4 within IPv6). */

@@ -1,5 +1,5 @@
 import { remember } from '../base/collections.js';
-import { formatPath, lastKey, type Path } from '../base/json.js';
+import { formatPath, getIn, isMap, lastKey, type Path } from '../base/json.js';
 import type { Manifest } from '../resources/manifest.js';
 import type { Pod } from '../resources/pod-specs.js';
 import { constantText, keysIn, type Expr } from '../template/expression.js';
@@ -64,6 +64,13 @@ function policyBesideSwitch(sourceMap: TemplateMap, pod: Pod, hostNetwork: Strok
   if (dumped) return [...dumped.slice(0, -1), 'dnsPolicy'];
   const output = sourceMap.entryOf(pod.manifest)?.output;
   return output && !isWrittenOut(hostNetwork) ? keysIn(output).find(({ path }) => namesPolicy(path))?.path : undefined;
+}
+
+/** Whether the chart tells its user of the policy value. A map that holds the switch must show the policy beside it. */
+export function isOffered({ program }: TemplateMap, path: Path): boolean {
+  const value = getIn(program.defaults, path);
+  if (isMap(value) && 'hostNetwork' in value) return 'dnsPolicy' in value;
+  return value !== undefined || program.keys.at(path).uses.size > 0;
 }
 
 /** Whether exploring turned the pod's `hostNetwork` on, as opposed to turning on a pod that always has it. */

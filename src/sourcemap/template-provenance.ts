@@ -1,11 +1,11 @@
-import { asText, formatPath, getIn, lastKey, type Path } from '../base/json.js';
+import { asText, formatPath, getIn, lastKey, parsePath, type Path } from '../base/json.js';
 import type { Provenance } from '../facts/installation.js';
 import { isTruthy, keysIn } from '../template/expression.js';
 import type { Predictor } from '../template/predict.js';
 import { assignmentsIn } from '../values/changes.js';
 import type { ValuesSet } from '../values/values-set.js';
 import { switchHiding } from './hidden-services.js';
-import { isHostNetworkOurs, policyValueOf } from './policy-source.js';
+import { isHostNetworkOurs, isOffered, policyValueOf } from './policy-source.js';
 import type { TemplateMap, Trace } from './template-map.js';
 
 /** Where exploring moves a Service to. */
@@ -20,6 +20,7 @@ export function provenanceOf(sourceMap: TemplateMap): Provenance {
     conditionsOn: (field) => sourceMap.locate(field).strokes[0]?.guards.length ?? Infinity,
     haveSameMaker: (a, b) => sourceMap.entryOf(a)?.instance === sourceMap.entryOf(b)?.instance,
     policyValueOf: (pod) => policyValueOf(sourceMap, pod),
+    isOffered: (key) => isOffered(sourceMap, parsePath(key)),
     isHostNetworkExplored: (pod) => isHostNetworkOurs(sourceMap, pod),
     isNamespaceExplored: () => assignmentsIn(set.changes).some(({ value }) => value === OTHER_NAMESPACE),
     isSuppliedByValue: (field, part) => isSuppliedByValue(sourceMap.locate(field), part, set),
