@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { remember } from '../base/collections.js';
 import { asText, getIn } from '../base/json.js';
 import type { Manifest } from './manifest.js';
 import { isSelectedBy, podsIn } from './pod-specs.js';
@@ -46,20 +47,25 @@ export function nearMissOf(resources: Resources, dialled: string, namespace: str
 const MAKES_NO_SERVICE =
   /Monitor$|Rule$|Route(?:TCP|UDP)?$|Policy$|Secret$|Issuer$|^(?:Certificate|VirtualService|HTTPProxy|Middleware|Scaled\w+|\w*Autoscaler|\w+Config|\w*Scrape|SecurityContextConstraints|Grafana\w+)$/;
 
-/** The custom resource whose operator may well make a Service of that name. */
-export function operatorResourceFor(resources: Resources, dialled: string): Manifest | undefined {
-  return resources.manifests.find(({ kind, name, body }) => {
-    const group = asText(body.apiVersion).replace(/\/?v\w+$/, '');
-    const isCustom = group.includes('.') && (!group.endsWith('.k8s.io') || kind === 'Gateway');
-    if (!isCustom || MAKES_NO_SERVICE.test(kind)) return false;
-    return `-${dialled}-`.includes(`-${name}-`) || dialled.startsWith(`${kind.toLowerCase()}-`);
-  });
-}
-
 /** The Service that a StatefulSet most likely means: one that selects its pods, and a headless one first. */
 export function governingServiceOf(resources: Resources, statefulSet: Manifest): Manifest | undefined {
   const selecting = resources
     .ofKind('Service')
     .filter((service) => podsIn(statefulSet).some((pod) => isSelectedBy(service, pod)));
   return selecting.find(({ body }) => getIn(body, ['spec', 'clusterIP']) === 'None') ?? selecting[0];
+}
+
+function mayMakeServices({ kind, body }: Manifest): boolean {
+  const group = asText(body.apiVersion).replace(/\/?v\w+$/, '');
+  const isCustom = group.includes('.') && (!group.endsWith('.k8s.io') || kind === 'Gateway');
+  return isCustom && !MAKES_NO_SERVICE.test(kind);
+}
+
+const operatorResources = new WeakMap<Resources, Manifest[]>();
+
+/** The custom resource whose operator may well make a Service of that name. */
+export function operatorResourceFor(resources: Resources, dialled: string): Manifest | undefined {
+  return remember(operatorResources, resources, () => resources.manifests.filter(mayMakeServices)).find(
+    ({ kind, name }) => `-${dialled}-`.includes(`-${name}-`) || dialled.startsWith(`${kind.toLowerCase()}-`),
+  );
 }
