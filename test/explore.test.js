@@ -138,7 +138,7 @@ test('what required, fail, a list of complaints and a nil pointer ask for is fil
   assert.is(findings[0].reproduce.filter((word) => word.includes('=')).length, 4);
 });
 
-test('a schema that the defaults fail is met, with the value that each place needs', async () => {
+test('a schema that the defaults fail is met, with the value that each target needs', async () => {
   const { outputs } = await expectMarked({
     'values.yaml': `${DOMAIN}mode: ""\n`,
     'values.schema.json': '{"required": ["port"], "properties": {"mode": {"enum": ["one", "two"]}, "port": {"type": "integer"}}}',

@@ -44,6 +44,7 @@ const SOLVABLE = {
   split: [{ m: 'pod' }, '{{ if eq (split "/" .Values.m)._0 "host" }}', 'm=host'],
   'a list in a string': [{ m: 'a,b' }, '{{ if has "c" (splitList "," .Values.m) }}', 'm=c'],
   any: [{ a: false, b: false }, '{{ if any .Values.a .Values.b }}', 'a=true'],
+  'a text that is compared with an empty one': [{}, '{{ if .Values.a }}{{ if ne .Values.a "" }}', 'a=example'],
   'a number': [{ n: 1 }, '{{ if ge (int .Values.n) 3 }}', 'n=3'],
   'a switch whose default is empty': [{ hostNetwork: '' }, '{{ if .Values.hostNetwork }}', 'hostNetwork=true'],
   'a switch whose default is a dash': [{ enabled: '-' }, '{{ if eq (toString .Values.enabled) "false" }}', 'enabled=false'],

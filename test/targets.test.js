@@ -162,6 +162,19 @@ test('not-explored can be raised, ignored and turned off', async () => {
   assert.equal((await workspace.report()).lines, []);
 });
 
+test('a host in helpers that fan out costs no render for each of its variants', async () => {
+  const call = (level, suffix) => `{{ include "h${level}" (dict "root" .root "name" (print .name "${suffix}")) }}`;
+  const helpers = [0, 1, 2, 3, 4].map(
+    (level) =>
+      `{{ define "h${level}" }}{{ if .root.Values.s${level} }}${call(level + 1, 'a')}{{ else }}${call(level + 1, 'b')}{{ end }}{{ end }}`,
+  );
+  const { charts } = await expectMarked({
+    'templates/_helpers.tpl': `${helpers.join('')}{{ define "h5" }}{{ .name }}.other.svc{{ end }}`,
+    'templates/a.yaml': configMap('host: {{ include "h0" (dict "root" . "name" "db") }}'),
+  });
+  assert.is(charts[0].renders, 1);
+});
+
 const CUSTOM_DNS = pod(
   '{{- with .Values.dnsConfig }}',
   'dnsPolicy: None',

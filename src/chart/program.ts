@@ -23,6 +23,8 @@ export interface Entry {
   isNotes: boolean;
 }
 
+type Template = Pick<Entry, 'name' | 'instance' | 'file'>;
+
 /** A chart with its templates as expressions over its values. Every literal in it is marked. */
 export interface Program {
   loaded: LoadedChart;
@@ -58,27 +60,18 @@ export async function buildProgram(helm: Helm, loaded: LoadedChart): Promise<Pro
     mayHoldMarker,
   );
 
-  const contexts = new Map<Instance, { scope: Scope; enabled: Expr }>();
-  const prepare = (instance: Instance, enabledAbove: Expr): Scope => {
-    const ownSwitch = enabledExpr(instance, keys);
-    const enabled = choice(enabledAbove, ownSwitch, constant(false));
-    const subcharts = new Map(instance.children.map((child) => [child.name, prepare(child, enabled)]));
-    const scope = { ...scopeOf(instance, keys, sourceOf), subcharts, enabled: ownSwitch };
-    contexts.set(instance, { scope, enabled });
-    return scope;
-  };
-  prepare(root, constant(true));
-
-  const outputs = new Map<Instance, Map<string, Expr>>(instances.map((instance) => [instance, new Map()]));
-  for (const { name, instance } of templates.toSorted((a, b) => inHelmsOrder(a.name, b.name))) {
+  const contexts = contextsOf(root, keys, sourceOf);
+  const outputs = new Map<Template, Expr>();
+  for (const template of templates.toSorted((a, b) => inHelmsOrder(a.name, b.name))) {
+    const { name, instance } = template;
     const context = contexts.get(instance);
     if (context && !isLibrary(instance.chart) && !/\/_[^/]*$/.test(name))
-      outputs.get(instance)?.set(name, expander.file(name, builtin(context.scope, ''), context.enabled));
+      outputs.set(template, expander.file(name, builtin(context.scope, ''), context.enabled));
   }
   const entries = new Map<string, Entry>();
-  for (const { name, instance, file } of templates) {
-    const output = outputs.get(instance)?.get(name);
-    if (output) entries.set(name, { name, instance, file, output, isNotes: name.endsWith('NOTES.txt') });
+  for (const template of templates) {
+    const output = outputs.get(template);
+    if (output) entries.set(template.name, { ...template, output, isNotes: template.name.endsWith('NOTES.txt') });
   }
 
   const owners = new Map(
@@ -109,6 +102,25 @@ export function instanceAt({ root, instances }: Program, path: Path): Instance {
 
 function templatesOf(chart: Chart): [string, TextFile][] {
   return [...chart.files].filter(([inside]) => inside.startsWith('templates/'));
+}
+
+/** The root object of each instance, and what keeps it and those above it switched on. */
+function contextsOf(
+  root: Instance,
+  keys: ValueKey,
+  sourceOf: (file: TextFile) => Source,
+): Map<Instance, { scope: Scope; enabled: Expr }> {
+  const contexts = new Map<Instance, { scope: Scope; enabled: Expr }>();
+  const prepare = (instance: Instance, enabledAbove: Expr): Scope => {
+    const ownSwitch = enabledExpr(instance, keys);
+    const enabled = choice(enabledAbove, ownSwitch, constant(false));
+    const subcharts = new Map(instance.children.map((child) => [child.name, prepare(child, enabled)]));
+    const scope = { ...scopeOf(instance, keys, sourceOf), subcharts, enabled: ownSwitch };
+    contexts.set(instance, { scope, enabled });
+    return scope;
+  };
+  prepare(root, constant(true));
+  return contexts;
 }
 
 function scopeOf(

@@ -115,18 +115,11 @@ export class Inventor {
     return isOpenSwitch ? 'boolean' : (kindOf(current) ?? this.guessKind(key, path, schema));
   }
 
-  private guessKind({ uses, children, comparedWith }: ValueKey, path: Path, schema: JsonMap): Kind {
+  private guessKind(key: ValueKey, path: Path, schema: JsonMap): Kind {
     const [declared] = schemaTypes(schema).filter((type) => type !== 'null');
-    const named = kindOf([...asList(schema.enum), ...comparedWith].find(Boolean));
+    const named = kindOf([...asList(schema.enum), ...key.comparedWith].find((value) => !isNil(value)));
     if (declared ?? named) return (declared ?? named) as Kind;
-    if (uses.has('map')) return 'object';
-    if (uses.has('list') || [...children.keys()].some((step) => typeof step === 'number')) return 'array';
-    if (children.size) return 'object';
-    if (uses.has('number') || /(?:port|replicas|count)$/i.test(lastKey(path))) return 'number';
-    if (looksLikeSwitch(path)) return 'boolean';
-    if (uses.has('printed') || TEXTS_BY_NAME.some(([pattern]) => pattern.test(lastKey(path)))) return 'string';
-    if (uses.has('dumped')) return 'object';
-    return uses.has('tested') && !/name|secret|key|password|token/i.test(lastKey(path)) ? 'boolean' : 'string';
+    return kindByUse(key, path);
   }
 
   private ofKind(kind: Kind, key: ValueKey, path: Path, schema: JsonMap, depth: number): Json[] {
@@ -149,29 +142,48 @@ export class Inventor {
 
   /** It has the fields that the schema requires and those that templates use without testing them first. */
   private filledMap(key: ValueKey, path: Path, schema: JsonMap, depth: number): JsonMap {
-    const isNeeded = (child: ValueKey): boolean =>
-      !child.uses.has('tested') &&
-      (child.uses.has('printed') || child.uses.has('number') || [...child.children.values()].some(isNeeded));
-    const used = [...key.children].flatMap(([step, child]) =>
-      typeof step === 'string' && step !== EACH && isNeeded(child) ? [step] : [],
-    );
+    const used = fieldsOf(key).filter((field) => isNeeded(key.child(field)));
     const names = [...asList(schema.required).map(asText), ...used];
     const fields = names.map((field) => [field, this.invent(key.child(field), [...path, field], depth)]);
     const map = asMap(Object.fromEntries(fields.filter(([, value]) => value !== undefined)));
-    if (Object.keys(map).length) return map;
-    const optional = [...key.children].find(
-      ([step, child]) => typeof step === 'string' && step !== EACH && !child.children.size,
-    )?.[0];
-    const field = Object.keys(asMap(schema.properties))[0] ?? (depth > 1 ? optional?.toString() : undefined) ?? WORD;
-    const inner = key.child(field === WORD ? EACH : field);
-    // A loop over each element's elements is how charts flatten whatever they are given.
-    const isFlattened =
-      field === WORD &&
-      [...inner.children.keys()].every((step) => step === EACH) &&
-      !Object.keys(schema).length &&
-      !inner.uses.has('dumped');
-    return { [field]: (isFlattened && depth > 1 ? WORD : this.invent(inner, [...path, field], depth)) ?? WORD };
+    return Object.keys(map).length ? map : this.mapOfOneField(key, path, schema, depth);
   }
+
+  /** No field is needed, but an empty map would count as false. */
+  private mapOfOneField(key: ValueKey, path: Path, schema: JsonMap, depth: number): JsonMap {
+    const [declared] = Object.keys(asMap(schema.properties));
+    const optional = depth > 1 ? fieldsOf(key).find((field) => !key.child(field).children.size) : undefined;
+    const named = declared ?? optional;
+    if (named) return { [named]: this.invent(key.child(named), [...path, named], depth) ?? WORD };
+    const element = key.child(EACH);
+    // A loop over each element's elements is how charts flatten whatever they are given.
+    const isFlattened = [...element.children.keys()].every((step) => step === EACH) && !element.uses.has('dumped');
+    if (isFlattened && depth > 1 && !Object.keys(schema).length) return { [WORD]: WORD };
+    return { [WORD]: this.invent(element, [...path, WORD], depth) ?? WORD };
+  }
+}
+
+const fieldsOf = ({ children }: ValueKey): string[] =>
+  [...children.keys()].filter((step): step is string => typeof step === 'string' && step !== EACH);
+
+function isNeeded({ uses, children }: ValueKey): boolean {
+  return !uses.has('tested') && (uses.has('printed') || uses.has('number') || [...children.values()].some(isNeeded));
+}
+
+/** What a key must be, going by what templates do with it and by its name. The surest sign comes first. */
+function kindByUse({ uses, children }: ValueKey, path: Path): Kind {
+  const name = lastKey(path);
+  const signs: [boolean, Kind][] = [
+    [uses.has('map'), 'object'],
+    [uses.has('list') || [...children.keys()].some((step) => typeof step === 'number'), 'array'],
+    [children.size > 0, 'object'],
+    [uses.has('number') || /(?:port|replicas|count)$/i.test(name), 'number'],
+    [looksLikeSwitch(path), 'boolean'],
+    [uses.has('printed') || TEXTS_BY_NAME.some(([pattern]) => pattern.test(name)), 'string'],
+    [uses.has('dumped'), 'object'],
+    [uses.has('tested') && !/name|secret|key|password|token/i.test(name), 'boolean'],
+  ];
+  return signs.find(([holds]) => holds)?.[1] ?? 'string';
 }
 
 function emptyOf(kind: Kind, key: ValueKey): Json[] {

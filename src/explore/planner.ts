@@ -104,14 +104,12 @@ export class Planner {
     // Most changes of a large batch are for other targets, and can go at once.
     const read = keysIn(...needed.map(({ test }) => test)).map((key) => full.resolve(key).path);
     const isNeeded = (change: Change): boolean => this.start.changes.includes(change) || isKept(change);
-    const related = changes.filter(
-      (change) =>
-        isNeeded(change) ||
-        change.kind !== 'value' ||
-        change.isMadeUp ||
-        read.some((path) => startsWith(path, change.path) || startsWith(change.path, path)),
-    );
-    let kept = isEnough(related) ? related : changes;
+    const isRelated = (change: Change): boolean =>
+      isNeeded(change) ||
+      change.kind !== 'value' ||
+      read.some((path) => startsWith(path, change.path) || startsWith(change.path, path));
+    const withFillings = changes.filter((change) => isRelated(change) || (change.kind === 'value' && change.isMadeUp));
+    let kept = [changes.filter(isRelated), withFillings].find(isEnough) ?? changes;
     for (let before = Infinity; kept.length < before;) {
       before = kept.length;
       for (const change of kept.toReversed()) {

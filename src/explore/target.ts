@@ -63,9 +63,12 @@ function labelOf(origin: Target['origin'], what: string): string {
   return origin && file ? `${what} at ${file}:${positionAt(text, origin.offset).line}` : what;
 }
 
+/** Past these, the expansions of one helper's text in one template are one target, which any of them shows. */
+const MAX_VARIANTS = { withSign: 40, withoutSign: 6 };
+
 /** One target for each expression that the routes lead to. */
 export function toTargets(entry: Entry, routes: Route[], describe: (target: Expr) => Description | string): Target[] {
-  return [...groupBy(routes, ({ target }) => target)].map(([target, group]) => {
+  const targets = [...groupBy(routes, ({ target }) => target)].map(([target, group]): Target => {
     const described = describe(target);
     const description = typeof described === 'string' ? { what: described.replace(/^an? /, '') } : described;
     const { what, words } = description;
@@ -76,5 +79,11 @@ export function toTargets(entry: Entry, routes: Route[], describe: (target: Expr
       sign: words === undefined ? undefined : { words, context: constantText(target) },
       origin,
     };
+  });
+  const placeOf = ({ label, origin }: Target): string => `${label} ${origin && 'offset' in origin ? origin.offset : ''}`;
+  return [...groupBy(targets, placeOf).values()].flatMap((variants) => {
+    const [first] = variants;
+    const isTooMany = variants.length > (first.sign ? MAX_VARIANTS.withSign : MAX_VARIANTS.withoutSign);
+    return isTooMany ? [{ ...first, ways: variants.flatMap(({ ways }) => ways) }] : variants;
   });
 }

@@ -208,9 +208,9 @@ export class Expander {
     if (name === 'get') return args.slice(1).reduce((from, step) => this.index(from, step), first);
     if (name === 'hasKey') return presenceOf(this.index(first, second));
     if (name === 'tpl') {
-      return throughTpl(first, this.defaults, this.isTracked, (source) =>
-        this.enter(source.text, { source, body: parseLeniently(source.text).body }, second),
-      );
+      const expandSource = (source: Source): Expr =>
+        this.enter(source.text, { source, body: parseLeniently(source.text).body }, second);
+      return throughTpl(first, { defaults: this.defaults, isTracked: this.isTracked, expandSource });
     }
     const { copies, use } = functionNamed(name);
     if (copies) this.stores.noteCopy(first);

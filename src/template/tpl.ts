@@ -1,7 +1,7 @@
 import { remember } from '../base/collections.js';
 import { getIn, isMap, lastKey, walk, type Json } from '../base/json.js';
 import type { IsTracked } from './calls.js';
-import { argsOf, call, choice, concat, constant, valueAt, type Expr, type Source } from './expression.js';
+import { argsOf, call, choice, concat, constant, valueAt, type Expr, type ExprOf, type Source } from './expression.js';
 import { EACH, type ValueKey } from './value-key.js';
 
 const isTemplated = (value: Json | undefined): value is `${string}{{${string}` =>
@@ -16,76 +16,92 @@ function picksAnyValue(expr: Expr): boolean {
 /** Expressions that hold no template, whichever context they are given. */
 const plain = new WeakSet<Expr>();
 
-/** `tpl input`: the same expression, with each template inside a default value or a bundled file expanded. */
-export function throughTpl(input: Expr, defaults: Json, isTracked: IsTracked, expandSource: (source: Source) => Expr): Expr {
-  const done = new Map<Expr, Expr>();
-  let expansions = 0;
-  const expand = (source: Source): Expr => {
-    expansions++;
-    return expandSource(source);
-  };
+export interface TplContext {
+  defaults: Json;
+  isTracked: IsTracked;
+  /** Expands a text as a template, with the dot that `tpl` was given. */
+  expandSource: (source: Source) => Expr;
+}
 
-  const ofValue = (key: ValueKey): Expr => {
+/** `tpl input`: the same expression, with each template inside a default value or a bundled file expanded. */
+export const throughTpl = (input: Expr, context: TplContext): Expr => new TplCall(context).transform(input);
+
+class TplCall {
+  private readonly done = new Map<Expr, Expr>();
+  private expansions = 0;
+
+  constructor(private readonly context: TplContext) {}
+
+  transform(expr: Expr): Expr {
+    if (plain.has(expr)) return expr;
+    return remember(this.done, expr, () => {
+      const before = this.expansions;
+      const result = this.rebuilt(expr);
+      if (result === expr && this.expansions === before && expr.kind !== 'constant') plain.add(expr);
+      return result;
+    });
+  }
+
+  private rebuilt(expr: Expr): Expr {
+    const withParts = (parts: Expr[], rebuild: (changed: Expr[]) => Expr): Expr => {
+      const changed = parts.map((part) => this.transform(part));
+      return changed.every((part, index) => part === parts[index]) ? expr : rebuild(changed);
+    };
+    switch (expr.kind) {
+      case 'value':
+        return this.ofValue(expr.key);
+      case 'constant':
+        return this.ofConstant(expr);
+      case 'choice':
+        return withParts([expr.yes, expr.no], ([yes = expr, no = expr]) => choice(expr.test, yes, no));
+      case 'print':
+        return withParts([expr.of], ([of = expr]) => ({ ...expr, of }));
+      case 'loop':
+        return withParts([expr.body], ([body = expr]) => ({ ...expr, body }));
+      case 'concat':
+        return withParts(expr.parts, concat);
+      case 'call':
+        if (argsOf(expr, 'overridden', 'discard') || picksAnyValue(expr)) return expr;
+        return withParts(expr.args, (args) => ({ ...expr, args }));
+      case 'builtin':
+        return expr;
+    }
+  }
+
+  private ofConstant(expr: ExprOf<'constant'>): Expr {
+    const { value, site } = expr;
+    const isWholeFile = site && site.source.text === value;
+    if (isWholeFile && (isTemplated(value) || this.context.isTracked(site.source.text))) return this.expand(site.source);
+    return isTemplated(value) ? this.expand({ text: value }) : expr;
+  }
+
+  private ofValue(key: ValueKey): Expr {
     const path = key.path.map((step) => (step === EACH ? 0 : step));
-    const value = getIn(defaults, path);
+    const value = getIn(this.context.defaults, path);
     const read = valueAt(key);
     if (!value) return read;
     if (isTemplated(value))
-      return choice(call('eq', read, constant(value)), expand({ text: value, key: path }), call('overridden', read));
+      return choice(call('eq', read, constant(value)), this.expand({ text: value, key: path }), call('overridden', read));
     // Plain text comes out as it is, but `--fix` needs to know that it could hold an action.
-    walk(
-      value,
-      (text, below) =>
-        void (typeof text === 'string' && !isTemplated(text) && isTracked(text) && expand({ text, key: [...path, ...below] })),
-    );
-    if (typeof value !== 'object' || !JSON.stringify(value).includes('{{')) return read;
+    walk(value, (text, below) => {
+      if (typeof text === 'string' && !isTemplated(text) && this.context.isTracked(text))
+        this.expand({ text, key: [...path, ...below] });
+    });
+    return typeof value === 'object' && JSON.stringify(value).includes('{{') ? this.leafByLeaf(key.root.at(path), value) : read;
+  }
+
+  /** A map or list with templates in it, as one line for each scalar. */
+  private leafByLeaf(key: ValueKey, value: Json): Expr {
     const lines: Expr[] = [];
     walk(value, (leaf, below) => {
       if (isMap(leaf) || Array.isArray(leaf)) return;
-      lines.push(constant(`\n${lastKey(below)}: `), call('print', ofValue(key.root.at([...path, ...below]))));
+      lines.push(constant(`\n${lastKey(below)}: `), call('print', this.ofValue(key.at(below))));
     });
     return concat(lines);
-  };
+  }
 
-  const all = (exprs: Expr[], rebuild: (changed: Expr[]) => Expr, original: Expr): Expr => {
-    const changed = exprs.map(transform);
-    return changed.every((expr, index) => expr === exprs[index]) ? original : rebuild(changed);
-  };
-
-  const transform = (expr: Expr): Expr => {
-    if (plain.has(expr)) return expr;
-    const before = expansions;
-    const isKnown = done.has(expr);
-    const result = transformOnce(expr);
-    if (!isKnown && result === expr && expansions === before && expr.kind !== 'constant') plain.add(expr);
-    return result;
-  };
-
-  const transformOnce = (expr: Expr): Expr =>
-    remember(done, expr, () => {
-      switch (expr.kind) {
-        case 'value':
-          return ofValue(expr.key);
-        case 'constant':
-          if (expr.site && expr.site.source.text === expr.value && (isTemplated(expr.value) || isTracked(expr.value)))
-            return expand(expr.site.source);
-          return isTemplated(expr.value) ? expand({ text: expr.value }) : expr;
-        case 'choice':
-          return all([expr.yes, expr.no], ([yes = expr, no = expr]) => choice(expr.test, yes, no), expr);
-        case 'print':
-          return all([expr.of], ([of = expr]) => ({ ...expr, of }), expr);
-        case 'loop':
-          return all([expr.body], ([body = expr]) => ({ ...expr, body }), expr);
-        case 'concat':
-          return all(expr.parts, concat, expr);
-        case 'call':
-          return expr.name === 'overridden' || expr.name === 'discard' || picksAnyValue(expr)
-            ? expr
-            : all(expr.args, (args) => ({ ...expr, args }), expr);
-        case 'builtin':
-          return expr;
-      }
-    });
-
-  return transform(input);
+  private expand(source: Source): Expr {
+    this.expansions++;
+    return this.context.expandSource(source);
+  }
 }
