@@ -63,6 +63,7 @@ test("without a scheme, it takes a client with the server's authority, and a los
     pod('one', ['client-tls'], ['--a=myrelease-lost:443', '--b=lax.myns.svc:443', '--c=myrelease-fixed:443']),
     pod('two', ['client-tls'], ['--db=strict.myns.svc:443', '--sslmode=verify-full']),
     pod('three', [], ['--a=myrelease-far:443']),
+    pod('four', ['client-tls'], ['sync lax.myns.svc:443\nsql host=lax sslmode=verify-full']),
   ]));
 
 test('a certificate that a pod mounts for another use is not held against its Service', () =>

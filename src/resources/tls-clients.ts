@@ -1,4 +1,5 @@
 import { remember } from '../base/collections.js';
+import { lineAround } from '../base/text.js';
 import { certificatesOf, type Certificate } from './certificates.js';
 import type { HostName } from './host-names.js';
 import { passagesOf, type Passage } from './passages.js';
@@ -36,13 +37,18 @@ function podsReading(resources: Resources, passage: Passage): Pod[] {
 
 const schemeOf = ({ passage, index }: HostName): string | undefined => SCHEME.exec(lineBefore(passage.text, index))?.[1];
 
-/** What the programs that read a passage are told, without comments. */
-function settingsAround(resources: Resources, passage: Passage): string {
+/** What the programs that read a passage are told, each as `label=text`. */
+function settingsAround(resources: Resources, passage: Passage): string[] {
   const pods = podsReading(resources, passage);
   const passages = pods.length ? pods.flatMap((pod) => passagesReadBy(resources, pod)) : passagesOf(passage.manifest);
   // The name of a variable is a passage too, but says nothing without its value.
-  const lines = passages.flatMap(({ label, text }) => (label === 'name' ? [] : `${label}=${text}`.split('\n')));
-  return lines.filter((line) => !/^\s*#/.test(line)).join('\n');
+  return passages.flatMap(({ label, text }) => (label === 'name' ? [] : [`${label}=${text}`]));
+}
+
+/** A flag or a variable holds for the whole program, but another line of a script may be about another connection. */
+function demandsCheck(resources: Resources, { passage, index }: HostName): boolean {
+  const oneLiners = settingsAround(resources, passage).filter((setting) => !setting.includes('\n'));
+  return [lineAround(passage.text, index), ...oneLiners].some((line) => DEMANDS_CHECK.test(line));
 }
 
 /** A client that is only given the server's authority may use no TLS for this host, or check no names. */
@@ -57,13 +63,15 @@ export function kindOfClient(
   const kin = certificatesOf(resources).filter(({ authority }) => authority === served.authority);
   const uses = podsReading(resources, host.passage).flatMap(secretsUsedBy);
   if (!uses.some(({ name }) => kin.some(({ secrets }) => secrets.includes(name)))) return undefined;
-  return DEMANDS_CHECK.test(settingsAround(resources, host.passage)) ? 'tls-client' : 'trusting-client';
+  return demandsCheck(resources, host) ? 'tls-client' : 'trusting-client';
 }
 
 /** Whether nothing in the client's settings keeps it from checking the name. */
 export function checksName(resources: Resources, { passage, index }: HostName): boolean {
   // nginx checks an upstream only when it is told to.
   if (/_pass\s+\S*$/.test(lineBefore(passage.text, index)) && !/_ssl_verify\s+on/.test(passage.text)) return false;
-  const settings = settingsAround(resources, passage);
+  const settings = settingsAround(resources, passage)
+    .join('\n')
+    .replace(/^[ \t]*#.*/gm, '');
   return !SKIPS_CHECK.some((pattern) => pattern.test(settings));
 }
