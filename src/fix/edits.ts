@@ -18,7 +18,7 @@ export const insertion = (file: TextFile, at: number, text: string, order = 0): 
   order,
 });
 
-export const lineEndOf = (text: string): string => (text.includes('\r\n') ? '\r\n' : '\n');
+export const lineEndOf = (text: string): string => /\r?\n/.exec(text)?.[0] ?? '\n';
 
 /** Each file's distinct edits, in their order. */
 export function byFile(edits: Edit[]): Map<TextFile, Edit[]> {
