@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { statOf } from '../base/paths.js';
 import { readTextFile, textOf, type TextFile } from '../base/text-file.js';
-import { compareText } from '../base/text.js';
+import { compareText, unique } from '../base/text.js';
 import type { Chart } from '../chart/chart.js';
 import { insertion, lineEndOf, type Edit } from './edits.js';
 
@@ -104,11 +104,11 @@ export function readmeRow(chart: Chart, entry: Entry): Edit | undefined {
     tables[0];
   if (!table) return undefined;
   const { rows } = table;
-  // A generated table is sorted, and its generator would put the row in the same place.
-  const isSorted =
-    rows.length > 1 && rows.every(({ key }, index) => compareText(sectionOf(rows[index - 1]?.key ?? ''), sectionOf(key)) <= 0);
-  const above = isSorted
-    ? rows.findLast(({ key }) => compareText(key, entry.key) < 0)
-    : (rows.findLast(isNeighbour) ?? rows.at(-1));
+  // A generated table is sorted, but for a few rows added by hand, and its generator would put the row in the same place.
+  const steps = unique(rows.map(({ key }) => sectionOf(key)));
+  const backward = steps.filter((step, index) => compareText(steps[index - 1] ?? '', step) > 0);
+  const isSorted = steps.length > 1 && backward.length <= steps.length / 10;
+  const next = rows.findIndex(({ key }) => compareText(key, entry.key) > 0);
+  const above = isSorted && next >= 0 ? rows[next - 1] : ((isSorted ? undefined : rows.findLast(isNeighbour)) ?? rows.at(-1));
   return insertion(file, above?.end ?? table.top, lineEndOf(text) + rowFor(table, entry));
 }
