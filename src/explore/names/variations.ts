@@ -1,6 +1,6 @@
 import { getIn, lastKey, type Json, type Path } from '../../base/json.js';
 import { unique } from '../../base/text.js';
-import { instanceAt } from '../../chart/program.js';
+import { instanceAt, type Program } from '../../chart/program.js';
 import { schemaAt } from '../../chart/values-schema.js';
 import { DEFAULTS } from '../../config/settings.js';
 import type { RenderedChart } from '../../domain/rendered-chart.js';
@@ -43,7 +43,7 @@ export function renamings(render: RenderedChart, keys: ValueKey[]): Change[] {
     const isName =
       /(?:name|prefix|suffix)(?:override)?$/i.test(lastKey(path)) &&
       !/namespace|user|secret|host|account|domain/i.test(lastKey(path));
-    return isName && (!value || (isOwn && !isNameOverride(path))) ? [assignment(path, RENAMED)] : [];
+    return isName && isOffered(program, path) && (!value || (isOwn && !isNameOverride(path))) ? [assignment(path, RENAMED)] : [];
   });
 }
 
@@ -63,15 +63,24 @@ export function undoings({ analysis, set, sourceMap }: RenderedChart, keys: Valu
 }
 
 /** Each other position of the switches and modes among `keys`. */
-export function flips({ set, sourceMap }: RenderedChart, keys: ValueKey[]): Change[] {
+export function flips({ analysis, set, sourceMap }: RenderedChart, keys: ValueKey[]): Change[] {
   return keys.flatMap((key) => {
     const { path, value } = sourceMap.predictor.resolve(key);
-    if (isSetByUser(set, path) || isServiceSwitch(path)) return [];
+    if (isSetByUser(set, path) || isServiceSwitch(path) || !isOffered(analysis.program, path)) return [];
     if (typeof value === 'boolean') return [assignment(path, !value)];
     const modes =
       typeof value === 'string' ? [...key.comparedWith].filter((mode) => typeof mode === 'string' && mode && mode !== value) : [];
     return modes.map((mode) => assignment(path, mode));
   });
+}
+
+/** Of a dependency's values, a chart answers for its switch, the usual overrides, and those that its own values.yaml names. */
+function isOffered(program: Program, path: Path): boolean {
+  const { root, instances } = program;
+  if (getIn(root.values, path) !== undefined) return true;
+  if (path[0] === 'global') return !instances.some(({ isVendored, values }) => isVendored && getIn(values, path) !== undefined);
+  const { isVendored, prefix } = instanceAt(program, path);
+  return !isVendored || /^(?:enabled|(?:full)?nameOverride)$/.test(path.slice(prefix.length).join('.'));
 }
 
 const isSetByUser = ({ layers, files }: ValuesSet, path: Path): boolean =>
