@@ -83,6 +83,24 @@ test('a value that Helm trips over is filled in, though another line tests it', 
     'templates/b.yaml': behind('.Values.key', configMap('a: b')),
   }));
 
+test('an image with no tag is given one, and a table that a helper writes as YAML is followed', () =>
+  expectMarked({
+    'values.yaml': 'features: {sync: disable}\nsync: {tag: ""}\n',
+    'templates/_parts.tpl': '{{ define "parts" }}\nsync:\n  enabled: {{ eq .Values.features.sync "enable" }}\n{{ end }}',
+    'templates/a.yaml': behind(
+      '(include "parts" . | fromYaml).sync.enabled',
+      pod(`dnsPolicy: Sync ${INVALID}`, 'containers:', '  - image: sync:{{ .Values.sync.tag }}'),
+    ),
+  }));
+
+test('a value that the chart reserves is passed over', () =>
+  expectMarked({
+    'values.yaml': 'zone: main\n',
+    'templates/a.yaml': behind('ne .Values.zone "main"', pod(`dnsPolicy: Zone ${INVALID}`)),
+    'templates/b.yaml': behind('has .Values.zone (list "a" "b" "c" "d")', '{{ fail "that zone is reserved" }}'),
+    'templates/c.yaml': behind('.Values.other', pod()),
+  }));
+
 const MASKED = {
   'values.yaml': 'isolate: false\nhost: false\n',
   'templates/pod.yaml': pod('{{- if .Values.host }}', 'hostNetwork: true', 'dnsPolicy: ClusterFirstWithHostNet', '{{- end }}'),

@@ -71,12 +71,7 @@ export function optionsFor(planner: Planner, target: Target): Option[] {
  */
 export function packOptions(planner: Planner, options: Option[]): Batch[] {
   const complete = (batch: Batch): Batch | undefined => {
-    const guards = guardsOf(batch.options);
-    // The first choice of values may be one that the chart refuses, where another would do.
-    const mayChooseAnew =
-      batch.attempt === batch.options[0]?.attempt && !batch.options.some(({ target }) => target.takesOnlySwitches);
-    const attempt =
-      planner.complete(batch.attempt, guards) ?? (mayChooseAnew ? planner.complete(planner.start, guards) : undefined);
+    const attempt = planner.complete(batch.attempt, guardsOf(batch.options));
     return attempt && { ...batch, attempt };
   };
   const batches: Batch[] = [];
@@ -84,9 +79,17 @@ export function packOptions(planner: Planner, options: Option[]): Batch[] {
   for (const draft of group(planner, options, () => true)) {
     const batch = complete(draft);
     if (batch) batches.push(batch);
-    else if (draft.options.length > 1) refused.push(...draft.options);
+    else refused.push(...draft.options.flatMap((option) => acceptable(planner, option) ?? []));
   }
-  return [...batches, ...group(planner, refused, (draft) => Boolean(complete(draft))).flatMap((draft) => complete(draft) ?? [])];
+  const careful = group(planner, refused, (draft) => Boolean(complete(draft)));
+  return [...batches, ...careful.flatMap((draft) => complete(draft) ?? [])];
+}
+
+/** The option's own choice of values may be one that the chart refuses, where another would do. */
+function acceptable(planner: Planner, option: Option): Option | undefined {
+  if (planner.complete(option.attempt, option.guards)) return option;
+  const attempt = option.target.takesOnlySwitches ? undefined : planner.complete(planner.start, option.guards);
+  return attempt && { ...option, attempt };
 }
 
 /** Puts each option into the first batch that can take it. Those that are optional come last, and mostly ride along. */
@@ -103,8 +106,7 @@ function group(planner: Planner, options: Option[], isAllowed: (draft: Batch) =>
   for (const option of options.toSorted((a, b) => Number(isOptional(a)) - Number(isOptional(b)))) {
     if (drafts.some((draft) => join(draft, option))) continue;
     if (isOptional(option) && drafts.length >= MAX_OPTIONAL_BATCHES) continue;
-    const alone = { options: [option], attempt: option.attempt };
-    if (isAllowed(alone)) drafts.push(alone);
+    drafts.push({ options: [option], attempt: option.attempt });
   }
   return drafts;
 }

@@ -1,5 +1,5 @@
 import { lazy } from '../base/collections.js';
-import { formatPath, getIn } from '../base/json.js';
+import { formatPath } from '../base/json.js';
 import { positionAt, unique } from '../base/text.js';
 import type { Program } from '../chart/program.js';
 import { callsIn, eachExpr, isTruthy, keysIn, type Expr } from '../template/expression.js';
@@ -19,7 +19,7 @@ const outputsOf = ({ entries }: Program): Expr[] => [...entries.values()].map(({
 /** The empty values that a failed render may have tripped over: those that Helm's error names, or that its line or file prints. */
 export function blamedKeys(program: Program, error: string, predictor: Predictor, base: Predictor): ValueKey[] {
   const broken = /YAML parse error on (\S+): /.exec(error)?.[1];
-  if (broken) return newlyBlank(program, broken, predictor, base).slice(0, 2 * MAX_BLAMED);
+  if (broken) return newlyBlank(program, broken, predictor, base).slice(0, MAX_BLAMED);
   if (!/\bat <.*?>:/.test(error)) return [];
   const isAbsent = (key: ValueKey): boolean => isNil(predictor.resolve(key).value);
   const isEmpty = (key: ValueKey): boolean => isBlank(predictor.resolve(key).value);
@@ -39,13 +39,13 @@ export function blamedKeys(program: Program, error: string, predictor: Predictor
 
 const isBlank = (value: Known): boolean => value !== false && value !== 0 && !isTruthy(value);
 
-/** The values that a template prints as nothing, and did not print in the base. `image: {{ .name }}:{{ .tag }}` is no YAML then. */
+/** The values that leave a colon bare, as in `image: {{ .name }}:{{ .tag }}`, and did not in the base. */
 function newlyBlank({ entries, keys }: Program, name: string, predictor: Predictor, base: Predictor): ValueKey[] {
   const output = entries.get(name)?.output;
   const blankUnder = (world: Predictor): ValueKey[] =>
-    (output ? sketch(output, world) : []).flatMap(({ key }) => {
-      const value = key && getIn(world.world.values, key);
-      return key && (isNil(value) || value === '') ? [keys.at(key)] : [];
+    (output ? sketch(output, world) : []).flatMap(({ key, text }, index, strokes) => {
+      const touchesColon = strokes[index - 1]?.text.endsWith(':') || strokes[index + 1]?.text.startsWith(':');
+      return key && !text && touchesColon ? [keys.at(key)] : [];
     });
   const before = new Set(blankUnder(base));
   return unique(blankUnder(predictor)).filter((key) => !before.has(key));

@@ -13,7 +13,7 @@ import { Planner } from './planner.js';
 import { MAX_REMEDIES, Pursuit } from './pursuit.js';
 import type { RenderLog } from './render-log.js';
 import { Sightings } from './sightings.js';
-import type { Target } from './target.js';
+import { isIncluded, type Target } from './target.js';
 import { findTargets } from './targets.js';
 
 const MAX_BASES = 3;
@@ -79,7 +79,12 @@ export class Explorer {
       await new Pursuit(workshop, this.plannerFor(base)).run(open);
     }
     if (this.experiment.stops.length) return [];
+    const shownLines = new Set(
+      targets.flatMap((target) => (!isIncluded(target) && sightings.isShown(target) ? target.label : [])),
+    );
     return missed().flatMap((target): Gap | [] => {
+      // A template that another includes, to hash or compare it, has been checked as itself.
+      if (isIncluded(target) && shownLines.has(target.label)) return [];
       const obstacle = obstacleTo(target, this.plannerFor(first));
       if (!obstacle) return [];
       if (pursuit.untried.has(target)) return { target, reason: 'bound' };

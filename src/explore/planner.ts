@@ -133,16 +133,18 @@ export class Planner {
   private settledTruth(test: Expr): boolean | undefined {
     const { predictor } = this.start;
     const truth = predictor.truth(test);
-    if (truth === undefined || callsIn(test).has('lookup') || this.solve(this.start, [{ test, holds: !truth }]).length)
-      return undefined;
-    const keys = keysIn(test).map((key) => predictor.resolve(key));
-    if (!keys.length) return readsRelease(test) ? undefined : truth;
-    const isPlain = [...callsIn(test)].every((name) => name === 'eq' || name === 'present');
+    const calls = callsIn(test);
+    if (truth === undefined || calls.has('lookup')) return undefined;
+    const isPlain = [...calls].every((name) => name === 'eq' || name === 'present');
     const isBoundBySchema = (path: Path): boolean => {
       const schema = schemaAt(this.analysis.program.instances, path);
       return !schema || Boolean(schema.enum ?? schema.const);
     };
-    return keys.every(({ path }) => this.isFixed(path) || (isPlain && isBoundBySchema(path))) ? truth : undefined;
+    const paths = keysIn(test).map((key) => predictor.resolve(key).path);
+    const isBound = paths.length
+      ? paths.every((path) => this.isFixed(path) || (isPlain && isBoundBySchema(path)))
+      : !readsRelease(test);
+    return isBound && !this.solve(this.start, [{ test, holds: !truth }]).length ? truth : undefined;
   }
 
   /** Whether nothing unknown stands between these changes and a render that meets `guards`. */

@@ -16,6 +16,8 @@ const MAX_ROUNDS = 3;
 
 interface Trial extends Batch {
   remedies: number;
+  /** The error that the last remedy was for. */
+  error?: string;
   /** Options that need all of its changes and more, and wait to see whether those render. */
   waiting: Option[];
 }
@@ -105,8 +107,9 @@ export class Pursuit {
   private afterFailure(trial: Trial, error: string): Trial[] {
     const open = trial.options.filter(({ target }) => this.isOpen(target));
     if (!open.length) return [];
-    const attempt = trial.remedies < MAX_REMEDIES && this.planner.remedy(trial.attempt, guardsOf(trial.options), error);
-    if (attempt) return [{ ...trial, attempt, remedies: trial.remedies + 1 }];
+    const mayHelp = trial.remedies < MAX_REMEDIES && error !== trial.error;
+    const attempt = mayHelp && this.planner.remedy(trial.attempt, guardsOf(trial.options), error);
+    if (attempt) return [{ ...trial, attempt, error, remedies: trial.remedies + 1 }];
     const alike = [...groupBy(trial.options, (option) => JSON.stringify(option.attempt.changes)).values()];
     if (alike.length > 1) return this.split(open, error);
     this.doomed.push(...alike.map(([option]) => option.attempt.changes));

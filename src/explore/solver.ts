@@ -30,10 +30,12 @@ interface Goal {
   hints: Json[];
 }
 
-const MAX_STEPS = 3000;
+/** A chart on which search after search runs out of steps gets fewer for the rest. */
+const STEPS = { first: 3000, later: 500, exhaustedSearches: 8 };
 const MAX_DEPTH = 60;
 const MAX_CHANGES = 200;
-const CHARACTERS_PER_STEP = 100;
+/** In characters, over all searches. Parsing one costs as much as many other functions do. */
+const TEXT_WORK = { total: 60_000_000, parsing: 15, freeBelow: 300, longestParsed: 3000 };
 const MAX_CANDIDATES = 3;
 
 const truthGoal = (truth: boolean): Goal => ({ accepts: (value) => isTruthy(value) === truth, truth, hints: [] });
@@ -51,6 +53,8 @@ export function extend({ changes, predictor }: Attempt, change: Change): Attempt
 /** Searches for changes under which guards hold. A key is changed at most once, so the search ends. */
 export class Solver {
   private steps = 0;
+  private exhausted = 0;
+  private textWork = 0;
   /** The guards on which this search has got stuck. They go first, so that a doomed choice is dropped at once. */
   private deadEnds: Guard[] = [];
   /** The guards of this search that read one key and nothing else. */
@@ -69,11 +73,16 @@ export class Solver {
       this.deadEnds = [];
       const solutions: Attempt[] = [];
       for (const solution of this.repair(from, ordered, firm)) if (solutions.push(solution) >= count) break;
+      if (this.steps > this.maxSteps) this.exhausted++;
       return solutions;
     };
     const outerFirst = search(guards);
     // An outer guard may spend a key on any value, where an inner one knows which it must be.
-    return outerFirst.length || guards.length < 2 || this.steps > MAX_STEPS ? outerFirst : search(guards.toReversed());
+    return outerFirst.length || guards.length < 2 || this.steps > this.maxSteps ? outerFirst : search(guards.toReversed());
+  }
+
+  private get maxSteps(): number {
+    return this.exhausted < STEPS.exhaustedSearches ? STEPS.first : STEPS.later;
   }
 
   private *repair(attempt: Attempt, guards: readonly Guard[], firm: readonly Guard[]): Generator<Attempt> {
@@ -94,7 +103,7 @@ export class Solver {
   }
 
   private *meet(expr: Expr, goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
-    if (++this.steps > MAX_STEPS || depth > MAX_DEPTH) return;
+    if (++this.steps > this.maxSteps || depth > MAX_DEPTH) return;
     const value = attempt.predictor.value(expr);
     const truth = goal.truth === undefined ? undefined : attempt.predictor.truth(expr);
     const isMet = truth !== undefined ? truth === goal.truth : value === UNKNOWN ? undefined : goal.accepts(value);
@@ -201,17 +210,25 @@ export class Solver {
     }
   }
 
+  /** Each candidate is put through every function above it, which on a whole config would take minutes. */
+  private mayWorkOn(name: string, value: Known): boolean {
+    if (typeof value !== 'string' || value.length < TEXT_WORK.freeBelow) return true;
+    const isParsed = name === 'fromYaml';
+    if (isParsed && value.length > TEXT_WORK.longestParsed) return false;
+    this.textWork += value.length * (isParsed ? TEXT_WORK.parsing : 1);
+    return this.textWork <= TEXT_WORK.total;
+  }
+
   /** Changes one argument, with the others as they are. */
   private *invert(name: string, args: Expr[], goal: Goal, attempt: Attempt, depth: number): Generator<Attempt> {
     const values = args
       .map((arg) => attempt.predictor.value(arg))
       .map((value) => (value === UNKNOWN && functionNamed(name).joins ? undefined : value));
     for (const [index, arg] of args.entries()) {
-      if (arg.kind === 'constant') continue;
+      const current = values[index];
+      if (arg.kind === 'constant' || (current !== UNKNOWN && !this.mayWorkOn(name, current))) continue;
       const accepts = (value: Known): boolean => {
-        // Working through a long text, as `fromYaml` does, costs as much as many steps.
-        if (typeof value === 'string') this.steps += Math.floor(value.length / CHARACTERS_PER_STEP);
-        if (this.steps > MAX_STEPS) return false;
+        if (!this.mayWorkOn(name, value)) return false;
         const result = attempt.predictor.apply(name, values.with(index, value));
         return result !== UNKNOWN && goal.accepts(result);
       };

@@ -63,6 +63,10 @@ function labelOf(origin: Target['origin'], what: string): string {
   return origin && file ? `${what} at ${file}:${positionAt(text, origin.offset).line}` : what;
 }
 
+/** Whether its text lies in another file than the template that writes it. */
+export const isIncluded = ({ origin, ways }: Target): boolean =>
+  Boolean(origin && 'site' in origin && origin.site.source.file !== ways[0]?.entry.file.name);
+
 /** Past these, the expansions of one helper's text in one template are one target, which any of them shows. */
 const MAX_VARIANTS = { withSign: 40, withoutSign: 6 };
 

@@ -45,7 +45,9 @@ export function textTargets(context: SearchContext, entries: Entry[], rules: Rul
   const searchesAt = (expr: Expr): Search[] => {
     if (expr.kind !== 'constant') return computed.filter(({ matches }) => matches?.(expr));
     const text = expr.site && constantText(expr);
-    return text ? remember(byText, text, () => searches.filter(({ pattern }) => pattern?.test(text))) : [];
+    // A bundled CRD names every field of a pod, and is none.
+    if (!text || expr.site?.source.file?.includes('/crds/')) return [];
+    return remember(byText, text, () => searches.filter(({ pattern }) => pattern?.test(text)));
   };
   const finder = new RouteFinder((expr) => searchesAt(expr).length > 0, 'emitted');
   return entries.flatMap((entry) => {
