@@ -40,6 +40,8 @@ test("the docs' config is valid", async () => {
   const { status, said } = await new Workspace({
     '.helm-lint-dns.yaml': config,
     'envs/base.yaml': '',
+    'vendor/charts/README.md': '',
+    '.helm-lint-dns-baseline.json': '{"version": 1, "findings": []}',
     'policy/dns/mine.yaml': rule,
     ...chart(SOUND),
   }).lint();

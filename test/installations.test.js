@@ -53,6 +53,20 @@ test('a value that names the Service on a line of its own leaves an Ingress behi
     'templates/ingress.yaml': when('.Values.expose', ingress(`{{ .Release.Name }} ${DANGLING}`)),
   }));
 
+test('an override that moves the serviceName alone is found, also where one text writes the Service too', () =>
+  expectMarked({
+    'values.yaml': 'fullnameOverride: ""\n',
+    'templates/all.yaml': `${service('db-peers', ', clusterIP: None')}---\napiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: db}\nspec:\n  serviceName: {{ .Values.fullnameOverride | default "db" }}-peers ${DANGLING}\n`,
+  }));
+
+test('a name that lacks both its first labels is malformed outside a URL too, and a suffix is not', () =>
+  expectMarked({
+    'templates/cm.yaml': configMap(
+      'a: wget {{ .Values.name }}.{{ .Values.space }}.svc/key <<< error malformed-dns-name',
+      'b: .svc.k8s.example',
+    ),
+  }));
+
 test('a host that is cut shorter than its Service breaks under a long release name', async () => {
   const { findings } = await expectMarked({
     'templates/service.yaml': service('{{ .Release.Name }}-store'),

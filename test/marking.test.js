@@ -4,6 +4,7 @@ import * as assert from 'uvu/assert';
 import { mapStrings } from '../src/base/json.ts';
 import { loadChart } from '../src/chart/load.ts';
 import { buildProgram } from '../src/chart/program.ts';
+import { ChartSupply } from '../src/chart/supply.ts';
 import { parseManifests, splitDocuments } from '../src/render/output.ts';
 import { Helm } from '../src/helm/process.ts';
 import { Renderer } from '../src/render/renderer.ts';
@@ -64,7 +65,11 @@ async function markedAndPlain(helm, expressions, inValues) {
   });
   const program = await buildProgram(
     helm,
-    await loadChart(helm, { kind: 'folder', path: workspace.path('chart'), label: 'chart' }, false),
+    await loadChart(new ChartSupply(helm, undefined, undefined, {}), {
+      kind: 'folder',
+      path: workspace.path('chart'),
+      label: 'chart',
+    }),
   );
   const { sets } = await readSuppliedSets({ helm, settings: SETTINGS }, program);
   const marked = await new Renderer(helm, analyseChart(program, SETTINGS, sets)).render(sets[0], 'marked');

@@ -20,9 +20,12 @@ const recipes = recipesIn('docs/ci.md');
   assert.is(passing.status, 0, passing.said);
   assert.match(passing.stdout, 'No findings in app 0.1.0');
 
-  workspace.write({
-    'charts/app/templates/many.yaml': configMap(...Array.from({ length: 700 }, (_, index) => `k${index}: ${HARD}`)),
-  });
+  // Findings in one file would be folded.
+  workspace.write(
+    Object.fromEntries(
+      Array.from({ length: 700 }, (_, index) => [`charts/app/templates/${index}.yaml`, configMap(`k: ${HARD}`)]),
+    ),
+  );
   const failing = await workspace.run(CT_BIN, ['lint', '--all']);
   assert.is(failing.status, 1);
   assert.ok(failing.stdout.length > 200_000);

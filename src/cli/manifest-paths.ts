@@ -3,16 +3,11 @@ import { uniqueBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { namesManifests } from '../inputs/manifests.js';
 import type { Options } from './options.js';
+import { VALUE_FLAGS } from './supplied-values.js';
 
 /** The flags that mean nothing without a chart, and would otherwise seem to have been applied. */
 const FOR_CHARTS: [keyof Options, string][] = [
-  ['values', '-f'],
-  ['set', '--set'],
-  ['setString', '--set-string'],
-  ['setJson', '--set-json'],
-  ['setFile', '--set-file'],
-  ['setLiteral', '--set-literal'],
-  ['valuesSet', '--values-set'],
+  ...VALUE_FLAGS,
   ['fix', '--fix'],
   ['diff', '--diff'],
   ['printValues', '--print-values'],

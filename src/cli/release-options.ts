@@ -9,16 +9,11 @@ import { namesManifests } from '../inputs/manifests.js';
 import { definesReleases } from '../inputs/releases/cluster.js';
 import { helmRenderer, type PostRenderer } from '../render/post-render.js';
 import type { Options } from './options.js';
+import { VALUE_FLAGS } from './supplied-values.js';
 
 /** A release has its own values, name and chart, and these would otherwise seem to have been applied. */
 const NOT_FOR_RELEASES: [keyof Options, string][] = [
-  ['values', '-f'],
-  ['set', '--set'],
-  ['setString', '--set-string'],
-  ['setJson', '--set-json'],
-  ['setFile', '--set-file'],
-  ['setLiteral', '--set-literal'],
-  ['valuesSet', '--values-set'],
+  ...VALUE_FLAGS,
   ['repo', '--repo'],
   ['version', '--version'],
   ['postRenderer', '--post-renderer'],

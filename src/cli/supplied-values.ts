@@ -57,3 +57,14 @@ export async function suppliedValues(
   ];
   return { valuesFiles, setFlags, hasCredentials: Boolean(options.username) || sources.some((name) => shownUrl(name) !== name) };
 }
+
+/** The flags that give a chart its values, by the name of their option. */
+export const VALUE_FLAGS: [keyof Options, string][] = [
+  ['values', '-f'],
+  ['set', '--set'],
+  ['setString', '--set-string'],
+  ['setJson', '--set-json'],
+  ['setFile', '--set-file'],
+  ['setLiteral', '--set-literal'],
+  ['valuesSet', '--values-set'],
+];

@@ -26,7 +26,8 @@ export class NameFormula {
     this.guards = unique(strokes.flatMap(({ guards }) => guards));
     this.guardsAround = unique(pieces.flatMap(({ stroke, guardsAbove }) => stroke.guards.slice(0, guardsAbove)));
     this.parts = pieces.map(
-      ({ stroke, expr }, index) => expr ?? constant(stroke.text.includes(written) ? written : clipped(stroke.text, index === 0)),
+      ({ stroke, expr }, index) =>
+        expr ?? constant(pieces.length === 1 && stroke.text.includes(written) ? written : clipped(stroke.text, index === 0)),
     );
     // A variable of the pod's, or the domain, may differ in form from what the templates write.
     const start = /^[^$]*?(?=\.svc\b|\$|$)/.exec(written)?.[0] ?? written;
