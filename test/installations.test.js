@@ -111,6 +111,29 @@ test('a switch for the Service alone, an address that replaces it, and two unrel
     ),
   }));
 
+test('a switch for an external address, an arm for another release name, and HOSTNAME are quiet', () =>
+  expectMarked({
+    'values.yaml': 'db: {enabled: true, name: db}\nexternalDb: {enabled: false}\n',
+    'templates/db.yaml': when('.Values.db.enabled', service('{{ .Release.Name }}-db')),
+    'templates/pod.yaml': when('not .Values.externalDb.enabled', pod(withArgs('--db={{ .Release.Name }}-db:80'))),
+    'templates/cm.yaml': configMap(
+      'HOSTNAME: {{ .Release.Name }}',
+      '{{- if contains .Values.db.name .Release.Name }}',
+      'address: {{ .Release.Name }}',
+      '{{- end }}',
+    ),
+  }));
+
+test('a serviceName that nearly matches is found where the pods can be several', () => {
+  const set = (name, replicas, mark = '') =>
+    `${service(`{{ .Release.Name }}-${name}`, `, clusterIP: None, selector: {app: ${name}}`)}---\napiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: ${name}}\nspec:\n  replicas: ${replicas}\n  serviceName: ${name} ${mark}\n  template: {metadata: {labels: {app: ${name}}}, spec: {containers: [{name: c, image: c}]}}\n`;
+  return expectMarked({
+    'values.yaml': 'count: 1\n',
+    'templates/many.yaml': set('ring', '{{ .Values.count }}', ABSENT),
+    'templates/one.yaml': set('leader', 1),
+  });
+});
+
 test("a part's Ingress must go with the part", () =>
   expectMarked({
     'values.yaml': 'ui: {enabled: true, ingress: {enabled: false}}\n',

@@ -13,12 +13,10 @@ import type { RenderLog } from './render-log.js';
 import type { Target } from './target.js';
 import { textTargets } from './text-targets.js';
 
-/** What the rules that are on need to see rendered. What a packaged dependency does beyond the domain is its author's to explore. */
+/** What the rules that are on need to see rendered. What a downloaded dependency does beyond the domain is its author's to explore. */
 export function findTargets(analysis: ChartAnalysis, log: RenderLog, rules: Rule[]): Target[] {
   const { program } = analysis;
-  const entries = [...program.entries.values()].filter(
-    ({ isNotes, instance }) => !isNotes && instance.chart.origin !== 'packaged',
-  );
+  const entries = [...program.entries.values()].filter(({ isNotes, instance }) => !isNotes && !instance.isVendored);
   const masks = new Masks(entries);
   const policies = explores(rules, 'egress') ? entries.flatMap((entry) => egressTargets(entry, masks)) : [];
   const world = analysis.sets[0].world;
@@ -26,7 +24,7 @@ export function findTargets(analysis: ChartAnalysis, log: RenderLog, rules: Rule
     ...(explores(rules, 'literals') ? literalTargets(analysis, log) : []),
     ...textTargets({ program, world, masks, hasPolicies: policies.length > 0 }, entries, rules),
     ...policies,
-    ...(explores(rules, 'certificates') ? certificateTargets(entries.filter(({ instance }) => !instance.isVendored)) : []),
+    ...(explores(rules, 'certificates') ? certificateTargets(entries) : []),
     ...(explores(rules, 'domain-values') ? domainValueTargets(analysis) : []),
     ...(explores(rules, 'installations') ? referenceTargets(program, log.renders[0]).map(weighed) : []),
   ];

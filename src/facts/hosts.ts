@@ -1,4 +1,5 @@
 import { lazy } from '../base/collections.js';
+import { getIn } from '../base/json.js';
 import { unique } from '../base/text.js';
 import type { FieldRef } from '../resources/field-ref.js';
 import { hasSvc } from '../resources/host-forms.js';
@@ -56,9 +57,15 @@ function addAnswerFacts(facts: HostFacts, installation: Installation, reference:
     isNamespaceKnown: () => isKnownWhole(namespace),
     nearMiss: () => {
       if (facts.isAnswered) return undefined;
-      const near = nearMissOf(resources, service, namespace);
-      return (near && reference.kind === 'service-name' ? governingServiceOf(resources, manifest) : near)?.name;
+      return (
+        reference.kind === 'service-name'
+          ? governingServiceOf(resources, manifest, service)
+          : nearMissOf(resources, service, namespace)
+      )?.name;
     },
+    isOfLonePod: () =>
+      Number(getIn(manifest.body, ['spec', 'replicas']) ?? 1) <= 1 &&
+      !provenance.readsValues({ manifest, path: ['spec', 'replicas'] }),
     operatorResource: () => {
       const custom = facts.isAnswered ? undefined : operatorResourceFor(resources, service);
       return custom && resourceName(custom);

@@ -19,6 +19,7 @@ export interface Provenance {
   isNamespaceExplored(): boolean;
   /** Whether a value holds that part of the text whole, so that installers can change it alone. */
   isSuppliedByValue(field: FieldRef, part: string): boolean;
+  readsValues(field: FieldRef): boolean;
   /** The empty value that would take the text's place if it were set. */
   replacementOf(field: FieldRef): string | undefined;
   /** The switch that keeps a Service of that name from being rendered. */
@@ -36,6 +37,7 @@ export const AS_WRITTEN: Provenance = {
   isHostNetworkExplored: () => false,
   isNamespaceExplored: () => false,
   isSuppliedByValue: () => false,
+  readsValues: () => false,
   replacementOf: () => undefined,
   switchHiding: () => undefined,
 };

@@ -207,6 +207,8 @@ export type HostFacts = {
   isInNotes?: boolean;
   /** It is judged against a whole cluster's releases. */
   isAcrossReleases?: boolean;
+  /** Its resource has one replica, and no value changes that. */
+  isOfLonePod?: boolean;
 };
 
 /** Each name whose length DNS or X.509 limits. */

@@ -56,7 +56,8 @@ function isValueOfHostKey(word: Word): boolean {
     word.masked.length < MAX_NAME &&
     /^(?:[\w§.:-]+,\s*)*$/.test(before(word, MAX_NAME)) &&
     /^(?:\s*$|,)/.test(after(word, MAX_NAME));
-  if (isWholeValue) return HOST_KEY.test(word.label);
+  // The variable HOSTNAME is what a program calls itself.
+  if (isWholeValue) return HOST_KEY.test(word.label) && word.label !== 'HOSTNAME';
   // Most words follow neither a sign nor the last letter of such a key.
   if (!/[=:>sStTrR][ \t"'[]*$/.test(before(word, 40))) return false;
   const [, key, flag, tag] =

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { remember } from '../base/collections.js';
-import { asText, getIn } from '../base/json.js';
+import { asText } from '../base/json.js';
 import type { Manifest } from './manifest.js';
 import { isSelectedBy, podsIn } from './pod-specs.js';
 import type { Resources } from './resources.js';
@@ -34,26 +34,24 @@ function gapBetween(dialled: string, service: string): number | undefined {
   return spare && (endsAlike || spare.every((word) => ROLE_WORD.test(word))) ? spare.length : undefined;
 }
 
-/** The Service in `namespace` that `dialled` most likely stands for. */
-export function nearMissOf(resources: Resources, dialled: string, namespace: string): Manifest | undefined {
-  const near = resources.ofKind('Service').flatMap((service) => {
-    const gap = service.namespace === namespace ? gapBetween(dialled, service.name) : undefined;
+function nearestOf(services: Manifest[], dialled: string): Manifest | undefined {
+  const near = services.flatMap((service) => {
+    const gap = gapBetween(dialled, service.name);
     return gap === undefined ? [] : [{ service, gap }];
   });
   return near.sort((a, b) => a.gap - b.gap)[0]?.service;
 }
 
+/** The Service in `namespace` that `dialled` most likely stands for. */
+export const nearMissOf = (resources: Resources, dialled: string, namespace: string): Manifest | undefined =>
+  nearestOf(
+    resources.ofKind('Service').filter((service) => service.namespace === namespace),
+    dialled,
+  );
+
 /** Kinds that no controller answers with a Service, and whose names are often a Service's too. */
 const MAKES_NO_SERVICE =
   /Monitor$|Rule$|Route(?:TCP|UDP)?$|Policy$|Secret$|Issuer$|^(?:Certificate|VirtualService|HTTPProxy|Middleware|Scaled\w+|\w*Autoscaler|\w+Config|\w*Scrape|SecurityContextConstraints|Grafana\w+)$/;
-
-/** The Service that a StatefulSet most likely means: one that selects its pods, and a headless one first. */
-export function governingServiceOf(resources: Resources, statefulSet: Manifest): Manifest | undefined {
-  const selecting = resources
-    .ofKind('Service')
-    .filter((service) => podsIn(statefulSet).some((pod) => isSelectedBy(service, pod)));
-  return selecting.find(({ body }) => getIn(body, ['spec', 'clusterIP']) === 'None') ?? selecting[0];
-}
 
 function mayMakeServices({ kind, body }: Manifest): boolean {
   const group = asText(body.apiVersion).replace(/\/?v\w+$/, '');
@@ -68,4 +66,12 @@ export function operatorResourceFor(resources: Resources, dialled: string): Mani
   return remember(operatorResources, resources, () => resources.manifests.filter(mayMakeServices)).find(
     ({ kind, name }) => `-${dialled}-`.includes(`-${name}-`) || dialled.startsWith(`${kind.toLowerCase()}-`),
   );
+}
+
+/** The Service that a StatefulSet most likely means: of those that select its pods, the one nearest to its serviceName. */
+export function governingServiceOf(resources: Resources, statefulSet: Manifest, serviceName: string): Manifest | undefined {
+  const selecting = resources
+    .ofKind('Service')
+    .filter((service) => podsIn(statefulSet).some((pod) => isSelectedBy(service, pod)));
+  return nearestOf(selecting, serviceName);
 }

@@ -1,6 +1,7 @@
 import { asText, formatPath, getIn, lastKey, parsePath, type Path } from '../base/json.js';
 import type { Provenance } from '../facts/installation.js';
 import { isTruthy, keysIn } from '../template/expression.js';
+import type { Known } from '../template/functions.js';
 import type { Predictor } from '../template/predict.js';
 import { assignmentsIn } from '../values/changes.js';
 import type { ValuesSet } from '../values/values-set.js';
@@ -24,6 +25,9 @@ export function provenanceOf(sourceMap: TemplateMap): Provenance {
     isHostNetworkExplored: (pod) => isHostNetworkOurs(sourceMap, pod),
     isNamespaceExplored: () => assignmentsIn(set.changes).some(({ value }) => value === OTHER_NAMESPACE),
     isSuppliedByValue: (field, part) => isSuppliedByValue(sourceMap.locate(field), part, set),
+    readsValues: (field) =>
+      getIn(field.manifest.body, field.path) !== undefined &&
+      sourceMap.locate(field).strokes.some(({ key, result }) => key ?? result),
     replacementOf: (field) => replacementOf(sourceMap.locate(field), sourceMap.predictor),
     switchHiding: (service, dialledAt) => switchHiding(sourceMap, service, dialledAt),
   };
@@ -50,17 +54,18 @@ function isSuppliedByValue({ strokes, key, origin }: Trace, part: string, set: V
 }
 
 const NAMES_AN_ADDRESS =
-  /host|url|uri|addr|endpoint|server|dsn|connect|external|existing|override|service|backend|quorum|broker/i;
+  /host|url|uri|addr|endpoint|server|dsn|connect|external|existing|provided|override|service|backend|quorum|broker/i;
+
+/** An address that is still empty, or the switch for an external one that is still off. */
+function isReplacement({ path, value }: { path: Path; value: Known }): boolean {
+  if (value === false) return /external(?!access|dns|ip|traffic)/i.test(path.slice(-2).join());
+  return (
+    !isTruthy(value) && !isNameOverride(path) && !/namespace|domain/i.test(lastKey(path)) && NAMES_AN_ADDRESS.test(lastKey(path))
+  );
+}
 
 function replacementOf({ strokes }: Trace, predictor: Predictor): string | undefined {
-  const tested = keysIn(...strokes.flatMap(({ guards }) => guards.map(({ test }) => test))).map((key) => predictor.resolve(key));
-  const found = tested.find(
-    ({ path, value }) =>
-      !isTruthy(value) &&
-      value !== false &&
-      !isNameOverride(path) &&
-      !/namespace|domain/i.test(lastKey(path)) &&
-      NAMES_AN_ADDRESS.test(lastKey(path)),
-  );
+  const tested = keysIn(...strokes.flatMap(({ guards }) => guards.map(({ test }) => test)));
+  const found = tested.map((key) => predictor.resolve(key)).find(isReplacement);
   return found && formatPath(found.path);
 }

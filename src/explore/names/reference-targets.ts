@@ -30,13 +30,13 @@ export function referenceTargets(program: Program, first: RenderedChart | undefi
   const releaseNames = new RouteFinder((expr) => expr.kind === 'builtin' && expr.path === 'Release.Name', 'emitted');
   const mayBeOurs = ({ target, following: [next] }: Route): boolean =>
     kindOf(target) === 'continues' || (next !== undefined && releaseNames.leads(next));
-  const versions = new RouteFinder(
-    (expr) => expr.kind === 'builtin' && expr.path.startsWith('Capabilities.KubeVersion'),
+  const fixed = new RouteFinder(
+    (expr) => expr.kind === 'builtin' && /^(?:Capabilities\.KubeVersion|Release\.Name$)/.test(expr.path),
     'evaluated',
   );
-  // The arm for an old cluster writes the same name in an older field.
+  // The arm for an old cluster writes the same name in an older field, and one for another release is not reached by values.
   const isForToday = ({ guards }: Route): boolean =>
-    guards.every((guard) => !versions.leads(guard.test) || first?.sourceMap.predictor.allows([guard]) !== false);
+    guards.every((guard) => !fixed.leads(guard.test) || first?.sourceMap.predictor.allows([guard]) !== false);
   return [...program.entries.values()]
     .filter((entry) => !entry.isNotes && mayDialOwnServices(entry.instance, program.root.name))
     .flatMap((entry) => toTargets(entry, texts.from(entry.output).filter(mayBeOurs).filter(isForToday), () => 'a host'));

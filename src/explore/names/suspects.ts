@@ -191,7 +191,7 @@ function isRare(
 ): boolean {
   const { root, instances } = program;
   if (change.kind === 'release-name')
-    return !change.text.includes(root.name) && instances.some(({ name }) => change.text.includes(name));
+    return instances.some(({ name }) => name !== root.name && [name, `my-${name}`].includes(change.text));
   if (change.kind !== 'value' || change.value !== RENAMED) return false;
   const isOutOfSight =
     change.path[0] !== 'global' && !startsWith(change.path, sourceMap.entryOf(manifest)?.instance.prefix ?? []);
