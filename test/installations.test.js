@@ -134,6 +134,18 @@ test('a serviceName that nearly matches is found where the pods can be several',
   });
 });
 
+test('the Ingress of a part that is off by default is quiet, and an argument of a part that can go too is a note', () =>
+  expectMarked({
+    'values.yaml': 'ui: {enabled: false, ingress: {enabled: false}}\napi: {enabled: true}\nproxy: {enabled: true}\n',
+    'templates/ui.yaml': when('.Values.ui.enabled', service('{{ .Release.Name }}-ui')),
+    'templates/ingress.yaml': when('.Values.ui.ingress.enabled', ingress('{{ .Release.Name }}-ui')),
+    'templates/api.yaml': when('.Values.api.enabled', service('{{ .Release.Name }}-api')),
+    'templates/proxy.yaml': when(
+      '.Values.proxy.enabled',
+      pod(`${withArgs('--to={{ .Release.Name }}-api:80')} <<< note absent-service`),
+    ),
+  }));
+
 test("a part's Ingress must go with the part", () =>
   expectMarked({
     'values.yaml': 'ui: {enabled: true, ingress: {enabled: false}}\n',

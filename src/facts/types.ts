@@ -189,8 +189,10 @@ export type HostFacts = {
     isOfServiceAlone?: boolean;
     /** The values that decide that, as key=value. */
     by?: string;
-    /** Exploring both switched the name on and, somewhere unrelated, its Service off. */
+    /** Exploring asked for the name in a way that nobody would: beside an unrelated switch, or for a part that is off anyway. */
     isContrived?: boolean;
+    /** Exploring switched the Service off, and the part that dials it has a switch of its own. */
+    canGoWithIt?: boolean;
   };
   /** Present if it has its Service under one naming and none under another. */
   otherNaming?: {

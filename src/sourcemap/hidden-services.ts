@@ -37,22 +37,36 @@ export function switchHiding(sourceMap: TemplateMap, service: string, dialledAt:
   return {
     by: paths.map((path) => `${formatPath(path)}=${printed(getIn(world.values, path))}`).join(' with '),
     isOfServiceAlone: paths.every(isServiceSwitch),
-    isContrived: explored.some((path) => isContrived(sourceMap.set, dialling, path)),
+    isContrived: paths.some((path) =>
+      explored.includes(path) ? isContrived(sourceMap.set, dialling, path) : isAskedForWithin(sourceMap.set, dialling, path),
+    ),
+    canGoWithIt:
+      explored.length > 0 &&
+      keysIn(...dialling.map(({ test }) => test)).some(
+        ({ path }) => path.length > 1 && lastKey(path) === 'enabled' && getIn(world.values, path) === true,
+      ),
   };
 }
 
+/** The values that decide whether a name is written, where the supplied set does not write it. */
+function askingKeys(set: ValuesSet, dialling: Guard[]): ValueKey[] {
+  const base = new Predictor((set.base ?? set).world);
+  return keysIn(...dialling.filter((guard) => base.allows([guard]) === false).map(({ test }) => test));
+}
+
+/** Whether the name is written for a feature, such as an Ingress, of the part that this switch turns on. */
+function isAskedForWithin(set: ValuesSet, dialling: Guard[], path: Path): boolean {
+  const isWithin = (key: ValueKey): boolean => key.path.length > path.length && startsWith(key.path, path.slice(0, -1));
+  return path.length > 1 && lastKey(path) === 'enabled' && askingKeys(set, dialling).some(isWithin);
+}
+
 /**
- * Whether nobody would set this switch while the name is written: it turns the whole chart off, or the name must itself be asked for,
- * by a value that has nothing to do with it. A part's Ingress has to do with the part.
+ * Whether nobody would flip this switch while the name is written: it turns the whole chart off, or the name must itself be asked for,
+ * by a value that has nothing to do with it.
  */
 export function isContrived(set: ValuesSet, dialling: Guard[], path: Path): boolean {
-  const section = path.slice(0, -1);
   if (/^(?:global\.)?enabled$/.test(path.join('.'))) return true;
-  const base = new Predictor((set.base ?? set).world);
-  const asked = dialling.filter((guard) => base.allows([guard]) === false);
-  const isRelated = (key: ValueKey): boolean =>
-    section.length > 0 && lastKey(path) === 'enabled' && key.path.length > path.length && startsWith(key.path, section);
-  return asked.length > 0 && !keysIn(...asked.map(({ test }) => test)).some(isRelated);
+  return askingKeys(set, dialling).length > 0 && !isAskedForWithin(set, dialling, path);
 }
 
 /** Of the values that an unmet condition reads, those whose flip would meet it; or else the plain ones among them. */

@@ -1,6 +1,7 @@
 import { remember } from '../../base/collections.js';
 import { getIn, lastKey, startsWith } from '../../base/json.js';
 import { escapeRegExp, unique } from '../../base/text.js';
+import { instanceAt } from '../../chart/program.js';
 import { installationOf, type RenderedChart } from '../../domain/rendered-chart.js';
 import { referenceSubject } from '../../facts/hosts.js';
 import type { Manifest } from '../../resources/manifest.js';
@@ -197,5 +198,6 @@ function isRare(
     change.path[0] !== 'global' && !startsWith(change.path, sourceMap.entryOf(manifest)?.instance.prefix ?? []);
   // Whoever overrides a name beside one that the chart pins knows to override both.
   const isPinned = service.keys().some(({ path }) => /fullnameOverride/i.test(lastKey(path)) && getIn(set.world.values, path));
-  return isOutOfSight || isPinned;
+  const movesOnlyTheName = instanceAt(program, change.path) !== root && !service.keys().includes(program.keys.at(change.path));
+  return isOutOfSight || isPinned || movesOnlyTheName;
 }
