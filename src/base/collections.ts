@@ -31,7 +31,8 @@ interface Memo<K, V> {
 }
 
 export function remember<K, V>(memo: Memo<K, V>, key: K, make: () => V): V {
-  if (memo.has(key)) return memo.get(key) as V;
+  const known = memo.get(key);
+  if (known !== undefined || memo.has(key)) return known as V;
   const value = make();
   memo.set(key, value);
   return value;
@@ -61,5 +62,37 @@ export class TextCache<V extends object> {
       this.size -= oldest.length;
     }
     return value;
+  }
+}
+
+const PAGE_SIZE = 256;
+
+/** A small number for each whole number, 0 at first. It is quick and small where those that are set lie close together. */
+export class Marks {
+  private readonly pages = new Map<number, Uint8Array>();
+  private page: Uint8Array = new Uint8Array();
+  private start = -PAGE_SIZE;
+
+  get(index: number): number {
+    return this.pageOf(index)[index - this.start] ?? 0;
+  }
+
+  set(index: number, mark: number): void {
+    this.pageOf(index)[index - this.start] = mark;
+  }
+
+  private pageOf(index: number): Uint8Array {
+    const start = index - (index % PAGE_SIZE);
+    if (start !== this.start) {
+      this.page = this.pages.get(start) ?? this.newPage(start);
+      this.start = start;
+    }
+    return this.page;
+  }
+
+  private newPage(start: number): Uint8Array {
+    const page = new Uint8Array(PAGE_SIZE);
+    this.pages.set(start, page);
+    return page;
   }
 }

@@ -4,6 +4,7 @@ import { textOf, type TextFile } from '../base/text-file.js';
 import { parseDocuments } from '../base/yaml.js';
 import { packChart } from '../helm/archive.js';
 import { allCharts, isLibrary, type Chart, type LoadedChart } from './chart.js';
+import { withQuickKeys } from './quick-keys.js';
 import { offlineSchema, SCHEMA_FILE } from './values-schema.js';
 
 /** Helm evaluates NOTES.txt but never prints it, so a template of ours includes it. */
@@ -16,16 +17,19 @@ export interface CopyOptions {
   content: (file: TextFile) => Buffer;
   withNotes: boolean;
   withSchemas: boolean;
-  leftOut?: ReadonlySet<TextFile>;
+  hasQuickKeys: boolean;
 }
 
 /** The archive that Helm renders in place of the user's chart. */
-export function scratchCopy({ top, missing }: LoadedChart, { content, withNotes, withSchemas, leftOut }: CopyOptions): Buffer {
+export function scratchCopy(
+  { top, missing }: LoadedChart,
+  { content, withNotes, withSchemas, hasQuickKeys }: CopyOptions,
+): Buffer {
   const files = new Map<string, Buffer>();
   for (const chart of allCharts(top)) {
     for (const [inside, file] of chart.files) {
-      if (leftOut?.has(file)) continue;
-      if (inside !== SCHEMA_FILE) files.set(chart.folder + inside, content(file));
+      if (hasQuickKeys && inside.startsWith('templates/')) files.set(chart.folder + inside, withQuickKeys(content(file)));
+      else if (inside !== SCHEMA_FILE) files.set(chart.folder + inside, content(file));
       else if (withSchemas) files.set(chart.folder + inside, offlineSchema(chart) ?? file.data);
     }
   }

@@ -85,8 +85,8 @@ export class Experiment {
   }
 
   /** As the renderer does, with a record of each Helm that was stopped. */
-  async render(set: ValuesSet, copy: Copy, onlyTemplates?: readonly string[]): Promise<HelmResult> {
-    const result = await this.renderer.render(set, copy, onlyTemplates);
+  async render(set: ValuesSet, copy: Copy): Promise<HelmResult> {
+    const result = await this.renderer.render(set, copy);
     if (!result.ok && result.stopped) this.stops.push({ set, failure: result });
     return result;
   }
@@ -95,10 +95,10 @@ export class Experiment {
   private async renderSupplied(set: ValuesSet): Promise<HelmResult> {
     const { renderer } = this;
     const marked = await this.render(set, 'marked');
-    if (marked.ok || marked.stopped || !renderer.hasMarks) return marked;
+    if (marked.ok || marked.stopped || !renderer.isChanged) return marked;
     const plain = await this.render(set, 'plain');
     if (!plain.ok) return plain;
-    const lenient = renderer.hasSchema ? await this.render(set, 'lenient') : marked;
+    const lenient = renderer.canBeLenient ? await this.render(set, 'lenient') : marked;
     if (lenient.ok) this.copy = 'lenient';
     if (lenient.ok || lenient.stopped) return lenient;
     const error = `The chart renders with the domain ${DEFAULT_DOMAIN}, but not with another one: ${lenient.error}\nLet it accept any domain.`;

@@ -2,8 +2,8 @@ import { remember } from '../base/collections.js';
 import type { TextFile } from '../base/text-file.js';
 import { digest } from '../base/text.js';
 import { allCharts, type ChartLocation } from '../chart/chart.js';
-import { unneededTemplates } from '../chart/needed-templates.js';
 import type { Program } from '../chart/program.js';
+import { makesKeys } from '../chart/quick-keys.js';
 import { NOTES_TEMPLATE_PLACE, scratchCopy } from '../chart/scratch-copy.js';
 import { SCHEMA_FILE } from '../chart/values-schema.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
@@ -14,12 +14,13 @@ import { withoutValues } from '../values/error-secrets.js';
 import type { ValuesSet } from '../values/values-set.js';
 import { templateArgs } from './helm-flags.js';
 
-/** `lenient` is marked and has no values.schema.json, which may refuse a probe. `proof` is plain, and prints the notes. */
+/**
+ * `lenient` is marked too, but has no values.schema.json, which may refuse a probe, and makes the keys that the chart asks for.
+ * `proof` is plain, and prints the notes.
+ */
 export type Copy = 'marked' | 'lenient' | 'plain' | 'proof';
 
 const isPlain = (copy: Copy): boolean => copy === 'plain' || copy === 'proof';
-
-const MISSING_TEMPLATE = /no template "[^"]*\/templates\//;
 
 const withReplaced = (text: string, replacements: Map<string, string>): string =>
   [...replacements].reduce((changed, [from, to]) => changed.replaceAll(from, () => to), text);
@@ -39,7 +40,7 @@ export async function sharingRenders<T>(location: ChartLocation, work: () => Pro
 export class Renderer {
   count = 0;
   private readonly scratch: Scratch;
-  private readonly charts = new Map<string, string>();
+  private readonly charts = new Map<Copy, string>();
   private readonly plainFiles = new Map<TextFile, string>();
   private readonly markedFiles = new Map<TextFile, string>();
   /** From each scratch path to what the user calls it. */
@@ -55,24 +56,22 @@ export class Renderer {
   }
 
   /** Whether the marked copy differs from the plain one. */
-  get hasMarks(): boolean {
+  get isChanged(): boolean {
     const { markers } = this.analysis.program;
-    return markers.scannedFiles.some((file) => markers.literalsIn(file).length);
+    return this.hasQuickKeys || markers.scannedFiles.some((file) => markers.literalsIn(file).length);
   }
 
-  get hasSchema(): boolean {
-    return allCharts(this.analysis.program.loaded.top).some(({ files }) => files.has(SCHEMA_FILE));
+  /** Whether the lenient copy may render where the marked one does not. */
+  get canBeLenient(): boolean {
+    return this.hasQuickKeys || allCharts(this.analysis.program.loaded.top).some(({ files }) => files.has(SCHEMA_FILE));
   }
 
-  /**
-   * `onlyTemplates` names entries of the program, and lets Helm skip the others. The output may still hold some of those.
-   * Their `fail` and `required` do not run, so only a whole render shows that the set is one that a user could install.
-   */
-  async render(set: ValuesSet, copy: Copy, onlyTemplates?: readonly string[]): Promise<HelmResult> {
+  private get hasQuickKeys(): boolean {
+    return this.analysis.program.markers.scannedFiles.some(({ data }) => makesKeys(data));
+  }
+
+  render(set: ValuesSet, copy: Copy): Promise<HelmResult> {
     this.count++;
-    const part = onlyTemplates && (await this.recall(set, this.argsFor(set, copy, onlyTemplates)));
-    // A template that includes another by a computed path finds it only in the whole chart.
-    if (part && (part.ok || !MISSING_TEMPLATE.test(part.error))) return part;
     return this.recall(set, this.argsFor(set, copy));
   }
 
@@ -85,7 +84,7 @@ export class Renderer {
     this.scratch.remove();
   }
 
-  private argsFor(set: ValuesSet, copy: Copy, onlyTemplates?: readonly string[]): string[] {
+  private argsFor(set: ValuesSet, copy: Copy): string[] {
     const { program, settings } = this.analysis;
     const pathOf = (file: TextFile): string =>
       remember(isPlain(copy) ? this.plainFiles : this.markedFiles, file, () =>
@@ -100,7 +99,7 @@ export class Renderer {
     const ourFlags = changeFlags(set.changes, set.world)
       .flat()
       .map((word) => (isPlain(copy) ? program.markers.restore(word) : word));
-    const chart = this.chartPath(copy, onlyTemplates);
+    const chart = this.chartPath(copy);
     return [...templateArgs(program.loaded, settings, set, [chart], pathOf), ...userFlags, ...ourFlags];
   }
 
@@ -122,8 +121,8 @@ export class Renderer {
     return isPlain(copy) ? file.data : this.analysis.program.markers.mark(file, this.analysis.compared);
   }
 
-  private chartPath(copy: Copy, onlyTemplates?: readonly string[]): string {
-    return remember(this.charts, JSON.stringify([copy, onlyTemplates?.toSorted()]), () => {
+  private chartPath(copy: Copy): string {
+    return remember(this.charts, copy, () => {
       const { program, settings } = this.analysis;
       const scanned = new Set(program.markers.scannedFiles);
       // Docs and CRDs are most of a chart's bytes, and reach the output only if a template reads them.
@@ -134,11 +133,12 @@ export class Renderer {
       const notes = program.loaded.top.files.get('templates/NOTES.txt');
       const withNotes =
         copy !== 'plain' && !settings.clusterDomain && (program.encounters.length > 0 || Boolean(notes?.data.includes('.svc')));
-      const leftOut = onlyTemplates && unneededTemplates(program, onlyTemplates);
-      const pack = (): Buffer => scratchCopy(program.loaded, { content, withNotes, withSchemas: copy !== 'lenient', leftOut });
+
+      const pack = (): Buffer =>
+        scratchCopy(program.loaded, { content, withNotes, withSchemas: copy !== 'lenient', hasQuickKeys: copy === 'marked' });
       const spared = [...this.analysis.compared].map(({ marker }) => marker);
       const own = remember(archives, program, () => new Map<string, Buffer>());
-      const archive = leftOut ? pack() : remember(own, JSON.stringify([copy, withNotes, spared]), pack);
+      const archive = remember(own, JSON.stringify([copy, withNotes, spared]), pack);
       return this.write(archive, '.tgz', program.loaded.location.label);
     });
   }

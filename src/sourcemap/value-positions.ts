@@ -1,5 +1,5 @@
 import type { Document } from 'yaml';
-import { remember } from '../base/collections.js';
+import { lazy, remember } from '../base/collections.js';
 import { getIn, lastKey, startsWith, type Path } from '../base/json.js';
 import { textOf, type Position, type TextFile } from '../base/text-file.js';
 import { escapeRegExp, lineAround, lineEnd, lineStart } from '../base/text.js';
@@ -10,8 +10,26 @@ import type { ValuesSet } from '../values/values-set.js';
 
 const documents = new WeakMap<TextFile, Document.Parsed[]>();
 
+type Extent = Omit<Position, 'file'>;
+
+/** Most traces are asked only whose text it is, and reading a values file for its positions is slow. */
+function deferred(file: TextFile, find: () => Extent): Position {
+  const extent = lazy(find);
+  return {
+    file,
+    get offset() {
+      return extent().offset;
+    },
+    get length() {
+      return extent().length;
+    },
+  };
+}
+
 /** The key's line, from the key to the line's end. */
-export function keyPosition(file: TextFile, path: Path): Position {
+export const keyPosition = (file: TextFile, path: Path): Position => deferred(file, () => keyExtent(file, path));
+
+function keyExtent(file: TextFile, path: Path): Extent {
   const text = textOf(file);
   const found = findKey(
     remember(documents, file, () => parseDocuments(text)),
@@ -23,7 +41,7 @@ export function keyPosition(file: TextFile, path: Path): Position {
       ? undefined
       : new RegExp(`(?<=^[ \\t]{${path.length - 1},})${escapeRegExp(lastKey(path))}:`, 'm').exec(text.slice(found?.start ?? 0));
   const offset = (found?.start ?? 0) + (guessed?.index ?? 0);
-  return { file, offset, length: text.slice(offset, lineEnd(text, offset)).replace(/\s+#.*|\s+$/s, '').length };
+  return { offset, length: text.slice(offset, lineEnd(text, offset)).replace(/\s+#.*|\s+$/s, '').length };
 }
 
 export interface ValueOrigin {
@@ -46,14 +64,15 @@ export function originOfValue(program: Program, set: ValuesSet, path: Path): Val
 }
 
 /** Where a part of a string value stands in its file, given where the value's key does. */
-export function positionInValue(key: Position, value: string, index: number, length: number): Position {
+export const positionInValue = (key: Position, value: string, index: number, length: number): Position =>
+  deferred(key.file, () => extentInValue(key, value, index, length));
+
+function extentInValue(key: Position, value: string, index: number, length: number): Extent {
   const text = textOf(key.file);
   const line = lineAround(value, index);
   const wanted = line.trim();
   const earlier = value.slice(0, lineStart(value, index)).split(wanted).length - 1;
   let at = wanted ? text.indexOf(wanted, key.offset) : -1;
   for (let skipped = 0; skipped < earlier && at >= 0; skipped++) at = text.indexOf(wanted, at + wanted.length);
-  return at < 0
-    ? key
-    : { file: key.file, offset: at + Math.max(0, index - lineStart(value, index) - line.indexOf(wanted)), length };
+  return at < 0 ? key : { offset: at + Math.max(0, index - lineStart(value, index) - line.indexOf(wanted)), length };
 }

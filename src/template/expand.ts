@@ -12,8 +12,11 @@ import {
   constantText,
   EMPTY,
   isTruthy,
+  loop,
   NIL,
   OPAQUE,
+  print,
+  sequence,
   type Expr,
   type Site,
   type Source,
@@ -90,7 +93,7 @@ export class Expander {
     this.active.push(identity);
     const output = this.list(body, { source, dot, variables: new Variables(dot) });
     this.active.pop();
-    return output.kind === 'print' || output.kind === 'constant' ? output : { kind: 'concat', parts: [output] };
+    return output.kind === 'print' || output.kind === 'constant' ? output : sequence([output]);
   }
 
   private list(nodes: Node[], frame: Frame): Expr {
@@ -107,10 +110,10 @@ export class Expander {
         const of = this.pipeline(node.pipeline, frame);
         if (node.pipeline.variables.length) return of.kind === 'constant' || of.kind === 'value' ? EMPTY : call('discard', of);
         noteUse(of, 'printed');
-        return { kind: 'print', of, site };
+        return print(of, site);
       }
       case 'template':
-        return { kind: 'print', of: this.include(node.name, node.pipeline ? this.pipeline(node.pipeline, frame) : NIL), site };
+        return print(this.include(node.name, node.pipeline ? this.pipeline(node.pipeline, frame) : NIL), site);
       case 'if':
       case 'with':
         return frame.variables.scoped(() => this.conditional(node, frame));
@@ -152,8 +155,7 @@ export class Expander {
         return this.list(node.body, { ...frame, dot });
       });
     const known = this.isComplete ? this.knownElements(over) : undefined;
-    const body = (): Expr =>
-      known ? concat(known.map(pass)) : { kind: 'loop', over, body: pass([call('key', over), elementOf(over)]) };
+    const body = (): Expr => (known ? concat(known.map(pass)) : loop(over, pass([call('key', over), elementOf(over)])));
     return this.fork(over, body, () => this.list(node.otherwise, frame), frame);
   }
 

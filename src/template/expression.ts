@@ -1,3 +1,4 @@
+import { Marks } from '../base/collections.js';
 import type { Json, Path } from '../base/json.js';
 import type { Command, Operand, Span } from './tree.js';
 import type { ValueKey } from './value-key.js';
@@ -36,16 +37,29 @@ export type Expr =
   | { kind: 'constant'; value: Json | undefined; site?: Site }
   | { kind: 'value'; key: ValueKey }
   | { kind: 'builtin'; scope: Scope; path: string }
+  | Compound;
+
+/** Its `serial` lets a walk note it in an array, which is several times as quick as a Set. */
+export type Compound = { serial: number } & (
   | { kind: 'call'; name: string; args: Expr[] }
   | { kind: 'choice'; test: Expr; yes: Expr; no: Expr }
   | { kind: 'loop'; over: Expr; body: Expr }
   | { kind: 'print'; of: Expr; site: Site }
-  | { kind: 'concat'; parts: Expr[] };
+  | { kind: 'concat'; parts: Expr[] }
+);
+
+export const isCompound = (expr: Expr): expr is Compound =>
+  expr.kind !== 'constant' && expr.kind !== 'value' && expr.kind !== 'builtin';
+
+let serials = 0;
 
 export type ExprOf<Kind extends Expr['kind']> = Extract<Expr, { kind: Kind }>;
 
 export const constant = (value: Json | undefined, site?: Site): Expr => ({ kind: 'constant', value, site });
-export const call = (name: string, ...args: Expr[]): Expr => ({ kind: 'call', name, args });
+export const call = (name: string, ...args: Expr[]): Expr => ({ kind: 'call', serial: serials++, name, args });
+export const loop = (over: Expr, body: Expr): Expr => ({ kind: 'loop', serial: serials++, over, body });
+export const print = (of: Expr, site: Site): Expr => ({ kind: 'print', serial: serials++, of, site });
+export const sequence = (parts: Expr[]): Expr => ({ kind: 'concat', serial: serials++, parts });
 
 export const NIL = constant(undefined);
 export const EMPTY = constant('');
@@ -55,7 +69,7 @@ export const valueAt = (key: ValueKey): Expr => key.read;
 
 export function concat(parts: Expr[]): Expr {
   const kept = parts.filter((part) => part !== EMPTY);
-  return kept.length > 1 ? { kind: 'concat', parts: kept } : (kept[0] ?? EMPTY);
+  return kept.length > 1 ? sequence(kept) : (kept[0] ?? EMPTY);
 }
 
 /** Go's notion of truth. */
@@ -66,8 +80,10 @@ export function isTruthy(value: Json | undefined): boolean {
 
 export function choice(test: Expr, yes: Expr, no: Expr): Expr {
   if (test.kind === 'constant') return isTruthy(test.value) ? yes : no;
-  return yes === no ? yes : { kind: 'choice', test, yes, no };
+  return yes === no ? yes : { kind: 'choice', serial: serials++, test, yes, no };
 }
+
+const NONE: readonly Expr[] = [];
 
 export function childrenOf(expr: Expr): readonly Expr[] {
   switch (expr.kind) {
@@ -82,17 +98,26 @@ export function childrenOf(expr: Expr): readonly Expr[] {
     case 'print':
       return [expr.of];
     default:
-      return [];
+      return NONE;
   }
 }
 
 /** Visits each subexpression; all but constants, once. */
 export function eachExpr(roots: readonly Expr[], visit: (expr: Expr) => void, children = childrenOf): void {
-  const seen = new Set(roots);
-  for (const expr of seen) {
+  const leaves = new Set<Expr>();
+  const compounds = new Marks();
+  const queue: Expr[] = [];
+  const enqueue = (expr: Expr): void => {
+    if (isCompound(expr) ? compounds.get(expr.serial) : leaves.has(expr)) return;
+    if (isCompound(expr)) compounds.set(expr.serial, 1);
+    else leaves.add(expr);
+    queue.push(expr);
+  };
+  roots.forEach(enqueue);
+  for (const expr of queue) {
     visit(expr);
     // A constant has no children, and remembering each would cost more than visiting it twice.
-    for (const child of children(expr)) void (child.kind === 'constant' ? visit(child) : seen.add(child));
+    for (const child of children(expr)) void (child.kind === 'constant' ? visit(child) : enqueue(child));
   }
 }
 

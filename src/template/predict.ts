@@ -78,7 +78,8 @@ export class Predictor {
 
   value(expr: Expr): Value {
     if (expr.kind === 'constant') return expr.value;
-    if (this.known.has(expr)) return this.known.get(expr);
+    const known = this.known.get(expr);
+    if (known !== undefined || this.known.has(expr)) return known;
     if (this.depth > MAX_DEPTH) return UNKNOWN;
     this.depth++;
     const computed = this.compute(expr);

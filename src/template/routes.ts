@@ -1,4 +1,5 @@
-import { argsOf, childrenOf, type Expr } from './expression.js';
+import { Marks } from '../base/collections.js';
+import { argsOf, childrenOf, isCompound, type Compound, type Expr } from './expression.js';
 import type { Guard } from './predict.js';
 import { functionNamed } from './sprig.js';
 
@@ -12,6 +13,7 @@ export interface Route {
 
 const MAX_VISITS = 12;
 const MAX_DEPTH = 900;
+const [LEADS, ENDS] = [1, 2];
 
 /** The arguments of a call that can end up in its result. */
 export function emittedArgs(name: string, args: Expr[]): Expr[] {
@@ -28,7 +30,7 @@ export function emittedChildren(expr: Expr): readonly Expr[] {
 
 /** Finds the ways to the expressions that `isTarget` picks. One finder serves all the templates of a chart. */
 export class RouteFinder {
-  private readonly leadsToTarget = new Map<Expr, boolean>();
+  private readonly verdicts = new Marks();
   private readonly children: (expr: Expr) => readonly Expr[];
 
   /** `emitted` follows only what can reach the output; `evaluated` also enters conditions and declarations. */
@@ -75,13 +77,22 @@ export class RouteFinder {
   }
 
   leads(expr: Expr, depth = 0): boolean {
-    if (expr.kind === 'constant' || expr.kind === 'value' || expr.kind === 'builtin') return this.isTarget(expr);
-    let leads = this.leadsToTarget.get(expr);
-    if (leads === undefined) {
-      if (depth > MAX_DEPTH) return false;
-      leads = this.isTarget(expr) || this.children(expr).some((child) => this.leads(child, depth + 1));
-      this.leadsToTarget.set(expr, leads);
-    }
+    if (!isCompound(expr)) return this.isTarget(expr);
+    const known = this.verdicts.get(expr.serial);
+    if (known || depth > MAX_DEPTH) return known === LEADS;
+    const leads = this.isTarget(expr) || this.leadsBelow(expr, depth + 1);
+    this.verdicts.set(expr.serial, leads ? LEADS : ENDS);
     return leads;
+  }
+
+  /** It spares the lists that `children` would make, as it runs for every expression of a chart. */
+  private leadsBelow(expr: Compound, depth: number): boolean {
+    if (expr.kind === 'print') return this.leads(expr.of, depth);
+    if (expr.kind === 'choice')
+      return (
+        (this.mode === 'evaluated' && this.leads(expr.test, depth)) || this.leads(expr.yes, depth) || this.leads(expr.no, depth)
+      );
+    for (const child of this.children(expr)) if (this.leads(child, depth)) return true;
+    return false;
   }
 }

@@ -73,7 +73,8 @@ class Sketcher {
   draw(expr: Expr, outer: Context): void {
     if (++this.steps > MAX_STEPS || outer.depth > MAX_DEPTH) return;
     const within = { expr, guardsAbove: outer.guards.length, outer: outer.within };
-    const context = { ...outer, depth: outer.depth + 1, within };
+    const { predictor, trail, guards, active, depth } = outer;
+    const context = { predictor, trail, guards, active, depth: depth + 1, within };
     switch (expr.kind) {
       case 'constant':
         return this.add(printed(expr.value), through(context, expr.site), { verbatim: Boolean(expr.site && !expr.site.operand) });
