@@ -22,7 +22,7 @@ export function encode(text: string, encoding: Encoding): Buffer {
 
 /** A line that goes on for longer is looked up in an index, so that many places on it do not each pay for its length. */
 const SCANNED = 1000;
-const lineIndexes = new TextCache<number[]>(2_000_000);
+const lineIndexes = new TextCache<number[]>(500_000);
 
 /** The start of each line, and how many of them lie at or before `offset`. */
 function linesUpTo(text: string, offset: number): { starts: number[]; count: number } {

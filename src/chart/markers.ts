@@ -27,7 +27,7 @@ const MARKER = /clq[a-z]{4}/gi;
 const LABEL_LENGTH = 'cluster'.length;
 const MARKER_COUNT = 26 ** 4;
 
-export const mayHoldMarker = (text: string): boolean => /clq[a-z]{4}[\\.[]/i.test(text);
+export const mayHoldMarker = (text: string): boolean => text.length > LABEL_LENGTH && /clq[a-z]{4}[\\.[]/i.test(text);
 
 function inCaseOf(model: string, word: string): string {
   return [...word].map((letter, index) => (/[A-Z]/.test(model[index] ?? '') ? letter.toUpperCase() : letter)).join('');

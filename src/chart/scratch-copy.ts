@@ -15,6 +15,7 @@ const NOTES_TEMPLATE = `kind: ${NOTES_KIND}\ntext: {{ include (print .Template.B
 
 export interface CopyOptions {
   content: (file: TextFile) => Buffer;
+  isNeeded: (file: TextFile) => boolean;
   withNotes: boolean;
   withSchemas: boolean;
   hasQuickKeys: boolean;
@@ -23,11 +24,12 @@ export interface CopyOptions {
 /** The archive that Helm renders in place of the user's chart. */
 export function scratchCopy(
   { top, missing }: LoadedChart,
-  { content, withNotes, withSchemas, hasQuickKeys }: CopyOptions,
+  { content, isNeeded, withNotes, withSchemas, hasQuickKeys }: CopyOptions,
 ): Buffer {
   const files = new Map<string, Buffer>();
   for (const chart of allCharts(top)) {
     for (const [inside, file] of chart.files) {
+      if (!isNeeded(file)) continue;
       if (hasQuickKeys && inside.startsWith('templates/')) files.set(chart.folder + inside, withQuickKeys(content(file)));
       else if (inside !== SCHEMA_FILE) files.set(chart.folder + inside, content(file));
       else if (withSchemas) files.set(chart.folder + inside, offlineSchema(chart) ?? file.data);

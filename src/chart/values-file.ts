@@ -7,7 +7,7 @@ import type { Helm } from '../helm/process.js';
 import { readWithHelm } from '../helm/read-with-helm.js';
 
 // The charts of a repository share subcharts, whose values are large.
-const parsed = new TextCache<{ documents: Json[] | undefined }>(3_000_000);
+const parsed = new TextCache<{ documents: Json[] | undefined }>(1_500_000);
 
 function documentsOf(file: TextFile, text: string): Json[] | undefined {
   try {

@@ -45,6 +45,7 @@ export function installationOf({ analysis, set, resources, sourceMap }: Rendered
     resources,
     isKnownWhole,
     provenance: provenanceOf(sourceMap),
+    isDeprecated: analysis.program.loaded.top.metadata.deprecated === true,
     releaseName: set.world.releaseName,
     clusterDomain,
     kubeVersion,

@@ -5,12 +5,13 @@ import type { FieldRef } from '../resources/field-ref.js';
 import { hasSvc } from '../resources/host-forms.js';
 import { mask, VARIABLE } from '../resources/host-names.js';
 import { resourceName } from '../resources/manifest.js';
-import { governingServiceOf, nearMissOf, operatorResourceFor } from '../resources/near-miss.js';
-import { fieldOfReference, purposeOf, referencesOf, type Reference } from '../resources/references.js';
+import { governingServiceOf, nearMissOf, operatorResourceFor, servicesSelecting } from '../resources/near-miss.js';
+import { fieldOfReference, portOf, purposeOf, referencesOf, type Reference } from '../resources/references.js';
 import { serviceOf } from '../resources/resolve.js';
 import type { Resources } from '../resources/resources.js';
 import { specialLookups } from '../resources/special-lookups.js';
 import type { Installation } from './installation.js';
+import { isHeadless } from './peer-names.js';
 import { withLazyFacts, type Subject, type SubjectOf } from './subject.js';
 import type { HostFacts } from './types.js';
 
@@ -60,12 +61,16 @@ function addAnswerFacts(facts: HostFacts, installation: Installation, reference:
       return (
         reference.kind === 'service-name'
           ? governingServiceOf(resources, manifest, service)
-          : nearMissOf(resources, service, namespace)
+          : nearMissOf(resources, service, namespace, portOf(reference))
       )?.name;
     },
     isOfLonePod: () =>
       Number(getIn(manifest.body, ['spec', 'replicas']) ?? 1) <= 1 &&
       !provenance.readsValues({ manifest, path: ['spec', 'replicas'] }),
+    isHeadlessMeant: () =>
+      reference.kind === 'service-name'
+        ? /\b(?:headless|hl)\b/.test(service) || servicesSelecting(resources, manifest).some(isHeadless)
+        : undefined,
     operatorResource: () => {
       const custom = facts.isAnswered ? undefined : operatorResourceFor(resources, service);
       return custom && resourceName(custom);
@@ -97,6 +102,7 @@ function hostSubject(
     isFullName: /\.svc\.[^.]/.test(name),
     hasSvc: hasSvc(name),
     isAcrossReleases: Boolean(installation.isAcrossReleases),
+    isDeprecated: Boolean(installation.isDeprecated),
     namespace,
     service: services[0] && { name: services[0].name, renderedIn, isInNamespace: !namespace || renderedIn.includes(namespace) },
   };

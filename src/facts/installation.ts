@@ -49,6 +49,7 @@ export interface Installation {
   /** Whether all that is installed in the namespace is among the resources. By default, if anything in it is. */
   isKnownWhole?: (namespace: string) => boolean;
   isAcrossReleases?: boolean;
+  isDeprecated?: boolean;
   releaseName?: string;
   /** These two are known only where the user names them. */
   clusterDomain?: string;

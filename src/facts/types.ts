@@ -167,8 +167,8 @@ export type HostFacts = {
   serviceName?: string;
   /** A rendered Service or a host alias answers it. */
   isAnswered?: boolean;
-  /** What it is there for. Only a setting may lie idle. */
-  purpose?: 'backend' | 'webhook' | 'service-name' | 'upstream' | 'test' | 'wait' | 'argument' | 'setting';
+  /** What it is there for. A setting may lie idle, and a link is only shown to people. */
+  purpose?: 'backend' | 'webhook' | 'service-name' | 'upstream' | 'test' | 'wait' | 'argument' | 'setting' | 'link';
   /** The run holds what is installed in its namespace. */
   isNamespaceKnown?: boolean;
   /** The Service that an unanswered name nearly matches; for a serviceName, one that selects the pods. */
@@ -193,6 +193,8 @@ export type HostFacts = {
     isContrived?: boolean;
     /** Exploring switched the Service off, and the part that dials it has a switch of its own. */
     canGoWithIt?: boolean;
+    /** Exploring set one of them. */
+    isExplored?: boolean;
   };
   /** Present if it has its Service under one naming and none under another. */
   otherNaming?: {
@@ -202,8 +204,10 @@ export type HostFacts = {
     lostWith?: string;
     /** The other naming, where that gives it. */
     answeredWith?: string;
-    /** Few installers choose that naming: a subchart's name as the release's, or a value that the name's own chart cannot follow. */
+    /** Few installers choose that naming: a subchart's name as the release's, a value that the name's own chart cannot follow, or an override of a subchart that its parent names. */
     isRare?: boolean;
+    /** The subchart whose value renames the Service, where its parent writes the name. */
+    subchart?: string;
   };
   /** It stands in NOTES.txt. */
   isInNotes?: boolean;
@@ -211,6 +215,10 @@ export type HostFacts = {
   isAcrossReleases?: boolean;
   /** Its resource has one replica, and no value changes that. */
   isOfLonePod?: boolean;
+  /** For a serviceName: it is called headless, or a headless Service selects the pods. */
+  isHeadlessMeant?: boolean;
+  /** Chart.yaml marks the chart under check as deprecated. */
+  isDeprecated?: boolean;
 };
 
 /** Each name whose length DNS or X.509 limits. */

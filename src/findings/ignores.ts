@@ -80,10 +80,7 @@ export class Ignores {
 
   covers(violation: LocatedViolation): boolean {
     const { rule, position, field, subject } = violation;
-    const line = lineStart(textOf(position.file), position.offset);
-    // A finding about a whole file has no line of its own to put a comment on.
-    const near = position.length ? this.commentsByLine(position.file).get(line) : this.commentsIn(position.file);
-    const comments = (near ?? []).filter((comment) => comment.rule === rule.id);
+    const comments = this.commentsAt(position).filter((comment) => comment.rule === rule.id);
     const manifests = [field, isFieldRef(subject.anchor) ? subject.anchor : undefined].flatMap((place) => place?.manifest ?? []);
     const annotated = manifests.filter((manifest) => annotationsOf(manifest).some((annotation) => annotation.rule === rule.id));
     const entries = [...(this.config.ignore ?? []).entries()].filter(([, entry]) => this.matches(entry, violation, manifests));
@@ -113,8 +110,13 @@ export class Ignores {
     return remember(this.comments, file, () => commentsIn(file));
   }
 
-  private commentsByLine(file: TextFile): Map<number, Comment[]> {
-    return remember(this.byLine, file, () => groupBy(this.commentsIn(file), ({ target }) => target));
+  private commentsAt(position: Position): Comment[] {
+    const { file } = position;
+    const all = this.commentsIn(file);
+    // A finding about a whole file has no line of its own to put a comment on.
+    if (!all.length || !position.length) return all;
+    const byLine = remember(this.byLine, file, () => groupBy(all, ({ target }) => target));
+    return byLine.get(lineStart(textOf(file), position.offset)) ?? [];
   }
 
   private matches({ rule, files, resource }: IgnoreEntry, violation: LocatedViolation, manifests: Manifest[]): boolean {

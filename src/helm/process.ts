@@ -35,6 +35,8 @@ export class Helm {
     this.offlineEnv = {
       // A render is short-lived, and spends much of its time collecting garbage at Go's default.
       GOGC: '400',
+      // It runs on one thread, and more would only contend with the renders beside it.
+      GOMAXPROCS: '1',
       ...process.env,
       HELM_DEBUG: 'false',
       // Helm 3 prints other plugins' warnings among the manifests.

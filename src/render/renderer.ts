@@ -20,6 +20,8 @@ import { templateArgs } from './helm-flags.js';
  */
 export type Copy = 'marked' | 'lenient' | 'plain' | 'proof';
 
+const DOCS = /(?:^|\/)(?:README|CHANGELOG)\.md$/;
+
 const isPlain = (copy: Copy): boolean => copy === 'plain' || copy === 'proof';
 
 const withReplaced = (text: string, replacements: Map<string, string>): string =>
@@ -130,12 +132,13 @@ export class Renderer {
         scanned.has(file) || !/\.md$|\/crds\/|(?:Chart|requirements)\.(?:yaml|lock)$/.test(`/${file.name}`)
           ? this.content(file, copy)
           : file.data;
+      const isNeeded = (file: TextFile): boolean => copy !== 'marked' || scanned.has(file) || !DOCS.test(file.name);
       const notes = program.loaded.top.files.get('templates/NOTES.txt');
       const withNotes =
         copy !== 'plain' && !settings.clusterDomain && (program.encounters.length > 0 || Boolean(notes?.data.includes('.svc')));
 
       const pack = (): Buffer =>
-        scratchCopy(program.loaded, { content, withNotes, withSchemas: copy !== 'lenient', hasQuickKeys: copy === 'marked' });
+        scratchCopy(program.loaded, { content, isNeeded, withNotes, withSchemas: copy !== 'lenient', hasQuickKeys: copy === 'marked' });
       const spared = [...this.analysis.compared].map(({ marker }) => marker);
       const own = remember(archives, program, () => new Map<string, Buffer>());
       const archive = remember(own, JSON.stringify([copy, withNotes, spared]), pack);

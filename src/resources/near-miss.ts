@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { remember } from '../base/collections.js';
-import { asText } from '../base/json.js';
+import { asList, asText, getIn } from '../base/json.js';
 import type { Manifest } from './manifest.js';
 import { isSelectedBy, podsIn } from './pod-specs.js';
 import type { Resources } from './resources.js';
@@ -42,12 +42,15 @@ function nearestOf(services: Manifest[], dialled: string): Manifest | undefined 
   return near.sort((a, b) => a.gap - b.gap)[0]?.service;
 }
 
-/** The Service in `namespace` that `dialled` most likely stands for. */
-export const nearMissOf = (resources: Resources, dialled: string, namespace: string): Manifest | undefined =>
-  nearestOf(
-    resources.ofKind('Service').filter((service) => service.namespace === namespace),
-    dialled,
-  );
+const hasPort = ({ body }: Manifest, port: string): boolean =>
+  asList(getIn(body, ['spec', 'ports'])).some((each) => ['port', 'name'].some((key) => asText(getIn(each, [key])) === port));
+
+/** The Service in `namespace` that `dialled` most likely stands for. One that has the port comes first. */
+export function nearMissOf(resources: Resources, dialled: string, namespace: string, port?: string): Manifest | undefined {
+  const services = resources.ofKind('Service').filter((service) => service.namespace === namespace);
+  const listening = services.filter((service) => port && hasPort(service, port));
+  return nearestOf(listening, dialled) ?? nearestOf(services, dialled);
+}
 
 /** Kinds that no controller answers with a Service, and whose names are often a Service's too. */
 const MAKES_NO_SERVICE =
@@ -68,10 +71,9 @@ export function operatorResourceFor(resources: Resources, dialled: string): Mani
   );
 }
 
+export const servicesSelecting = (resources: Resources, workload: Manifest): Manifest[] =>
+  resources.ofKind('Service').filter((service) => podsIn(workload).some((pod) => isSelectedBy(service, pod)));
+
 /** The Service that a StatefulSet most likely means: of those that select its pods, the one nearest to its serviceName. */
-export function governingServiceOf(resources: Resources, statefulSet: Manifest, serviceName: string): Manifest | undefined {
-  const selecting = resources
-    .ofKind('Service')
-    .filter((service) => podsIn(statefulSet).some((pod) => isSelectedBy(service, pod)));
-  return nearestOf(selecting, serviceName);
-}
+export const governingServiceOf = (resources: Resources, statefulSet: Manifest, serviceName: string): Manifest | undefined =>
+  nearestOf(servicesSelecting(resources, statefulSet), serviceName);

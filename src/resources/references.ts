@@ -74,16 +74,27 @@ function backendPaths({ kind, body }: Manifest): Path[] {
   return paths;
 }
 
-/** How sure a name is to be looked up. Only a `setting` may lie idle. */
-export type Purpose = 'backend' | 'webhook' | 'service-name' | 'upstream' | 'test' | 'wait' | 'argument' | 'setting';
+/** The number or the name of the port that goes with it. */
+export function portOf({ manifest, path, host }: Reference): string | undefined {
+  if (host) return /^:(\d+)/.exec(host.passage.text.slice(host.index + host.text.length))?.[1];
+  const beside = getIn(manifest.body, path.slice(0, -1));
+  const port = getIn(beside, ['port']) ?? getIn(beside, ['servicePort']);
+  return asText(isMap(port) ? (port.number ?? port.name) : port) || undefined;
+}
+
+/** How sure a name is to be looked up. A `setting` may lie idle, and a `link` is only shown to people. */
+export type Purpose = 'backend' | 'webhook' | 'service-name' | 'upstream' | 'test' | 'wait' | 'argument' | 'setting' | 'link';
 
 const UPSTREAM = /(?:\b(?:proxy|grpc|fastcgi|uwsgi)_pass\s+\S*|^\s*server\s+(?:\S+\s+)?)$/;
+
+const LINK = /(?:external|public)[-_.]?url\W*(?:\w+:\/\/)?$/i;
 
 export function purposeOf({ manifest, path, kind, host }: Reference): Purpose {
   if (kind !== 'host') return kind;
   const line = host ? lineBefore(host.passage.text, host.index) : '';
   const isCommand = path.includes('command') || path.includes('args');
   if (UPSTREAM.test(line)) return 'upstream';
+  if (LINK.test(`${host?.passage.label} ${line}`)) return 'link';
   if (/\btest/.test(asText(getIn(manifest.body, ['metadata', 'annotations', 'helm.sh/hook']))) && podsIn(manifest).length)
     return 'test';
   if (isCommand && (path.includes('initContainers') || /\b(?:until|while)\s/.test(line))) return 'wait';

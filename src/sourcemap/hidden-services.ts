@@ -36,6 +36,7 @@ export function switchHiding(sourceMap: TemplateMap, service: string, dialledAt:
   const dialling = sourceMap.locate(dialledAt).strokes.flatMap((stroke) => stroke.guards);
   return {
     by: paths.map((path) => `${formatPath(path)}=${printed(getIn(world.values, path))}`).join(' with '),
+    isExplored: explored.length > 0,
     isOfServiceAlone: paths.every(isServiceSwitch),
     isContrived: paths.some((path) =>
       explored.includes(path) ? isContrived(sourceMap.set, dialling, path) : isAskedForWithin(sourceMap.set, dialling, path),

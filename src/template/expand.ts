@@ -102,18 +102,17 @@ export class Expander {
   }
 
   private node(node: Node, frame: Frame): Expr {
-    const site = { source: frame.source, start: node.start, end: node.end };
     switch (node.type) {
       case 'text':
-        return this.text(node.text, site, frame);
+        return this.text(node.text, siteOf(node, frame), frame);
       case 'action': {
         const of = this.pipeline(node.pipeline, frame);
         if (node.pipeline.variables.length) return of.kind === 'constant' || of.kind === 'value' ? EMPTY : call('discard', of);
         noteUse(of, 'printed');
-        return print(of, site);
+        return print(of, siteOf(node, frame));
       }
       case 'template':
-        return print(this.include(node.name, node.pipeline ? this.pipeline(node.pipeline, frame) : NIL), site);
+        return print(this.include(node.name, node.pipeline ? this.pipeline(node.pipeline, frame) : NIL), siteOf(node, frame));
       case 'if':
       case 'with':
         return frame.variables.scoped(() => this.conditional(node, frame));
@@ -172,7 +171,9 @@ export class Expander {
     return names.length && names.length <= MAX_UNROLLED ? names.map((name) => [constant(name), fieldOf(over, name)]) : undefined;
   }
 
-  private pipeline({ variables: [name], declares, commands }: Pipeline, frame: Frame): Expr {
+  // These run millions of times, and index their lists: to take one apart would make an iterator each time.
+  private pipeline({ variables, declares, commands }: Pipeline, frame: Frame): Expr {
+    const name = variables[0];
     const value = this.commands(commands, frame);
     if (name && declares) frame.variables.declare(name, value);
     else if (name) frame.variables.assign(name, value);
@@ -180,12 +181,16 @@ export class Expander {
   }
 
   private commands(commands: Command[], frame: Frame): Expr {
-    return commands.reduce<Expr | undefined>((piped, command) => this.command(command, piped, frame), undefined) ?? NIL;
+    let piped: Expr | undefined;
+    for (const command of commands) piped = this.command(command, piped, frame);
+    return piped ?? NIL;
   }
 
   private command(command: Command, piped: Expr | undefined, frame: Frame): Expr {
-    const [head, ...rest] = command.operands;
-    const args = rest.map((operand) => this.operand(operand, command, frame));
+    const { operands } = command;
+    const head = operands[0];
+    const args: Expr[] = [];
+    for (const operand of operands) if (operand !== head) args.push(this.operand(operand, command, frame));
     if (piped) args.push(piped);
     if (head.type !== 'function') {
       const value = this.operand(head, command, frame);
@@ -198,14 +203,16 @@ export class Expander {
       const map = originalOf(changed);
       const isStored = isShared(map, frame) && this.stores.apply(name, map, others);
       // The root keeps its identity, so that what a helper stores in it later is still found.
-      if (rest[0]?.type === 'variable' && !rest[0].fields.length && !(isStored && isRoot(map)))
-        frame.variables.assign(rest[0].name, result);
+      const holder = operands[1];
+      if (holder?.type === 'variable' && !holder.fields.length && !(isStored && isRoot(map)))
+        frame.variables.assign(holder.name, result);
     }
     return result;
   }
 
   private callFunction(name: string, args: Expr[]): Expr {
-    const [first = NIL, second = NIL] = args;
+    const first = args[0] ?? NIL;
+    const second = args[1] ?? NIL;
     if (name === 'include') return this.includeComputed(first, second);
     if (name === 'get') return args.slice(1).reduce((from, step) => this.index(from, step), first);
     if (name === 'hasKey') return presenceOf(this.index(first, second));
@@ -272,12 +279,15 @@ export class Expander {
 }
 
 export function select(from: Expr, fields: readonly string[], stores?: Stores): Expr {
-  return fields.reduce((inner, field) => {
-    if (field === 'AsMap') return inner;
-    if (field === 'AsConfig' || field === 'AsSecrets') return call('toYaml', inner);
-    return stores ? stores.read(inner, field) : fieldOf(inner, field);
-  }, from);
+  let inner = from;
+  for (const field of fields) {
+    if (field === 'AsConfig' || field === 'AsSecrets') inner = call('toYaml', inner);
+    else if (field !== 'AsMap') inner = stores ? stores.read(inner, field) : fieldOf(inner, field);
+  }
+  return inner;
 }
+
+const siteOf = ({ start, end }: Node, { source }: Frame): Site => ({ source, start, end });
 
 const isRoot = (expr: Expr): boolean => expr.kind === 'builtin' && !expr.path;
 

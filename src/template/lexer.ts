@@ -7,21 +7,33 @@ export interface Token extends Span {
 
 export type Piece = Span & ({ type: 'text' | 'comment' } | { type: 'action'; tokens: Token[] });
 
-const NAME = '[\\p{L}\\p{Nd}_]';
-const TOKEN = new RegExp(
-  [
-    String.raw`("(?:[^"\\\n]+(?=["\\])|\\.)*")`,
-    '(`[^`]*`)',
-    String.raw`('(?:[^'\\\n]|\\.)+')`,
-    String.raw`([-+]?\.?\d(?:[eEpP][-+]|[\w.])*)`,
-    String.raw`((?:\.${NAME}+)+|\.)`,
-    String.raw`(\$${NAME}*)`,
-    `(${NAME}+)`,
-    '(:=|[=|(),])',
-  ].join('|'),
-  'uy',
-);
-const TOKEN_TYPES = ['string', 'raw', 'char', 'number', 'field', 'variable', 'word', 'symbol'] as const;
+/** Go takes any letter or digit. To take all that is not ASCII is quicker, and Helm refuses the rest itself. */
+const NAME = String.raw`[\w\u0080-\uffff]`;
+const STARTS_NUMBER = /[-+]|\.?\d/y;
+const TOKENS: Record<Token['type'], RegExp> = {
+  string: /"(?:[^"\\\n]+(?=["\\])|\\.)*"/y,
+  raw: /`[^`]*`/y,
+  char: /'(?:[^'\\\n]|\\.)+'/y,
+  number: /[-+]?\.?\d(?:[eEpP][-+]|[\w.])*/y,
+  field: new RegExp(String.raw`(?:\.${NAME}+)+|\.`, 'y'),
+  variable: new RegExp(String.raw`\$${NAME}*`, 'y'),
+  word: new RegExp(`${NAME}+`, 'y'),
+  symbol: /:=|[=|(),]/y,
+};
+const TYPE_BY_START = new Map<string, Token['type']>([
+  ['"', 'string'],
+  ['`', 'raw'],
+  ["'", 'char'],
+  ['.', 'field'],
+  ['$', 'variable'],
+  ...[...':=|(),'].map((sign): [string, Token['type']] => [sign, 'symbol']),
+]);
+
+/** Where the pattern's match at `at` ends, or 0. */
+function endOf(pattern: RegExp, text: string, at: number): number {
+  pattern.lastIndex = at;
+  return pattern.test(text) ? pattern.lastIndex : 0;
+}
 
 function isSpace(text: string, at: number): boolean {
   const code = text.charCodeAt(at);
@@ -69,12 +81,11 @@ function lexAction(text: string, start: number, inside: number): Piece {
       at++;
       continue;
     }
-    TOKEN.lastIndex = at;
-    const match = TOKEN.exec(text);
-    const type = match && TOKEN_TYPES.find((_, index) => match[index + 1] !== undefined);
-    if (!match || !type) throw new TemplateSyntaxError(`unexpected ${JSON.stringify(text[at])} in an action`, at);
-    tokens.push({ type, text: match[0], start: at, end: at + match[0].length });
-    at += match[0].length;
+    const type = endOf(STARTS_NUMBER, text, at) ? 'number' : (TYPE_BY_START.get(text.charAt(at)) ?? 'word');
+    const end = endOf(TOKENS[type], text, at);
+    if (!end) throw new TemplateSyntaxError(`unexpected ${JSON.stringify(text[at])} in an action`, at);
+    tokens.push({ type, text: text.slice(at, end), start: at, end });
+    at = end;
   }
   throw new TemplateSyntaxError('unclosed action', start);
 }
@@ -85,6 +96,7 @@ const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', 
 export function unquote(token: Token): string {
   const body = token.text.slice(1, -1);
   if (token.type === 'raw') return body.replaceAll('\r', '');
+  if (!body.includes('\\')) return body;
   return body.replace(
     /\\(?:(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U000[\da-fA-F]{5})|([0-7]{3})|(.))/g,
     (_, hex?: string, octal?: string, plain: string = '') => {

@@ -1,4 +1,4 @@
-import { lastKey } from '../../base/json.js';
+import { lastKey, startsWith } from '../../base/json.js';
 import { textOf } from '../../base/text-file.js';
 import { lineStart, unique } from '../../base/text.js';
 import type { RenderedChart } from '../../domain/rendered-chart.js';
@@ -84,6 +84,12 @@ function twinService(service: Manifest, from: RenderedChart, other: RenderedChar
   return theirs.find(({ name }) => name.split('-').at(-1) === service.name.split('-').at(-1));
 }
 
+/** The child of the reference's chart whose value the change sets. */
+function renamedSubchart({ render, reference, change }: Suspect): string | undefined {
+  const children = render.sourceMap.entryOf(reference.manifest)?.instance.children ?? [];
+  return children.find(({ prefix }) => change.kind === 'value' && startsWith(change.path, prefix))?.name;
+}
+
 function confirm(suspect: Suspect, { control, varied }: Trial, other: RenderedChart): Parting | undefined {
   const { render, reference, service, change } = suspect;
   const answerIn = ({ resources }: RenderedChart, { name, manifest }: Reference): Manifest | undefined =>
@@ -113,7 +119,7 @@ function confirm(suspect: Suspect, { control, varied }: Trial, other: RenderedCh
   const isRenamed = meant && !isFlip(change) && !(change.kind === 'value' && change.value === OTHER_NAMESPACE);
   const facts = isRenamed
     ? {
-        otherNaming: { lostWith: installation, service: meant.name, isRare: suspect.isRare },
+        otherNaming: { lostWith: installation, service: meant.name, isRare: suspect.isRare, subchart: renamedSubchart(suspect) },
         otherRelease: otherRelease(twin?.text ?? ''),
       }
     : {};

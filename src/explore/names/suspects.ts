@@ -1,7 +1,6 @@
 import { remember } from '../../base/collections.js';
-import { getIn, lastKey, startsWith } from '../../base/json.js';
+import { getIn, lastKey } from '../../base/json.js';
 import { escapeRegExp, unique } from '../../base/text.js';
-import { instanceAt } from '../../chart/program.js';
 import { installationOf, type RenderedChart } from '../../domain/rendered-chart.js';
 import { referenceSubject } from '../../facts/hosts.js';
 import type { Manifest } from '../../resources/manifest.js';
@@ -12,7 +11,8 @@ import { keysIn } from '../../template/expression.js';
 import { Predictor, type Guard } from '../../template/predict.js';
 import { applyChange, type Change } from '../../values/changes.js';
 import { NameFormula } from './name-formula.js';
-import { flips, isFlip, LONG_RELEASE, moves, releaseNames, RENAMED, renamings, undoings } from './variations.js';
+import { isRare } from './rarity.js';
+import { flips, isFlip, LONG_RELEASE, moves, releaseNames, renamings, undoings } from './variations.js';
 
 /** A reference that may part from its Service, or find it, under one change. Only a render can confirm that. */
 export interface Suspect {
@@ -182,22 +182,4 @@ export class SuspectFinder {
 function isWorthATry(change: Change, { analysis }: RenderedChart): boolean {
   if (change.kind === 'release-name') return [analysis.program.root.name, LONG_RELEASE].includes(change.text);
   return change.kind === 'value' && /^(?:fullname|namespace)Override$/.test(lastKey(change.path));
-}
-
-function isRare(
-  change: Change,
-  { analysis: { program }, sourceMap, set }: RenderedChart,
-  { manifest }: Reference,
-  service: NameFormula,
-): boolean {
-  const { root, instances } = program;
-  if (change.kind === 'release-name')
-    return instances.some(({ name }) => name !== root.name && [name, `my-${name}`].includes(change.text));
-  if (change.kind !== 'value' || change.value !== RENAMED) return false;
-  const isOutOfSight =
-    change.path[0] !== 'global' && !startsWith(change.path, sourceMap.entryOf(manifest)?.instance.prefix ?? []);
-  // Whoever overrides a name beside one that the chart pins knows to override both.
-  const isPinned = service.keys().some(({ path }) => /fullnameOverride/i.test(lastKey(path)) && getIn(set.world.values, path));
-  const movesOnlyTheName = instanceAt(program, change.path) !== root && !service.keys().includes(program.keys.at(change.path));
-  return isOutOfSight || isPinned || movesOnlyTheName;
 }

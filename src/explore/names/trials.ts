@@ -35,7 +35,11 @@ function trialOf(explorer: Explorer, suspects: Trial['suspects']): Trial | undef
     attempt,
     ofReferences.filter((guard) => attempt.predictor.allows([guard])),
   );
-  return completed && { suspects, control: exploredSet(base, needed), varied: exploredSet(base, completed.changes) };
+  // Where it asks for a second switch instead, the chart already refuses what we would warn of.
+  const isSecondSwitch = (added: Change): boolean =>
+    !attempt.changes.includes(added) && added.kind === 'value' && added.value === true;
+  if (!completed || (isFlip(change) && completed.changes.some(isSecondSwitch))) return undefined;
+  return { suspects, control: exploredSet(base, needed), varied: exploredSet(base, completed.changes) };
 }
 
 export function trialsFor(explorer: Explorer, suspects: Suspect[]): Trial[] {
