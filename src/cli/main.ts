@@ -5,7 +5,7 @@ import { Helm } from '../helm/process.js';
 import { printableLines } from '../report/escape.js';
 import { Jobs } from '../run/jobs.js';
 import { lintCommand } from './lint-command.js';
-import { keepMemoryLow } from './memory.js';
+import { restartWithSmallerHeap } from './memory.js';
 import { createCommand, type Options } from './options.js';
 import { releaseEntries } from './release-options.js';
 import { releasesCommand } from './releases-command.js';
@@ -19,6 +19,7 @@ async function run(): Promise<number> {
     .configureOutput({ outputError: (text, write) => write(printableLines(text).join('\n')) })
     .parse();
   const options = command.opts<Options>();
+  restartWithSmallerHeap(command.args, options);
   if (options.debug) process.env.HELM_DEBUG = 'true';
   const jobs = new Jobs(new ConfigFinder(options.config), options.rulesDir ?? []);
   if (options.listRules || options.explain !== undefined) {
@@ -28,7 +29,6 @@ async function run(): Promise<number> {
   const entries = releaseEntries(command.args, options);
   const helm = new Helm({ binary: process.env.HELM_BIN || 'helm', jobs: options.jobs, timeoutSeconds: options.timeout });
   onExit(() => helm.close());
-  keepMemoryLow();
   const running = entries.length ? releasesCommand(helm, jobs, entries, options) : lintCommand(helm, jobs, command.args, options);
   const { charts, failing } = await running.finally(() => helm.close());
   if (charts.some(({ isUnchecked }) => isUnchecked)) return EXIT.notChecked;

@@ -1,23 +1,26 @@
-const MEBIBYTE = 1024 * 1024;
-const INTERVAL_MS = 120;
-/** A process that stays below this is left alone. */
-const RESIDENT_BYTES = 260 * MEBIBYTE;
-const MIN_GROWTH_BYTES = 24 * MEBIBYTE;
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { statOf } from '../base/paths.js';
+import type { Options } from './options.js';
 
-/** Each gives the bytes that are left on the heap. */
-interface Collector {
-  edenGC(): number;
-  gcAndSweep(): number;
+/** By how many times its size Bun's heap may grow between collections. On a large machine it is 2 by default. */
+const GROWTH_VARIABLE = 'BUN_JSC_heapGrowthMaxIncrease';
+const GROWTH = '0.9';
+
+type Execve = (file: string, args: string[], env: NodeJS.ProcessEnv) => never;
+
+function mayBeManyCharts(paths: string[], { releases }: Options): boolean {
+  const [only = '.', other] = paths;
+  return Boolean(releases ?? other) || (Boolean(statOf(only)?.isDirectory()) && !existsSync(path.join(only, 'Chart.yaml')));
 }
 
-/** On a large machine Bun lets its heap treble between collections, and only its environment can tell it otherwise. */
-export function keepMemoryLow(): void {
-  if (!process.versions.bun) return;
-  const collector = process.getBuiltinModule('bun:jsc') as Collector;
-  let live = 0;
-  const timer = setTimeout(() => {
-    const limit = live + Math.max(MIN_GROWTH_BYTES, live / 3);
-    if (process.memoryUsage.rss() > RESIDENT_BYTES && collector.edenGC() > limit) live = collector.gcAndSweep();
-    timer.refresh();
-  }, INTERVAL_MS).unref();
+/**
+ * Bun reads that setting only from its environment, so the executable replaces itself with a copy that has it.
+ * One chart is done before garbage piles up, and is spared the second start.
+ */
+export function restartWithSmallerHeap(paths: string[], options: Options): void {
+  const { execve } = process as { execve?: Execve };
+  const isExecutable = Boolean(process.versions.bun) && process.argv[1]?.startsWith('/$bunfs/');
+  if (!isExecutable || !execve || process.env[GROWTH_VARIABLE] || !mayBeManyCharts(paths, options)) return;
+  execve(process.execPath, [process.execPath, ...process.argv.slice(2)], { ...process.env, [GROWTH_VARIABLE]: GROWTH });
 }

@@ -4,9 +4,9 @@ import type { Entry } from '../chart/program.js';
 import type { Manifest } from '../resources/manifest.js';
 import { matchesSelector, type Pod } from '../resources/pod-specs.js';
 import type { Resources } from '../resources/resources.js';
-import { constantText, type Expr } from '../template/expression.js';
+import type { Expr } from '../template/expression.js';
 import { allOf, type Guard, type Predictor } from '../template/predict.js';
-import { RouteFinder } from '../template/routes.js';
+import { textFinder, type RouteFinder } from '../template/routes.js';
 import type { Steady, Target } from './target.js';
 import { hostNetworkSwitch } from './text-patterns.js';
 
@@ -71,11 +71,7 @@ export class Masks {
 
   /** One condition for each way by which such text gets into the output. */
   private conditions(pattern: RegExp, entries = this.entries): Expr[] {
-    const finder = remember(
-      this.finders,
-      pattern,
-      () => new RouteFinder((expr) => pattern.test(constantText(expr) ?? ''), 'emitted'),
-    );
+    const finder = remember(this.finders, pattern, () => textFinder(pattern));
     const byEntry = remember(this.known, pattern, () => new Map<Entry, Expr[]>());
     return entries.flatMap((entry) =>
       remember(byEntry, entry, () =>

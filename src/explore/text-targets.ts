@@ -49,7 +49,10 @@ export function textTargets(context: SearchContext, entries: Entry[], rules: Rul
     if (!text || expr.site?.source.file?.includes('/crds/')) return [];
     return remember(byText, text, () => searches.filter(({ pattern }) => pattern?.test(text)));
   };
-  const finder = new RouteFinder((expr) => searchesAt(expr).length > 0, 'emitted');
+  const finder = new RouteFinder(
+    (expr) => (expr.kind === 'constant' ? searchesAt(expr).length > 0 : computed.some(({ matches }) => matches?.(expr))),
+    'emitted',
+  );
   return entries.flatMap((entry) => {
     const routes = finder.from(entry.output);
     return searches.flatMap((search) => {

@@ -138,7 +138,13 @@ export class Renderer {
         copy !== 'plain' && !settings.clusterDomain && (program.encounters.length > 0 || Boolean(notes?.data.includes('.svc')));
 
       const pack = (): Buffer =>
-        scratchCopy(program.loaded, { content, isNeeded, withNotes, withSchemas: copy !== 'lenient', hasQuickKeys: copy === 'marked' });
+        scratchCopy(program.loaded, {
+          content,
+          isNeeded,
+          withNotes,
+          withSchemas: copy !== 'lenient',
+          hasQuickKeys: copy === 'marked',
+        });
       const spared = [...this.analysis.compared].map(({ marker }) => marker);
       const own = remember(archives, program, () => new Map<string, Buffer>());
       const archive = remember(own, JSON.stringify([copy, withNotes, spared]), pack);

@@ -3,10 +3,10 @@ import { formatPath, getIn, lastKey, startsWith, type Json, type Path } from '..
 import type { Program } from '../chart/program.js';
 import type { HostFacts } from '../facts/types.js';
 import type { FieldRef } from '../resources/field-ref.js';
-import { constantText, keysIn } from '../template/expression.js';
+import { keysIn } from '../template/expression.js';
 import { printed } from '../template/functions.js';
 import { Predictor, type Guard } from '../template/predict.js';
-import { RouteFinder } from '../template/routes.js';
+import { textFinder, type RouteFinder } from '../template/routes.js';
 import { sketch } from '../template/sketch.js';
 import type { ValueKey } from '../template/value-key.js';
 import { applyChange, assignmentsIn } from '../values/changes.js';
@@ -82,11 +82,7 @@ function blamedPaths(guard: Guard, predictor: Predictor): Path[] {
 }
 
 function unmetGuardsByService({ program, predictor }: TemplateMap): Map<string, Guard[]> {
-  const finder = remember(
-    finders,
-    program,
-    () => new RouteFinder((expr) => SERVICE_KIND.test(constantText(expr) ?? ''), 'emitted'),
-  );
+  const finder = remember(finders, program, () => textFinder(SERVICE_KIND));
   const hidden = new Map<string, Guard[]>();
   for (const { output } of program.entries.values()) {
     const strokes = finder.leads(output) ? sketch(output, predictor, (arm) => finder.leads(arm)) : [];

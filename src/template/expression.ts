@@ -39,7 +39,7 @@ export type Expr =
   | { kind: 'builtin'; scope: Scope; path: string }
   | Compound;
 
-/** Its `serial` lets a walk note it in an array, which is several times as quick as a Set. */
+/** Its `serial` lets a walk note it in an array, which is several times as quick as a Set. No two may share one: never copy a Compound. */
 export type Compound = { serial: number } & (
   | { kind: 'call'; name: string; args: Expr[] }
   | { kind: 'choice'; test: Expr; yes: Expr; no: Expr }

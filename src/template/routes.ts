@@ -1,5 +1,5 @@
-import { Marks } from '../base/collections.js';
-import { argsOf, childrenOf, isCompound, type Compound, type Expr } from './expression.js';
+import { Marks, remember } from '../base/collections.js';
+import { argsOf, childrenOf, constantText, isCompound, type Compound, type Expr } from './expression.js';
 import type { Guard } from './predict.js';
 import { functionNamed } from './sprig.js';
 
@@ -26,6 +26,15 @@ export function emittedChildren(expr: Expr): readonly Expr[] {
   if (expr.kind === 'call') return emittedArgs(expr.name, expr.args);
   if (expr.kind === 'choice') return [expr.yes, expr.no];
   return expr.kind === 'loop' ? [expr.body] : childrenOf(expr);
+}
+
+/** Finds the text that matches. A helper's text comes up at each of its calls, and is tested once. */
+export function textFinder(pattern: RegExp): RouteFinder {
+  const verdicts = new Map<string, boolean>();
+  return new RouteFinder((expr) => {
+    const text = constantText(expr);
+    return text !== undefined && remember(verdicts, text, () => pattern.test(text));
+  }, 'emitted');
 }
 
 /** Finds the ways to the expressions that `isTarget` picks. One finder serves all the templates of a chart. */

@@ -1,7 +1,19 @@
 import { remember } from '../base/collections.js';
 import { getIn, isMap, lastKey, walk, type Json } from '../base/json.js';
 import type { IsTracked } from './calls.js';
-import { argsOf, call, choice, concat, constant, valueAt, type Expr, type ExprOf, type Source } from './expression.js';
+import {
+  argsOf,
+  call,
+  choice,
+  concat,
+  constant,
+  loop,
+  print,
+  valueAt,
+  type Expr,
+  type ExprOf,
+  type Source,
+} from './expression.js';
 import { EACH, type ValueKey } from './value-key.js';
 
 const isTemplated = (value: Json | undefined): value is `${string}{{${string}` =>
@@ -55,14 +67,14 @@ class TplCall {
       case 'choice':
         return withParts([expr.yes, expr.no], ([yes = expr, no = expr]) => choice(expr.test, yes, no));
       case 'print':
-        return withParts([expr.of], ([of = expr]) => ({ ...expr, of }));
+        return withParts([expr.of], ([of = expr]) => print(of, expr.site));
       case 'loop':
-        return withParts([expr.body], ([body = expr]) => ({ ...expr, body }));
+        return withParts([expr.body], ([body = expr]) => loop(expr.over, body));
       case 'concat':
         return withParts(expr.parts, concat);
       case 'call':
         if (argsOf(expr, 'overridden', 'discard') || picksAnyValue(expr)) return expr;
-        return withParts(expr.args, (args) => ({ ...expr, args }));
+        return withParts(expr.args, (args) => call(expr.name, ...args));
       case 'builtin':
         return expr;
     }
