@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { appendFileSync, chmodSync, cpSync, existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -47,6 +47,22 @@ test('the executable reports what Node does', async () => {
   const { status, stdout } = await workspace.run(executable, ['chart', '--format', 'json']);
   assert.equal([status, JSON.parse(stdout).findings], [1, findings]);
   assert.is((await workspace.run(executable, ['chart', '--diff'])).stdout, (await workspace.lint(['chart', '--diff'])).stdout);
+});
+
+test('for many charts the executable starts again with a smaller heap, and keeps its arguments and its input', async () => {
+  const workspace = new Workspace({
+    ...chart(FAULTY, 'my charts/a'),
+    ...chart(FAULTY, 'my charts/b'),
+    helm: `#!/bin/sh\necho "$BUN_JSC_heapGrowthMaxIncrease" > growth\nexec "${HELM4}" "$@"\n`,
+  });
+  chmodSync(workspace.path('helm'), 0o755);
+  const run = async (folder) => {
+    const args = [folder, '-f', '-', '--format', 'json'];
+    const { status, stdout } = await workspace.run(executable, args, { env: { HELM_BIN: './helm' }, input: 'a: b\n' });
+    return [status, JSON.parse(stdout).charts.length, workspace.read('growth').trim()];
+  };
+  assert.equal(await run('my charts'), [1, 2, '0.9']);
+  assert.equal(await run('my charts/a'), [1, 1, '']);
 });
 
 test('the executable reads no .env and no bunfig.toml of the folder that it checks', async () => {

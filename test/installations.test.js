@@ -4,6 +4,7 @@ import { chartWorkspace, configMap, expectMarked, metadata, pod, service, withAr
 import { Workspace } from './support/workspace.js';
 
 const DANGLING = '<<< warning dangling-service-name';
+const DANGLING_NOTE = '<<< note dangling-service-name';
 const ABSENT = '<<< warning absent-service';
 const OWN_NAME = '{{ .Values.fullnameOverride | default (printf "%s-%s" .Release.Name .Chart.Name) }}';
 
@@ -29,6 +30,114 @@ test("a host that ignores a subchart's override is shown under that override alo
   assert.equal(findings[0].reproduce.slice(6), ['--set', 'cache.fullnameOverride=renamed']);
   assert.match(findings[0].message, /dials myrelease-cache, while the Service that it means is called renamed/);
   assert.match(outputs[0], 'name: renamed');
+});
+
+test("the advice for a subchart's name works when it is followed", async () => {
+  const naming = {
+    'charts/cache/templates/_name.tpl': `{{ define "cache.fullname" }}${OWN_NAME}{{ end }}`,
+    'charts/cache/templates/service.yaml': service('{{ include "cache.fullname" . }}'),
+  };
+  const dialling = (host) => ({
+    ...naming,
+    'templates/cm.yaml': when('.Values.cache.enabled', configMap(`url: redis://${host}`)),
+  });
+  const { findings } = await expectMarked(withSubchart(dialling(`{{ .Release.Name }}-cache:80 ${DANGLING}`)));
+  const [context] = /\(index \.Subcharts "cache"\)/.exec(findings[0].message);
+  await expectMarked(withSubchart(dialling(`{{ include "cache.fullname" ${context} }}:80`)));
+});
+
+test('an override of a subchart that its parent names is a note, unless the parent offers it', async () => {
+  const dialling = (name, mark) => ({
+    'templates/cm.yaml': configMap(`url: redis://{{ .Release.Name }}-${name}:80 ${mark}`),
+  });
+  const aliased = { 'Chart.yaml': metadata('app', 'dependencies: [{name: cache, version: 0.1.0, alias: hot}]\n') };
+  await expectMarked(withSubchart({ ...aliased, ...dialling('hot', DANGLING_NOTE) }));
+  await expectMarked(withSubchart({ ...aliased, ...dialling('hot', DANGLING), 'values.yaml': 'hot: {fullnameOverride: ""}\n' }));
+  await expectMarked(
+    withSubchart({
+      ...dialling('cache', DANGLING_NOTE),
+      'Chart.yaml': metadata('app'),
+      'values.yaml': 'cache: {nameOverride: cache}\n',
+    }),
+  );
+});
+
+test('in a deprecated chart, only what is broken as it stands is a warning', () =>
+  expectMarked(
+    withSubchart({
+      'Chart.yaml': metadata('app', 'deprecated: true\n'),
+      'values.yaml': 'api: {enabled: true}\nnamespaceOverride: ""\n',
+      'templates/api.yaml': when('.Values.api.enabled', service('api')),
+      'templates/db.yaml': service(
+        '{{ .Release.Name }}-db\n  namespace: {{ .Values.namespaceOverride | default .Release.Namespace }}',
+      ),
+      'templates/ingress.yaml': ingress('api <<< note absent-service'),
+      'templates/cm.yaml': configMap(
+        `cache: redis://{{ .Release.Name }}-cache:80 ${DANGLING_NOTE}`,
+        'moved: pg://{{ .Release.Name }}-db.{{ .Release.Namespace }}.svc:80 <<< note wrong-service-namespace',
+        `db: pg://app-db:80 ${DANGLING}`,
+      ),
+    }),
+  ));
+
+test('an address that is only shown to people is a note', () =>
+  expectMarked({
+    'templates/service.yaml': service('{{ .Release.Name }}-ui'),
+    'templates/cm.yaml': configMap(`externalUrl: http://app-ui:80 ${DANGLING_NOTE}`, `url: http://app-ui:80 ${DANGLING}`),
+  }));
+
+test('a switch that the chart refuses without a second one is quiet', () =>
+  expectMarked({
+    'values.yaml': 'api: {enabled: true}\ndebug: false\n',
+    'templates/check.yaml': '{{ if not (or .Values.api.enabled .Values.debug) }}{{ fail "turn the api on" }}{{ end }}',
+    'templates/api.yaml': when('.Values.api.enabled', service('api')),
+    'templates/ingress.yaml': ingress('api'),
+  }));
+
+test('of two Services that are as near, the one with the port is meant', async () => {
+  const { findings } = await expectMarked({
+    'templates/a.yaml': service('{{ .Release.Name }}-mail-smtp').replace('80', '25'),
+    'templates/b.yaml': service('{{ .Release.Name }}-mail-web'),
+    'templates/ingress.yaml': ingress(`{{ .Release.Name }}-mail ${ABSENT}`),
+  });
+  assert.match(findings[0].message, 'the nearest is myrelease-mail-web.');
+});
+
+test("the advice names the helper that builds a subchart's name, and a templated value that holds it is quiet", async () => {
+  const calling = (mark = '') => when('.Values.cache.enabled', configMap(`host: {{ include "app.host" . }}:80 ${mark}`));
+  const { findings } = await expectMarked(
+    withSubchart({
+      'templates/_helpers.tpl':
+        '{{ define "app.host" }}{{ include "app.cache" . }}{{ end }}\n' +
+        `{{ define "app.cache" }}{{ if true }}{{ printf "%s-%s" .Release.Name "cache" }}{{ end }}{{ end }}`,
+      'templates/cm.yaml': calling(DANGLING),
+    }),
+  );
+  assert.match(findings[0].message, 'In app.cache, take the name from the subchart');
+  await expectMarked(
+    withSubchart({
+      'values.yaml': 'cache: {enabled: true}\ncacheName: "{{ .Release.Name }}-cache"\n',
+      'templates/_helpers.tpl': '{{ define "app.host" }}{{ tpl .Values.cacheName . }}{{ end }}',
+      'templates/cm.yaml': calling(),
+    }),
+  );
+});
+
+test('a path to a part that is off is a note where the Ingress also serves others', () =>
+  expectMarked({
+    'values.yaml': 'api: {enabled: true}\n',
+    'templates/api.yaml': when('.Values.api.enabled', service('api')),
+    'templates/web.yaml': service('web'),
+    'templates/ingress.yaml': `${ingress('api <<< note absent-service')}  rules: [{http: {paths: [{backend: {service: {name: web}}}]}}]\n`,
+  }));
+
+test("a pod's name is meant for a headless Service", async () => {
+  const { findings } = await expectMarked({
+    'templates/a.yaml': service('{{ .Release.Name }}-db'),
+    'templates/b.yaml': service('{{ .Release.Name }}-db-voter-headless', ', clusterIP: None'),
+    'templates/cm.yaml': configMap(`url: pg://db-0.{{ .Release.Name }}-db-headless:80 ${ABSENT}`),
+  });
+  assert.match(findings[0].message, 'the nearest is myrelease-db-voter-headless.');
 });
 
 test('a name that the chart pins, or that the formulas show to follow, costs no render', async () => {
@@ -124,13 +233,14 @@ test('a switch for an external address, an arm for another release name, and HOS
     ),
   }));
 
-test('a serviceName that nearly matches is found where the pods can be several', () => {
+test('a serviceName that nearly matches is found where the pods can be several, and is a note with no headless Service', () => {
   const set = (name, replicas, mark = '') =>
     `${service(`{{ .Release.Name }}-${name}`, `, clusterIP: None, selector: {app: ${name}}`)}---\napiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: ${name}}\nspec:\n  replicas: ${replicas}\n  serviceName: ${name} ${mark}\n  template: {metadata: {labels: {app: ${name}}}, spec: {containers: [{name: c, image: c}]}}\n`;
   return expectMarked({
     'values.yaml': 'count: 1\n',
     'templates/many.yaml': set('ring', '{{ .Values.count }}', ABSENT),
     'templates/one.yaml': set('leader', 1),
+    'templates/plain.yaml': set('plain', 3, '<<< note absent-service').replace(', clusterIP: None', ''),
   });
 });
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { keysIn } from '../src/template/expression.ts';
 import { UNKNOWN } from '../src/template/functions.ts';
 import { Predictor } from '../src/template/predict.ts';
 import { chartWorkspace } from './support/charts.js';
@@ -122,6 +123,14 @@ test('whatever the predictor claims to know is what Helm prints', async () => {
     total += actions.length;
   }
   assert.ok(known > 0.95 * total, `${known} of ${total} were predicted`);
+});
+
+test('a formula that tpl rebuilds is walked as well as its original', () => {
+  const formula = formulaOf('{{ $text := upper .Values.text }}{{ $text }}{{ tpl $text . }}', { text: '{{ .Values.inner }}' });
+  assert.equal(
+    keysIn(formula).map(({ path }) => path.join('.')),
+    ['text', 'inner'],
+  );
 });
 
 test.run();

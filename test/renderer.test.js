@@ -1,60 +1,74 @@
+import { X509Certificate } from 'node:crypto';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { parse } from 'yaml';
 import { loadChart } from '../src/chart/load.ts';
 import { buildProgram } from '../src/chart/program.ts';
 import { analyseChart } from '../src/domain/analysis.ts';
 import { Helm } from '../src/helm/process.ts';
 import { Renderer } from '../src/render/renderer.ts';
 import { readSuppliedSets } from '../src/run/supplied.ts';
-import { chartWorkspace, configMap } from './support/charts.js';
+import { chartWorkspace, configMap, ERROR, expectMarked } from './support/charts.js';
 import { HELM } from './support/workspace.js';
 
 const SETTINGS = { valuesFiles: [], setFlags: [], valuesSets: [], releaseName: 'myrelease', namespace: 'myns', apiVersions: [] };
 
-/** The output when only `wanted.yaml` is asked for, and the templates that it comes from. */
-async function renderWanted(templates) {
-  const files = Object.entries(templates).map(([name, text]) => [`templates/${name}`, text]);
-  const workspace = chartWorkspace(Object.fromEntries(files));
+/** The `data` of the one ConfigMap that the marked copy of the chart renders. */
+async function renderMarked(files) {
+  const workspace = chartWorkspace(files);
   const helm = new Helm({ binary: HELM, jobs: 1, timeoutSeconds: 60 });
   try {
-    const program = await buildProgram(
-      helm,
-      await loadChart(helm, { kind: 'folder', label: 'chart', path: workspace.path('chart') }, SETTINGS),
-    );
+    const location = { kind: 'folder', label: 'chart', path: workspace.path('chart') };
+    const program = await buildProgram(helm, await loadChart({ helm, options: {} }, location));
     const { sets } = await readSuppliedSets({ helm, settings: SETTINGS }, program);
-    const renderer = new Renderer(helm, analyseChart(program, SETTINGS, sets));
-    const { ok, stdout, error } = await renderer.render(sets[0], 'marked', ['app/templates/wanted.yaml']);
+    const { ok, stdout, error } = await new Renderer(helm, analyseChart(program, SETTINGS, sets)).render(sets[0], 'marked');
     assert.ok(ok, error);
-    return { stdout, sources: Array.from(stdout.matchAll(/^# Source: app\/templates\/(.*)/gm), ([, name]) => name).sort() };
+    return parse(stdout).data;
   } finally {
     helm.close();
   }
 }
 
-test('a partial render leaves out other templates, but not those that the wanted one rests on', async () => {
-  const { stdout, sources } = await renderWanted({
-    'wanted.yaml': configMap(
-      'sum: {{ include (print $.Template.BasePath "/summed.yaml") . | sha256sum }}',
-      'word: {{ include "word" . }}',
-      'mode: {{ .Values.mode }}',
-    ),
-    'summed.yaml': configMap('a: b'),
-    'defining.yaml': '{{ define "word" }}defined{{ end }}',
-    '_helpers.tpl':
-      '{{ define "inner" }}{{ $_ := set .Values "mode" "changed" }}{{ end }}{{ define "outer" }}{{ include "inner" . }}{{ end }}',
-    'z-changing.yaml': '{{ include "outer" . }}',
-    'other.yaml': '{{ fail "not needed" }}',
+test('certificates get elliptic keys, and keep their names and their issuer', async () => {
+  const data = await renderMarked({
+    'templates/_keys.tpl': '{{ define "own" }}{{ (genSelfSignedCert "é" nil (list "own.example") 1).Cert | b64enc }}{{ end }}',
+    'templates/cm.yaml': `{{- $ca := genCA "root" 1 }}\n${configMap(
+      'ca: {{ $ca.Cert | b64enc }}',
+      'leaf: {{ (genSignedCert "leaf" nil (list "leaf.example") 1 $ca).Cert | b64enc }}',
+      'own: {{ include "own" . }}',
+      'piped: {{ (1 | genCA "piped").Cert | b64enc }}',
+      'key: {{ genPrivateKey "rsa" | quote }}',
+      'text: genCA "root" 1',
+    )}`,
   });
-  assert.equal(sources, ['summed.yaml', 'wanted.yaml']);
-  assert.match(stdout, 'word: defined\n  mode: changed');
+  const [ca, leaf, own, piped] = [data.ca, data.leaf, data.own, data.piped].map(
+    (text) => new X509Certificate(Buffer.from(text, 'base64')),
+  );
+  assert.equal(
+    [ca, leaf, own, piped].map(({ publicKey }) => publicKey.asymmetricKeyType),
+    ['ec', 'ec', 'ec', 'rsa'],
+  );
+  assert.equal([leaf.subjectAltName, own.subjectAltName], ['DNS:leaf.example', 'DNS:own.example']);
+  assert.ok(leaf.verify(ca.publicKey));
+  assert.match(data.key, 'BEGIN EC PRIVATE KEY');
+  assert.is(data.text, 'genCA "root" 1');
 });
 
-test('a template that is included by a computed path gets the whole chart', async () => {
-  const { sources } = await renderWanted({
-    'wanted.yaml': configMap('sum: {{ include (printf "%s/%s.yaml" $.Template.BasePath "summed") . | sha256sum }}'),
-    'summed.yaml': configMap('a: b'),
+test('a chart that insists on an RSA key is still checked', () =>
+  expectMarked({
+    'values.yaml': 'clusterDomain: cluster.local\n',
+    'templates/cm.yaml': `{{- if not (contains "RSA" (genCA "root" 1).Key) }}{{ fail "no RSA" }}{{ end }}\n${configMap(
+      'own: db.myns.svc.{{ .Values.clusterDomain }}',
+      `url: db.myns.svc.cluster.local ${ERROR}`,
+    )}`,
+  }));
+
+test('a README that a template reads is in the copy', async () => {
+  const data = await renderMarked({
+    'README.md': 'read me',
+    'templates/cm.yaml': configMap('text: {{ .Files.Get "README.md" | quote }}'),
   });
-  assert.equal(sources, ['summed.yaml', 'wanted.yaml']);
+  assert.is(data.text, 'read me');
 });
 
 test.run();

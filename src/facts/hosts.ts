@@ -7,11 +7,10 @@ import { mask, VARIABLE } from '../resources/host-names.js';
 import { resourceName } from '../resources/manifest.js';
 import { governingServiceOf, nearMissOf, operatorResourceFor, servicesSelecting } from '../resources/near-miss.js';
 import { fieldOfReference, portOf, purposeOf, referencesOf, type Reference } from '../resources/references.js';
-import { serviceOf } from '../resources/resolve.js';
+import { isHeadless, serviceOf } from '../resources/resolve.js';
 import type { Resources } from '../resources/resources.js';
 import { specialLookups } from '../resources/special-lookups.js';
 import type { Installation } from './installation.js';
-import { isHeadless } from './peer-names.js';
 import { withLazyFacts, type Subject, type SubjectOf } from './subject.js';
 import type { HostFacts } from './types.js';
 
@@ -49,7 +48,7 @@ export function referenceSubject(installation: Installation, reference: Referenc
 function addAnswerFacts(facts: HostFacts, installation: Installation, reference: Reference, field: () => FieldRef): void {
   const { resources, provenance, isKnownWhole = (namespace): boolean => resources.hasAnythingIn(namespace) } = installation;
   const { manifest, name } = reference;
-  const { service = '', namespace = manifest.namespace } = resources.parse(name) ?? {};
+  const { pod, service = '', namespace = manifest.namespace } = resources.parse(name) ?? {};
   if (!/^[a-z0-9-]*[a-z][a-z0-9-]*$/.test(service) || service === 'localhost' || namespace.includes(VARIABLE)) return;
   facts.serviceName = service;
   facts.isAnswered = resources.aliasedHosts().has(name) || Boolean(serviceOf(resources, name, manifest.namespace));
@@ -61,16 +60,22 @@ function addAnswerFacts(facts: HostFacts, installation: Installation, reference:
       return (
         reference.kind === 'service-name'
           ? governingServiceOf(resources, manifest, service)
-          : nearMissOf(resources, service, namespace, portOf(reference))
+          : nearMissOf(resources, service, namespace, { port: portOf(reference), isOfPod: pod !== undefined })
       )?.name;
     },
     isOfLonePod: () =>
       Number(getIn(manifest.body, ['spec', 'replicas']) ?? 1) <= 1 &&
       !provenance.readsValues({ manifest, path: ['spec', 'replicas'] }),
-    isHeadlessMeant: () =>
-      reference.kind === 'service-name'
-        ? /\b(?:headless|hl)\b/.test(service) || servicesSelecting(resources, manifest).some(isHeadless)
+    isHeadlessMeant: () => {
+      if (reference.kind !== 'service-name') return undefined;
+      const meant = [...servicesSelecting(resources, manifest), ...resources.services(facts.otherNaming?.service ?? '')];
+      return meant.some(isHeadless);
+    },
+    hasOtherBackends: () =>
+      reference.kind === 'backend'
+        ? referencesOf(manifest).some((other) => other.kind === 'backend' && other.name !== name)
         : undefined,
+    helper: () => provenance.helperOf(field()),
     operatorResource: () => {
       const custom = facts.isAnswered ? undefined : operatorResourceFor(resources, service);
       return custom && resourceName(custom);

@@ -20,6 +20,8 @@ export interface Provenance {
   /** Whether a value holds that part of the text whole, so that installers can change it alone. */
   isSuppliedByValue(field: FieldRef, part: string): boolean;
   readsValues(field: FieldRef): boolean;
+  /** The innermost helper of the resource's own chart that writes all of the text. */
+  helperOf(field: FieldRef): string | undefined;
   /** The empty value that would take the text's place if it were set. */
   replacementOf(field: FieldRef): string | undefined;
   /** The switch that keeps a Service of that name from being rendered. */
@@ -38,6 +40,7 @@ export const AS_WRITTEN: Provenance = {
   isNamespaceExplored: () => false,
   isSuppliedByValue: () => false,
   readsValues: () => false,
+  helperOf: () => undefined,
   replacementOf: () => undefined,
   switchHiding: () => undefined,
 };

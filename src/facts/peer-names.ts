@@ -4,6 +4,7 @@ import { VARIABLE, type HostName } from '../resources/host-names.js';
 import { resourceName, type Manifest } from '../resources/manifest.js';
 import { hostsReadBy, passagesReadBy } from '../resources/pod-inputs.js';
 import { isSelectedBy, type Pod } from '../resources/pod-specs.js';
+import { isHeadless } from '../resources/resolve.js';
 import type { Resources } from '../resources/resources.js';
 import { settingAt } from '../resources/text-context.js';
 import type { StatefulsetFacts } from './types.js';
@@ -115,9 +116,6 @@ export function ordinaryPublisherOf(resources: Resources, members: Pod): string 
     .find((other) => publishesUnready(other) && !isHeadless(other) && isSelectedBy(other, members));
   return service && resourceName(service);
 }
-
-export const isHeadless = ({ body }: Manifest): boolean =>
-  getIn(body, ['spec', 'clusterIP']) === 'None' || getIn(body, ['spec', 'clusterIPs', 0]) === 'None';
 
 export const hasReadinessProbe = ({ spec }: Pod): boolean =>
   asMaps(spec.containers).some(({ readinessProbe, startupProbe }) => readinessProbe ?? startupProbe);

@@ -4,12 +4,11 @@ import { unique } from '../base/text.js';
 import { fieldOfHost, VARIABLE, type HostName } from '../resources/host-names.js';
 import { resourceName, type Manifest } from '../resources/manifest.js';
 import { isSelectedBy, type Pod } from '../resources/pod-specs.js';
-import { resolve, serviceOf } from '../resources/resolve.js';
+import { isHeadless, resolve, serviceOf } from '../resources/resolve.js';
 import type { Resources } from '../resources/resources.js';
 import {
   hasReadinessProbe,
   idleRequestOf,
-  isHeadless,
   nameInFormingJob,
   ordinaryPublisherOf,
   peerNameOf,

@@ -1,10 +1,9 @@
 import { remember } from '../base/collections.js';
-import { getIn } from '../base/json.js';
 import { certificatesOf, covers, type Certificate } from '../resources/certificates.js';
 import type { FieldRef } from '../resources/field-ref.js';
 import { fieldOfHost, VARIABLE } from '../resources/host-names.js';
 import { resourceName, type Manifest } from '../resources/manifest.js';
-import { serviceOf } from '../resources/resolve.js';
+import { isHeadless, serviceOf } from '../resources/resolve.js';
 import type { Resources } from '../resources/resources.js';
 import { certificatesBehind, isMeantFor } from '../resources/served-certificates.js';
 import { checksName, kindOfClient } from '../resources/tls-clients.js';
@@ -91,7 +90,7 @@ function aboveWildcards(resources: Resources): TlsName[] {
     certificate.names.flatMap((name) => {
       const host = /^\*\.(.*\.svc\b.*)/.exec(name)?.[1];
       const service = host && serviceOf(resources, host, certificate.field.manifest.namespace);
-      if (!service || getIn(service.body, ['spec', 'clusterIP']) === 'None') return [];
+      if (!service || isHeadless(service)) return [];
       const behind = certificatesBehind(resources, service);
       const isListed = behind.some((each) => covers(each, host));
       const facts: TlsNameFacts = { host, caller: 'unknown', resource: resourceName(service), isListed, isVerified: true };

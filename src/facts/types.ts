@@ -167,7 +167,7 @@ export type HostFacts = {
   serviceName?: string;
   /** A rendered Service or a host alias answers it. */
   isAnswered?: boolean;
-  /** What it is there for. A setting may lie idle, and a link is only shown to people. */
+  /** What it is there for. A setting may lie idle, and a link is only shown or compared. */
   purpose?: 'backend' | 'webhook' | 'service-name' | 'upstream' | 'test' | 'wait' | 'argument' | 'setting' | 'link';
   /** The run holds what is installed in its namespace. */
   isNamespaceKnown?: boolean;
@@ -215,10 +215,14 @@ export type HostFacts = {
   isAcrossReleases?: boolean;
   /** Its resource has one replica, and no value changes that. */
   isOfLonePod?: boolean;
-  /** For a serviceName: it is called headless, or a headless Service selects the pods. */
+  /** For a serviceName: the Service that it means, or another that selects the pods, is headless. */
   isHeadlessMeant?: boolean;
   /** Chart.yaml marks the chart under check as deprecated. */
   isDeprecated?: boolean;
+  /** For a backend: its Ingress or route also leads to another Service. */
+  hasOtherBackends?: boolean;
+  /** The innermost helper of the resource's own chart that writes all of it. */
+  helper?: string;
 };
 
 /** Each name whose length DNS or X.509 limits. */

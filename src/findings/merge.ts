@@ -28,15 +28,18 @@ export function mergeViolations(violations: LocatedViolation[]): Merged[] {
   return [...groups.values()].map((group) => group.sort(compareEvidence));
 }
 
-/** Drops each violation that only repeats one of a rule that supersedes its own. */
+/** Drops each violation that only repeats one of a rule that supersedes its own. A note supersedes only notes. */
 export function withoutSuperseded(violations: LocatedViolation[]): LocatedViolation[] {
   const identify = (id: string, { manifest, path, text }: FieldRef): string =>
     [id, manifest.release, manifest.source, formatPath(path), text].join('\n');
-  const superseded = new Set(
-    violations.flatMap(({ rule, severity, field, subject }) => {
-      const fields = severity === 'note' || !rule.supersedes ? [] : field ? [field] : (subject.evidence ?? []);
-      return fields.flatMap((each) => rule.supersedes?.map((id) => identify(id, each)) ?? []);
-    }),
+  const supersededBy = (some: LocatedViolation[]): Set<string> =>
+    new Set(
+      some.flatMap(({ rule: { supersedes = [] }, field, subject }) =>
+        supersedes.flatMap((id) => (field ? [field] : (subject.evidence ?? [])).map((each) => identify(id, each))),
+      ),
+    );
+  const [byAny, byLoud] = [supersededBy(violations), supersededBy(violations.filter(({ severity }) => severity !== 'note'))];
+  return violations.filter(
+    ({ rule, severity, field }) => !field || !(severity === 'note' ? byAny : byLoud).has(identify(rule.id, field)),
   );
-  return violations.filter(({ rule, field }) => !field || !superseded.has(identify(rule.id, field)));
 }

@@ -3,6 +3,7 @@ import { remember } from '../base/collections.js';
 import { asList, asText, getIn } from '../base/json.js';
 import type { Manifest } from './manifest.js';
 import { isSelectedBy, podsIn } from './pod-specs.js';
+import { isHeadless } from './resolve.js';
 import type { Resources } from './resources.js';
 
 /** What a Service's name says of its role, as opposed to which program answers. */
@@ -45,11 +46,16 @@ function nearestOf(services: Manifest[], dialled: string): Manifest | undefined 
 const hasPort = ({ body }: Manifest, port: string): boolean =>
   asList(getIn(body, ['spec', 'ports'])).some((each) => ['port', 'name'].some((key) => asText(getIn(each, [key])) === port));
 
-/** The Service in `namespace` that `dialled` most likely stands for. One that has the port comes first. */
-export function nearMissOf(resources: Resources, dialled: string, namespace: string, port?: string): Manifest | undefined {
+/** The Service in `namespace` that `dialled` most likely stands for. One that could answer it comes first. */
+export function nearMissOf(
+  resources: Resources,
+  dialled: string,
+  namespace: string,
+  { port, isOfPod }: { port?: string; isOfPod: boolean },
+): Manifest | undefined {
   const services = resources.ofKind('Service').filter((service) => service.namespace === namespace);
-  const listening = services.filter((service) => port && hasPort(service, port));
-  return nearestOf(listening, dialled) ?? nearestOf(services, dialled);
+  const fitting = services.filter((service) => (isOfPod ? isHeadless(service) : port && hasPort(service, port)));
+  return nearestOf(fitting, dialled) ?? nearestOf(services, dialled);
 }
 
 /** Kinds that no controller answers with a Service, and whose names are often a Service's too. */

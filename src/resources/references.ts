@@ -82,12 +82,12 @@ export function portOf({ manifest, path, host }: Reference): string | undefined 
   return asText(isMap(port) ? (port.number ?? port.name) : port) || undefined;
 }
 
-/** How sure a name is to be looked up. A `setting` may lie idle, and a `link` is only shown to people. */
+/** How sure a name is to be looked up. A `setting` may lie idle, and a `link` is only shown or compared. */
 export type Purpose = 'backend' | 'webhook' | 'service-name' | 'upstream' | 'test' | 'wait' | 'argument' | 'setting' | 'link';
 
 const UPSTREAM = /(?:\b(?:proxy|grpc|fastcgi|uwsgi)_pass\s+\S*|^\s*server\s+(?:\S+\s+)?)$/;
 
-const LINK = /(?:external|public)[-_.]?url\W*(?:\w+:\/\/)?$/i;
+const LINK = /(?:external|public|issuer)[-_.]?url\W*(?:\w+:\/\/)?$/i;
 
 export function purposeOf({ manifest, path, kind, host }: Reference): Purpose {
   if (kind !== 'host') return kind;

@@ -1,4 +1,4 @@
-import { asList, asMap } from '../base/json.js';
+import { asMap, getIn } from '../base/json.js';
 import { VARIABLE } from './host-names.js';
 import type { Manifest } from './manifest.js';
 import { isSelectedBy, type Pod } from './pod-specs.js';
@@ -31,8 +31,8 @@ function readingsOf(name: string, from: string, domain?: string): Reading[] {
 function answersTo(resources: Resources, name: string, from: string, domain?: string): Answer[] {
   return readingsOf(name.toLowerCase(), from, domain).flatMap(({ service: label, namespace, pod }) =>
     resources.services(label).flatMap((service) => {
-      const { clusterIP, clusterIPs, publishNotReadyAddresses } = asMap(service.body.spec);
-      const isOfPods = pod !== undefined || (clusterIP ?? asList(clusterIPs)[0]) === 'None';
+      const { publishNotReadyAddresses } = asMap(service.body.spec);
+      const isOfPods = pod !== undefined || isHeadless(service);
       return service.namespace === namespace
         ? [{ service, pod, needsReadyPod: isOfPods && publishNotReadyAddresses !== true }]
         : [];
@@ -62,3 +62,6 @@ function hasRecord(pod: Pod, hostname: string, service: Manifest): boolean {
   const index = Number(/-(0|[1-9]\d*)$/.exec(hostname)?.[1]) - Number(asMap(ordinals).start ?? 0);
   return hostname.replace(/-\d+$/, '') === manifest.name && index >= 0 && index < Number(replicas ?? 1);
 }
+
+export const isHeadless = ({ body }: Manifest): boolean =>
+  getIn(body, ['spec', 'clusterIP']) === 'None' || getIn(body, ['spec', 'clusterIPs', 0]) === 'None';

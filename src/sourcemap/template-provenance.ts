@@ -1,6 +1,7 @@
 import { asText, formatPath, getIn, lastKey, parsePath, type Path } from '../base/json.js';
 import type { Provenance } from '../facts/installation.js';
-import { isTruthy, keysIn } from '../template/expression.js';
+import type { FieldRef } from '../resources/field-ref.js';
+import { isTruthy, keysIn, type Site } from '../template/expression.js';
 import type { Known } from '../template/functions.js';
 import type { Predictor } from '../template/predict.js';
 import { assignmentsIn } from '../values/changes.js';
@@ -28,6 +29,7 @@ export function provenanceOf(sourceMap: TemplateMap): Provenance {
     readsValues: (field) =>
       getIn(field.manifest.body, field.path) !== undefined &&
       sourceMap.locate(field).strokes.some(({ key, result }) => key ?? result),
+    helperOf: (field) => helperOf(sourceMap, field),
     replacementOf: (field) => replacementOf(sourceMap.locate(field), sourceMap.predictor),
     switchHiding: (service, dialledAt) => switchHiding(sourceMap, service, dialledAt),
   };
@@ -47,10 +49,27 @@ export const isNameOverride = (path: Path): boolean => /nameOverride$/i.test(las
 function isSuppliedByValue({ strokes, key, origin }: Trace, part: string, set: ValuesSet): boolean {
   if (origin === 'user' || origin === 'exploring') return !key || !isNameOverride(key);
   const textAt = (path: Path): string => asText(getIn(set.world.values, path));
-  const holders = [key, ...strokes.map((stroke) => stroke.key)].flatMap((path) => (path && !isNameOverride(path) ? [path] : []));
+  const templated = strokes.flatMap(({ trail }) => trail.map(({ source }) => source.key));
+  const holders = [key, ...strokes.map((stroke) => stroke.key), ...templated].flatMap((path) =>
+    path && !isNameOverride(path) ? [path] : [],
+  );
   // A whole config file in a value is the chart's own text, which nobody restates to change one name.
   const isShort = (path: Path): boolean => !/\S\s+\S/.test(textAt(path).replace(/\{\{.*?\}\}/g, 'x'));
   return holders.some((path) => isShort(path) && (textAt(path).includes(part) || textAt(path).includes('{{')));
+}
+
+const DEFINE = /\{\{-?\s*define\s+"([^"]+)"/g;
+
+function helperOf(sourceMap: TemplateMap, field: FieldRef): string | undefined {
+  const { files, owners } = sourceMap.program;
+  const [first, ...others] = sourceMap.locate(field).strokes.filter(({ text }) => text.trim());
+  const isOwn = ({ source }: Site): boolean => {
+    const file = files.get(source.file ?? '');
+    return file !== undefined && owners.get(file) === sourceMap.entryOf(field.manifest)?.instance.chart;
+  };
+  const inHelpers = first?.trail.slice(1) ?? [];
+  const site = inHelpers.findLast((each) => isOwn(each) && others.every(({ trail }) => trail.includes(each)));
+  return site && [...site.source.text.slice(0, site.start).matchAll(DEFINE)].at(-1)?.[1];
 }
 
 const NAMES_AN_ADDRESS =
