@@ -13,9 +13,13 @@ export const NOTES_KIND = 'LintDnsNotes';
 export const NOTES_TEMPLATE_PLACE = /lint-dns-notes\.yaml(?::\d+)*/g;
 const NOTES_TEMPLATE = `kind: ${NOTES_KIND}\ntext: {{ include (print .Template.BasePath "/NOTES.txt") . | toJson }}\n`;
 
+/** Often most of a chart's bytes, which Helm would load and not print. */
+const DOCS = /^(?:README|CHANGELOG)\.md$/;
+
 export interface CopyOptions {
   content: (file: TextFile) => Buffer;
-  isNeeded: (file: TextFile) => boolean;
+  /** Whether a template may read the file. */
+  mayBeRead: (file: TextFile) => boolean;
   withNotes: boolean;
   withSchemas: boolean;
   hasQuickKeys: boolean;
@@ -24,12 +28,12 @@ export interface CopyOptions {
 /** The archive that Helm renders in place of the user's chart. */
 export function scratchCopy(
   { top, missing }: LoadedChart,
-  { content, isNeeded, withNotes, withSchemas, hasQuickKeys }: CopyOptions,
+  { content, mayBeRead, withNotes, withSchemas, hasQuickKeys }: CopyOptions,
 ): Buffer {
   const files = new Map<string, Buffer>();
   for (const chart of allCharts(top)) {
     for (const [inside, file] of chart.files) {
-      if (!isNeeded(file)) continue;
+      if (DOCS.test(inside) && !mayBeRead(file)) continue;
       if (hasQuickKeys && inside.startsWith('templates/')) files.set(chart.folder + inside, withQuickKeys(content(file)));
       else if (inside !== SCHEMA_FILE) files.set(chart.folder + inside, content(file));
       else if (withSchemas) files.set(chart.folder + inside, offlineSchema(chart) ?? file.data);

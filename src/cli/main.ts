@@ -5,10 +5,10 @@ import { Helm } from '../helm/process.js';
 import { printableLines } from '../report/escape.js';
 import { Jobs } from '../run/jobs.js';
 import { lintCommand } from './lint-command.js';
-import { restartWithSmallerHeap } from './memory.js';
 import { createCommand, type Options } from './options.js';
 import { releaseEntries } from './release-options.js';
 import { releasesCommand } from './releases-command.js';
+import { restartForManyCharts } from './restart.js';
 import { rulesCommand } from './rules-command.js';
 import { onExit } from './signals.js';
 
@@ -19,7 +19,7 @@ async function run(): Promise<number> {
     .configureOutput({ outputError: (text, write) => write(printableLines(text).join('\n')) })
     .parse();
   const options = command.opts<Options>();
-  restartWithSmallerHeap(command.args, options);
+  restartForManyCharts(command.args, options);
   if (options.debug) process.env.HELM_DEBUG = 'true';
   const jobs = new Jobs(new ConfigFinder(options.config), options.rulesDir ?? []);
   if (options.listRules || options.explain !== undefined) {

@@ -3,6 +3,7 @@ import { devNull } from 'node:os';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { errorCode, InputError, reasonOf } from '../base/errors.js';
 import { LIMITS } from '../base/limits.js';
+import { SHORT_LIVED_GO } from './process.js';
 import type { Scratch } from './scratch.js';
 
 const COMMANDS = [
@@ -42,7 +43,7 @@ export class Kustomize {
     const { timeoutSeconds } = this.options;
     const options = {
       // Staging leaves no remote base in; should one slip through, git refuses to clone it.
-      env: { GOGC: '400', ...process.env, GIT_ALLOW_PROTOCOL: 'none', KUBECONFIG: devNull },
+      env: { ...SHORT_LIVED_GO, ...process.env, GIT_ALLOW_PROTOCOL: 'none', KUBECONFIG: devNull },
       timeout: timeoutSeconds * 1000,
       maxBuffer: LIMITS.outputBytes,
       windowsHide: true,

@@ -15,6 +15,9 @@ export interface HelmOptions {
   timeoutSeconds: number;
 }
 
+/** At Go's defaults, a short run on one thread spends much of its time collecting garbage, on the cores that others need. */
+export const SHORT_LIVED_GO = { GOGC: '400', GOMAXPROCS: '1' };
+
 const MAX_STDERR = 64 * 1024;
 
 /** Helm's error comes last, and a crash names its cause first. */
@@ -33,10 +36,7 @@ export class Helm {
     this.limit = pLimit(options.jobs);
     this.binary = /[\\/]/.test(options.binary) ? path.resolve(options.binary) : options.binary;
     this.offlineEnv = {
-      // A render is short-lived, and spends much of its time collecting garbage at Go's default.
-      GOGC: '400',
-      // It runs on one thread, and more would only contend with the renders beside it.
-      GOMAXPROCS: '1',
+      ...SHORT_LIVED_GO,
       ...process.env,
       HELM_DEBUG: 'false',
       // Helm 3 prints other plugins' warnings among the manifests.

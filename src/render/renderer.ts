@@ -20,8 +20,6 @@ import { templateArgs } from './helm-flags.js';
  */
 export type Copy = 'marked' | 'lenient' | 'plain' | 'proof';
 
-const DOCS = /(?:^|\/)(?:README|CHANGELOG)\.md$/;
-
 const isPlain = (copy: Copy): boolean => copy === 'plain' || copy === 'proof';
 
 const withReplaced = (text: string, replacements: Map<string, string>): string =>
@@ -127,27 +125,28 @@ export class Renderer {
     return remember(this.charts, copy, () => {
       const { program, settings } = this.analysis;
       const scanned = new Set(program.markers.scannedFiles);
-      // Docs and CRDs are most of a chart's bytes, and reach the output only if a template reads them.
+      // Docs and CRDs reach the output only if a template reads them, and are not worth marking otherwise.
       const content = (file: TextFile): Buffer =>
         scanned.has(file) || !/\.md$|\/crds\/|(?:Chart|requirements)\.(?:yaml|lock)$/.test(`/${file.name}`)
           ? this.content(file, copy)
           : file.data;
-      const isNeeded = (file: TextFile): boolean => copy !== 'marked' || scanned.has(file) || !DOCS.test(file.name);
+      const mayBeRead = (file: TextFile): boolean => copy !== 'marked' || scanned.has(file);
       const notes = program.loaded.top.files.get('templates/NOTES.txt');
       const withNotes =
         copy !== 'plain' && !settings.clusterDomain && (program.encounters.length > 0 || Boolean(notes?.data.includes('.svc')));
 
+      const withSchemas = copy !== 'lenient' && !settings.skipSchemaValidation;
       const pack = (): Buffer =>
         scratchCopy(program.loaded, {
           content,
-          isNeeded,
+          mayBeRead,
           withNotes,
-          withSchemas: copy !== 'lenient',
+          withSchemas,
           hasQuickKeys: copy === 'marked',
         });
       const spared = [...this.analysis.compared].map(({ marker }) => marker);
       const own = remember(archives, program, () => new Map<string, Buffer>());
-      const archive = remember(own, JSON.stringify([copy, withNotes, spared]), pack);
+      const archive = remember(own, JSON.stringify([copy, withNotes, withSchemas, spared]), pack);
       return this.write(archive, '.tgz', program.loaded.location.label);
     });
   }

@@ -83,7 +83,7 @@ async function releaseMember(run: ReleaseRun, release: Release): Promise<Member>
     const own = cached?.answering ?? answering(first?.check.renders[0]?.resources.manifests ?? [], path);
 
     const report = async (neighbours: Neighbours): Promise<ChartReport> => {
-      if (cached?.neighbours === digestOf(neighbours)) return { ...cached.report, isCached: true };
+      if (cached && cached.neighbours === digestOf(neighbours)) return { ...cached.report, isCached: true };
       const checked = first ?? (await render());
       const findings = releaseFindings(context.checkout, checked, neighbours, path);
       const result = releaseReport(checked, findings);

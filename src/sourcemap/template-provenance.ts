@@ -49,7 +49,7 @@ export const isNameOverride = (path: Path): boolean => /nameOverride$/i.test(las
 function isSuppliedByValue({ strokes, key, origin }: Trace, part: string, set: ValuesSet): boolean {
   if (origin === 'user' || origin === 'exploring') return !key || !isNameOverride(key);
   const textAt = (path: Path): string => asText(getIn(set.world.values, path));
-  const templated = strokes.flatMap(({ trail }) => trail.map(({ source }) => source.key));
+  const templated = strokes.map(({ trail }) => trail.at(-1)?.source.key);
   const holders = [key, ...strokes.map((stroke) => stroke.key), ...templated].flatMap((path) =>
     path && !isNameOverride(path) ? [path] : [],
   );
