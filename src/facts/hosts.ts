@@ -14,14 +14,15 @@ import type { Installation } from './installation.js';
 import { withLazyFacts, type Subject, type SubjectOf } from './subject.js';
 import type { HostFacts } from './types.js';
 
-export function hostSubjects(installation: Installation): Subject[] {
+/** The names that `dialling` holds, as the whole installation answers them. */
+export function hostSubjects(installation: Installation, dialling = installation.resources): Subject[] {
   const { resources } = installation;
-  const references = resources.manifests
+  const references = dialling.manifests
     .flatMap(referencesOf)
     .filter(({ host, name }) => host?.form !== 'pod' || mayNamePod(resources, name));
   return [
     ...references.map((reference) => referenceSubject(installation, reference)),
-    ...specialLookups(resources).map(({ use, name, field }) =>
+    ...specialLookups(dialling).map(({ use, name, field }) =>
       hostSubject(installation, use, name, mask(name).toLowerCase(), () => field),
     ),
   ];

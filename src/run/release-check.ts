@@ -92,7 +92,9 @@ function valuesToSet(check: Check, subjects: Subject[], domain: string, written:
 
 /** Renders the release as it is, and once more with the values that it lacks, to see that they do. */
 export async function checkRelease(installation: Installing): Promise<CheckedRelease> {
-  const { job, values, domain } = installation;
+  const { values, domain } = installation;
+  // Hosts are judged later, against the whole cluster.
+  const job = { ...installation.job, rules: installation.job.rules.filter(({ subject }) => subject !== 'host') };
   const check = await checkChart(job, values.loaded);
   const ofChart = (checked: Check): LocatedViolation[] =>
     violationsOf(checked).filter((violation) => domain && isWrongDomain(violation) && violation.position.file !== values.file);

@@ -115,7 +115,7 @@ export function releaseFindings(
   const [render] = check.renders;
   const secrets = secretsOf(checked);
   const violations = withoutSuperseded([
-    ...violationsOf(check).filter(({ subject: { kind } }) => kind !== 'host' && (domain || kind !== 'domain')),
+    ...violationsOf(check).filter(({ subject: { kind } }) => domain || kind !== 'domain'),
     ...(render ? hostViolations(job, render, neighbours) : []),
   ]).filter((violation) => !restsOnUnknown(violation));
 

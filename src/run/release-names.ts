@@ -2,7 +2,6 @@ import { asText } from '../base/json.js';
 import { installationOf, type RenderedChart } from '../domain/rendered-chart.js';
 import { hostSubjects } from '../facts/hosts.js';
 import type { Installation } from '../facts/installation.js';
-import { isFieldRef } from '../facts/subject.js';
 import type { LocatedViolation } from '../findings/located.js';
 import type { Manifest } from '../resources/manifest.js';
 import { Resources } from '../resources/resources.js';
@@ -41,11 +40,6 @@ export function among(
 
 /** The hosts of one release, judged against the Services of the whole cluster. */
 export function hostViolations(job: Job, render: RenderedChart, neighbours: Neighbours): LocatedViolation[] {
-  const own = new Set(render.resources.manifests);
-  const cluster = among([...own], neighbours, render.set.world.namespace);
-  const subjects = hostSubjects({ ...installationOf(render), ...cluster });
-  return new Assessor(job).ofSubjects(
-    subjects.filter(({ anchor }) => isFieldRef(anchor) && own.has(anchor.manifest)),
-    render,
-  );
+  const cluster = among(render.resources.manifests, neighbours, render.set.world.namespace);
+  return new Assessor(job).ofSubjects(hostSubjects({ ...installationOf(render), ...cluster }, render.resources), render);
 }
