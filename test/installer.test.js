@@ -1,10 +1,9 @@
-import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
-import { chart, chartWorkspace, configMap, DOMAIN, expectMarked, FAULTY, SOFT, SOUND } from './support/charts.js';
+import { chart, chartWorkspace, configMap, DOMAIN, expectMarked, FAULTY, metadata, pod, SOFT, SOUND } from './support/charts.js';
+import { documents, helmRelease, source } from './support/gitops.js';
+import { servingRegistry } from './support/registry.js';
 import { serving } from './support/workspace.js';
 
 const MINE = ['--cluster-domain', 'k8s.corp.example'];
@@ -29,6 +28,22 @@ test('a mismatch names the key, and neither ci files nor switches count', async 
     ['unset', 'dns.suffix', 'old'],
   );
   assert.is(charts[0].renders, 1);
+});
+
+test('the advice for a pod names the value to set, or else a post-renderer', async () => {
+  const onHost = (...lines) => pod('hostNetwork: true', 'containers: [{name: app, image: app}]', ...lines);
+  const advice = async (files) => (await chartWorkspace(files).report(['chart', ...MINE])).findings[0].message;
+  assert.match(
+    await advice({
+      'values.yaml': 'agent: {dnsPolicy: ClusterFirst}\n',
+      'templates/pod.yaml': onHost('dnsPolicy: {{ .Values.agent.dnsPolicy }}'),
+    }),
+    /set agent\.dnsPolicy: ClusterFirstWithHostNet\.$/,
+  );
+  assert.match(
+    await advice({ 'templates/pod.yaml': onHost() }),
+    /Add dnsPolicy: ClusterFirstWithHostNet\. .* use a post-renderer\.$/,
+  );
 });
 
 test("the user's own domain and addresses are compared with the cluster's, even where the values are handed on whole", async () => {
@@ -100,45 +115,31 @@ test('remote charts are named as in Helm, and reproduced by that name', () =>
 
 test('an oci:// chart is pulled from its registry', () =>
   withRepository(FAULTY, async (workspace) => {
-    const blobs = new Map();
-    const blob = (mediaType, data) => {
-      const digest = `sha256:${createHash('sha256').update(data).digest('hex')}`;
-      blobs.set(digest, { mediaType, data, digest });
-      return { mediaType, digest, size: data.length };
-    };
-    const config = blob(
-      'application/vnd.cncf.helm.config.v1+json',
-      Buffer.from('{"name":"app","version":"0.1.0","apiVersion":"v2"}'),
-    );
-    const layers = [
-      blob('application/vnd.cncf.helm.chart.content.v1.tar+gzip', readFileSync(workspace.path('repository/app-0.1.0.tgz'))),
-    ];
-    const manifest = blob(
-      'application/vnd.oci.image.manifest.v1+json',
-      Buffer.from(JSON.stringify({ schemaVersion: 2, config, layers })),
-    );
-    const registry = createServer((request, response) => {
-      const found = blobs.get(
-        request.url
-          .split('/')
-          .at(-1)
-          .replace(/^0\.1\.0$/, manifest.digest),
-      );
-      response
-        .writeHead(
-          found ? 200 : 404,
-          found && {
-            'content-type': found.mediaType,
-            'content-length': found.data.length,
-            'docker-content-digest': found.digest,
-          },
-        )
-        .end(found?.data);
+    await servingRegistry(workspace.path('repository/app-0.1.0.tgz'), async (registry) => {
+      const { lines } = await workspace.report([`${registry}/app`, '--version', '0.1.0', '--plain-http']);
+      assert.equal(lines, [`error hardcoded-cluster-domain ${registry}/app/templates/cm.yaml:5`]);
     });
-    await new Promise((resolve) => registry.listen(0, '127.0.0.1', resolve));
-    const name = `oci://127.0.0.1:${registry.address().port}/charts/app`;
-    const { lines } = await workspace.report([name, '--version', '0.1.0', '--plain-http']).finally(() => registry.close());
-    assert.equal(lines, [`error hardcoded-cluster-domain ${name}/templates/cm.yaml:5`]);
+  }));
+
+test('a dependency and a Flux release are downloaded from a registry, and then come from the cache', () =>
+  withRepository(FAULTY, async (workspace) => {
+    const check = async (...flags) => {
+      const parent = await workspace.report(['parent', '--plain-http', '--dependency-update', ...flags]);
+      const cluster = await workspace.report(['--releases', 'cluster.yaml', ...MINE, ...flags]);
+      assert.equal([parent.charts[0].status, cluster.releases[0].status], ['checked', 'checked']);
+      for (const { lines } of [parent, cluster]) assert.match(lines.join(), 'hardcoded-cluster-domain');
+    };
+    await servingRegistry(workspace.path('repository/app-0.1.0.tgz'), (registry) => {
+      workspace.write({
+        'parent/Chart.yaml': metadata('parent', `dependencies: [{name: app, version: 0.1.0, repository: "${registry}"}]\n`),
+        'cluster.yaml': documents(
+          source('OCIRepository', 'shop/app', { url: `${registry}/app`, insecure: true, ref: { tag: '0.1.0' } }),
+          helmRelease('shop/app', { chart: undefined, chartRef: { kind: 'OCIRepository', name: 'app' } }),
+        ),
+      });
+      return check();
+    });
+    await check('--offline');
   }));
 
 test('a remote reference in the values schema is not fetched, and a values URL is fetched once', () =>

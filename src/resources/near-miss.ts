@@ -51,7 +51,7 @@ export function nearMissOf(
   resources: Resources,
   dialled: string,
   namespace: string,
-  { port, isOfPod }: { port?: string; isOfPod: boolean },
+  { port, isOfPod }: { port?: string; isOfPod?: boolean } = {},
 ): Manifest | undefined {
   const services = resources.ofKind('Service').filter((service) => service.namespace === namespace);
   const fitting = services.filter((service) => (isOfPod ? isHeadless(service) : port && hasPort(service, port)));

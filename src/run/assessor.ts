@@ -5,6 +5,7 @@ import { installationOf, type RenderedChart } from '../domain/rendered-chart.js'
 import { subjectsOf } from '../facts/collect.js';
 import type { Subject } from '../facts/subject.js';
 import { Ignores } from '../findings/ignores.js';
+import { forInstaller } from '../findings/installer-advice.js';
 import { applyConfig } from '../findings/levels.js';
 import { locate, locateInRender, type LocatedViolation } from '../findings/located.js';
 import type { Success } from '../render/experiment.js';
@@ -44,9 +45,9 @@ export class Assessor {
   }
 
   ofSubjects(subjects: Subject[], render?: RenderedChart): LocatedViolation[] {
-    const { rules } = this.job;
+    const { rules, settings } = this.job;
     for (const subject of subjects) this.listener?.(subject, render?.set.name ?? null);
     const located = judge(rules, subjects).map((violation) => (render ? locateInRender(violation, render) : locate(violation)));
-    return applyConfig(this.ignores, located);
+    return applyConfig(this.ignores, settings.clusterDomain ? located.map(forInstaller) : located);
   }
 }

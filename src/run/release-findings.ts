@@ -7,6 +7,7 @@ import { positionAt, unique } from '../base/text.js';
 import { allFiles } from '../chart/chart.js';
 import type { Finding } from '../findings/finding.js';
 import { Ignores } from '../findings/ignores.js';
+import { fixInPlace } from '../findings/installer-advice.js';
 import { applyConfig } from '../findings/levels.js';
 import type { LocatedViolation } from '../findings/located.js';
 import { withoutSuperseded } from '../findings/merge.js';
@@ -14,7 +15,6 @@ import { toFindings } from '../findings/to-findings.js';
 import type { Checkout } from '../inputs/releases/tree.js';
 import { spanOf } from '../inputs/releases/sites.js';
 import { passagesOf } from '../resources/passages.js';
-import { judge } from '../rules/judge.js';
 import { breaksInstallation, isWrongDomain, violationsOf, type CheckedRelease, type Installing } from './release-check.js';
 import { hostViolations, type Neighbours } from './release-names.js';
 import { restsOnUnknown, Secrets, type SecretViolation } from './release-secrets.js';
@@ -60,14 +60,9 @@ function valuesAdvice({ toSet, release }: CheckedRelease): string {
   return `Set ${listed(settings)} in ${release.valuesKey} of ${release.namespace}/${release.name}${unless}.`;
 }
 
-/** The rules advise a chart's author. An installer has other ways. */
-function forInstaller(checked: CheckedRelease, violation: LocatedViolation, isEditable: boolean): LocatedViolation {
-  if (!isWrongDomain(violation)) {
-    const isTemplate = !isEditable && violation.position.file.name.includes('/templates/');
-    return isTemplate
-      ? { ...violation, fix: `${violation.fix} As the chart is not yours, that takes a post-renderer.` }
-      : violation;
-  }
+/** Says whether values, a patch or only the chart can mend a wrong domain. */
+function withRemedy(checked: CheckedRelease, violation: LocatedViolation, isEditable: boolean): LocatedViolation {
+  if (!isWrongDomain(violation)) return violation;
   const { position } = violation;
   const isLeft = checked.beyondValues.some(
     (left) => left.position.file === position.file && left.position.offset === position.offset,
@@ -123,11 +118,11 @@ export function releaseFindings(
   const inGit: SecretViolation[] = [];
   const foreign: SecretViolation[] = [];
   for (const violation of violations) {
-    const { position, rule, subject } = violation;
+    const { position } = violation;
     if (position.file === values.file) {
       const written = values.inGit(position);
       // The user's own text is edited in place, as a manifest's is.
-      const fix = judge([rule], [subject], 'manifests')[0]?.fix ?? violation.fix;
+      const fix = fixInPlace(violation);
       const moved = secrets.reworded({ ...violation, fix, position: written.position }, written.isSecret && hasText(violation));
       const isForeign =
         written.position.file.archive ||
@@ -135,7 +130,7 @@ export function releaseFindings(
       (isForeign ? foreign : inGit).push({ ...moved, isSecret: moved.isSecret || written.isSecret });
     } else {
       const isEditable = isInGit(checkout, checked, position.file);
-      (isEditable ? inGit : foreign).push(secrets.reworded(forInstaller(checked, violation, isEditable)));
+      (isEditable ? inGit : foreign).push(secrets.reworded(withRemedy(checked, violation, isEditable)));
     }
   }
 
