@@ -46,6 +46,14 @@ test('the advice for a pod names the value to set, or else a post-renderer', asy
   );
 });
 
+test('an installer is not told to add a ci file', async () => {
+  const { said } = await chartWorkspace({ 'templates/cm.yaml': configMap('a: {{ required "set a" .Values.a }}') }).lint([
+    'chart',
+    ...MINE,
+  ]);
+  assert.match(said, 'Give the values that it asks for.');
+});
+
 test("the user's own domain and addresses are compared with the cluster's, even where the values are handed on whole", async () => {
   const files = {
     'values.yaml': `${DOMAIN}url: ""\n`,

@@ -1,8 +1,7 @@
 import type { InputError } from '../base/errors.js';
 import { withoutYamlQuotes } from '../base/secrets.js';
 import { escapeRegExp, unique } from '../base/text.js';
-import type { LoadedChart } from '../chart/chart.js';
-import type { Program } from '../chart/program.js';
+import type { ChartAnalysis } from '../domain/analysis.js';
 import { emptyReport, type ChartReport, type Problem } from './chart-report.js';
 
 export function problemOf({ message, place }: InputError, valuesSet: string | null = null): Problem {
@@ -13,9 +12,10 @@ export function failedReport(path: string, error: InputError, name = ''): ChartR
   return { ...emptyReport(path, name, 'failed'), isUnchecked: true, problems: [problemOf(error)] };
 }
 
-function nextStep(error: string, { unmet }: LoadedChart): string {
+function nextStep(error: string, { program, settings }: ChartAnalysis): string {
+  const { unmet } = program.loaded;
   if (/^execution error at|specifications of the schema/.test(error))
-    return 'Give the values that it asks for with -f, --set or a ci/*-values.yaml file.';
+    return `Give the values that it asks for${settings.clusterDomain ? '' : ' with -f, --set or a ci/*-values.yaml file'}.`;
   if (/requires kubeVersion/.test(error)) return 'Pass a --kube-version that the chart allows.';
   if (/failed parsing --set/.test(error)) return 'Correct the flag.';
   if (unmet.length && /no template "|template "[^"]*" not defined|nil pointer|nil data|untyped nil|invalid value/.test(error))
@@ -25,10 +25,11 @@ function nextStep(error: string, { unmet }: LoadedChart): string {
 
 /** Helm's error about a render, with the user's own paths in it. */
 export function renderProblem(
-  { instances, loaded }: Program,
+  analysis: ChartAnalysis,
   valuesSet: string,
   { error, stopped }: { error: string; stopped: boolean },
 ): Problem {
+  const { instances } = analysis.program;
   const names = new Map(
     instances.flatMap(({ source, chart }) =>
       [...chart.files].map(([inside, file]): [string, string] => [source + inside, file.name]),
@@ -41,7 +42,7 @@ export function renderProblem(
   const first = [...error.matchAll(pattern)].find(([, name = '']) => names.has(name));
   const message = error.replace(pattern, (whole, name: string) => whole.replace(name, () => names.get(name) ?? name));
   return {
-    message: stopped ? message : `${message}\n${nextStep(error, loaded)}`,
+    message: stopped ? message : `${message}\n${nextStep(error, analysis)}`,
     valuesSet,
     file: names.get(first?.[1] ?? '') ?? null,
     line: Number(first?.[2]) || null,

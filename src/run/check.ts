@@ -83,7 +83,7 @@ export async function checkChart(job: Job, loaded: LoadedChart, listener?: Subje
 /** A Helm that was stopped has said nothing about the chart, whichever render it was. */
 function stopProblems({ analysis, experiment }: Workbench, known: Problem[]): Problem[] {
   const problems = experiment.stops
-    .map(({ set, failure }) => renderProblem(analysis.program, set.name, failure))
+    .map(({ set, failure }) => renderProblem(analysis, set.name, failure))
     .sort((a, b) => compareText(a.valuesSet ?? '', b.valuesSet ?? ''));
   return uniqueBy(problems, ({ message }) => message).filter(({ message }) => !known.some((other) => other.message === message));
 }

@@ -53,7 +53,7 @@ export async function renderSuppliedSets(
     const needsCluster = !outcome.stopped && failsOnLookup(analysis.program, outcome.error, new Predictor(set.world));
     failures.push({ set, needsCluster, failure: needsCluster ? withLookupAdvice(outcome) : outcome });
   }
-  const problems = failures.map(({ set, failure }) => renderProblem(analysis.program, set.name, failure));
+  const problems = failures.map(({ set, failure }) => renderProblem(analysis, set.name, failure));
   return { problems: withoutRepeats(problems), needsCluster: failures.some(({ needsCluster }) => needsCluster) };
 }
 
