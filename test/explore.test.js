@@ -186,6 +186,24 @@ test("a subchart's domain is reached beside a template that picks a value by a c
   assert.equal(findings[0].reproduce.slice(6), ['--set', 'db.ha=true']);
 });
 
+test("a subchart's domain in a certificate gets its shortest command without a render of its own", async () => {
+  const certificate = [
+    '{{- if .Values.tls }}',
+    '{{- $made := genSelfSignedCert "db" nil (list (printf "db.%s.svc.%s" .Release.Namespace .Values.clusterDomain)) 9 }}',
+    '{{- $kept := (lookup "v1" "Secret" .Release.Namespace "db").data }}',
+    '{{- $text := "" }}{{ if $kept }}{{ $text = $kept.crt }}{{ else if $made.Cert }}{{ $text = b64enc $made.Cert }}{{ end }}',
+    'apiVersion: v1\nkind: Secret\nmetadata: {name: db}\ndata:',
+    '  tls.crt: {{ if $text }}{{ $text }}{{ end }}',
+    '{{- end }}',
+  ];
+  const { findings, charts } = await expectMarked({
+    'values.yaml': 'clusterDomain: cluster.local <<< warning subchart-cluster-domain\nextra: false\n',
+    'templates/cm.yaml': configMap(`used: ${SOFT}`, `{{ if .Values.extra }}more: more.${SOFT}{{ end }}`),
+    ...chart({ 'values.yaml': `${DOMAIN}tls: false\n`, 'templates/tls.yaml': certificate.join('\n') }, 'charts/db', 'db'),
+  });
+  assert.equal([findings[0].reproduce.slice(6), charts[0].renders], [['--set', 'db.tls=true'], 2]);
+});
+
 test('a literal that set or merge stores in the values is reached', () =>
   expectMarked({
     'values.yaml': `${DOMAIN}full: false\nextra: false\nconfig: {output: {url: ""}}\n`,

@@ -129,7 +129,7 @@ test("another target's switch does not mend a pod's policy", async () => {
 
 const REASONS = {
   'no values were found': 'hasPrefix "0000000" (sha256sum .Release.Name)',
-  'lookup finds something': 'lookup "v1" "Secret" "a" "b"',
+  'lookup finds something': 'lookup "v1" "Secret" "a" (initials "b")',
   'another release name or namespace': 'eq .Release.Namespace "kube-system"',
 };
 

@@ -3,11 +3,9 @@ import { argsOf, keysIn, type Expr } from '../template/expression.js';
 import { RouteFinder } from '../template/routes.js';
 import { toTargets, type Target } from './target.js';
 
-const GENERATORS = ['genSignedCert', 'genSelfSignedCert', 'genSignedCertWithKey', 'genSelfSignedCertWithKey'];
-
 /** Making keys is the slowest part of a render, and an Ingress's certificate serves no Service. */
 function generatesForService(expr: Expr): boolean {
-  const names = argsOf(expr, ...GENERATORS)?.slice(0, 3);
+  const names = argsOf(expr, 'genSignedCert')?.slice(0, 3);
   return names !== undefined && !keysIn(...names).some(({ path }) => /ingress/i.test(String(path.slice(-2))));
 }
 

@@ -25,7 +25,8 @@ export interface Reproducer {
   naming?: () => Guard[];
   /** The template that shows it. */
   source?: string;
-  isNote?: boolean;
+  /** Where the formulas leave no doubt that a smaller set shows it, that set is not rendered. */
+  trustsFormulas?: boolean;
   /** Gives the finding a smaller set that is certain to show it, when no render is spent on that. */
   adopt?: (smaller: ValuesSet) => void;
 }
@@ -112,7 +113,7 @@ export class Explorer {
       const plans = reproducers().flatMap((reproducer) =>
         reduced.has(reproducer.set.name) ? [] : (this.smallerSet(reproducer, isCautious) ?? []),
       );
-      const rendered = plans.filter(({ reproducer, isCertain }) => !(reproducer.isNote && isCertain));
+      const rendered = plans.filter(({ reproducer, isCertain }) => !(reproducer.trustsFormulas && isCertain));
       await this.wave(rendered.map(({ set }) => set));
       for (const { set, reproducer, isCertain } of plans) {
         reduced.add(set.name);
@@ -127,7 +128,7 @@ export class Explorer {
     reproducer: Reproducer,
     isCautious: boolean,
   ): { reproducer: Reproducer; set: ValuesSet; isCertain: boolean } | undefined {
-    const { set: whole, guards, naming, source, isNote } = reproducer;
+    const { set: whole, guards, naming, source, trustsFormulas } = reproducer;
     if (!whole.base || whole.changes.length < 2 || whole.changes.some(({ kind }) => kind === 'release-name')) return undefined;
     const output = isCautious && source ? this.analysis.program.entries.get(source)?.output : undefined;
     const read = new Set(output && keysIn(output).map(({ path }) => formatPath(path)));
@@ -136,7 +137,7 @@ export class Explorer {
     const planner = this.plannerFor(whole.base);
     // Without a render of its own, a finding keeps its words, so its resource must keep its name.
     const exact = [...guards(), ...(naming?.() ?? [])];
-    const set = exploredSet(whole, planner.reduce(whole.changes, isNote ? exact : guards(), isKept));
+    const set = exploredSet(whole, planner.reduce(whole.changes, trustsFormulas ? exact : guards(), isKept));
     const isCertain = !assignmentsIn(whole.changes).some(({ isRemedy }) => isRemedy) && planner.isCertain(set.changes, exact);
     return set.name === whole.name ? undefined : { reproducer, set, isCertain };
   }

@@ -27,7 +27,8 @@ export function obstacleTo({ ways, takesOnlySwitches }: Target, planner: Planner
 
 function obstacleIn(guards: Guard[], predictor: Predictor): Reason {
   const unmet = guards.filter((guard) => predictor.allows([guard]) !== true).map(({ test }) => test);
-  if (callsIn(...unmet).has('lookup')) return 'lookup';
+  const failing = guards.filter((guard) => predictor.allows([guard]) === false).map(({ test }) => test);
+  if (callsIn(...failing).has('lookup')) return 'lookup';
   return unmet.some((test) => readsRelease(test) && !keysIn(test).length && predictor.truth(test) !== undefined)
     ? 'release'
     : 'condition';

@@ -11,6 +11,8 @@ import type { ValuesSet } from '../values/values-set.js';
 export interface Showing {
   literal: Literal;
   render: RenderedChart;
+  /** The render's set, or a smaller one that is certain to show it too. */
+  set: ValuesSet;
 }
 
 /** A set that Helm was given, with its error if it failed. */
@@ -57,7 +59,7 @@ export class RenderLog {
     if (this.analysis.settings.clusterDomain) return;
     for (const { literal, use } of unprobed) {
       if (literal && !this.seen.has(literal)) this.seenInNotes.add(literal);
-      else if (literal && use === 'lookup') this.noteShown({ literal, render });
+      else if (literal && use === 'lookup') this.noteShown({ literal, render, set: render.set });
     }
     for (const [value, field] of cutShortValues(render))
       if (!this.cutShort.has(value)) this.cutShort.set(value, { render, field });
@@ -68,8 +70,7 @@ export class RenderLog {
     const behind = valuesBehind(this.analysis, showing.literal);
     const read = behind.filter(({ isRead }) => isRead);
     for (const value of read.length ? read : behind) {
-      if (showing.render.set.changes.length < (this.shown.get(value)?.render.set.changes.length ?? Infinity))
-        this.shown.set(value, showing);
+      if (showing.set.changes.length < (this.shown.get(value)?.set.changes.length ?? Infinity)) this.shown.set(value, showing);
     }
   }
 }

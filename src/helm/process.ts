@@ -16,7 +16,7 @@ export interface HelmOptions {
 }
 
 /** At Go's defaults, a short run on one thread spends much of its time collecting garbage, on the cores that others need. */
-export const SHORT_LIVED_GO = { GOGC: '400', GOMAXPROCS: '1' };
+export const SHORT_LIVED_GO = { GOGC: 'off', GOMEMLIMIT: '256MiB', GOMAXPROCS: '1' };
 
 const MAX_STDERR = 64 * 1024;
 

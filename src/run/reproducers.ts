@@ -1,6 +1,6 @@
 import type { ChartAnalysis } from '../domain/analysis.js';
 import type { Reproducer } from '../explore/explorer.js';
-import type { RenderLog } from '../explore/render-log.js';
+import type { RenderLog, Showing } from '../explore/render-log.js';
 import { guardsOfLiteral, type LocatedViolation } from '../findings/located.js';
 import { mergeViolations } from '../findings/merge.js';
 import type { ValuesSet } from '../values/values-set.js';
@@ -17,12 +17,22 @@ export function reproducersOf(
     const { set, guards, naming, field, subject, severity } = best;
     const adopt = (smaller: ValuesSet): void => void adopted.push({ ...best, set: smaller });
     return set && !subject.facts.isInNotes
-      ? [{ set, guards, naming, source: field?.manifest.source, isNote: severity === 'note', adopt }]
+      ? [{ set, guards, naming, source: field?.manifest.source, trustsFormulas: severity === 'note', adopt }]
       : [];
   });
   const showing = subchartShowing(analysis, log);
   const isReported = showing && analysis.domains.values.some(({ owner }) => owner === analysis.program.root);
-  return isReported
-    ? [...reproducers, { set: showing.render.set, guards: () => guardsOfLiteral(showing.literal, showing.render) ?? [] }]
-    : reproducers;
+  return isReported ? [...reproducers, reproducerOfDefault(showing)] : reproducers;
+}
+
+/** That a default is printed rests on nothing but the conditions on its way. */
+function reproducerOfDefault(showing: Showing): Reproducer {
+  const { literal, render, set } = showing;
+  const guards = guardsOfLiteral(literal, render);
+  return {
+    set,
+    guards: () => guards ?? [],
+    trustsFormulas: guards !== undefined,
+    adopt: (smaller) => void (showing.set = smaller),
+  };
 }

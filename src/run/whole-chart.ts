@@ -14,7 +14,7 @@ export function subchartShowing({ program }: ChartAnalysis, { shown }: RenderLog
   return [...shown]
     .filter(isSubchart)
     .map(([, showing]) => showing)
-    .sort((a, b) => a.render.set.changes.length - b.render.set.changes.length)[0];
+    .sort((a, b) => a.set.changes.length - b.set.changes.length)[0];
 }
 
 const effortOf = ({ set }: LocatedViolation): number => set?.changes.length ?? Number.MAX_SAFE_INTEGER;
@@ -38,7 +38,7 @@ export function judgeWholeChart(
 
   const [plainest] = literals.filter(({ severity }) => severity === literalLevel).sort((a, b) => effortOf(a) - effortOf(b));
   const setShowing = ([fact]: Path): ValuesSet | undefined => {
-    if (fact === 'subchartKeys') return subchartShowing(analysis, log)?.render.set ?? first.set;
+    if (fact === 'subchartKeys') return subchartShowing(analysis, log)?.set ?? first.set;
     if (fact === 'domainValues') return [...log.cutShort.values()][0]?.render.set ?? first.set;
     return plainest ? plainest.set : first.set;
   };

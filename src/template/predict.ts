@@ -1,5 +1,5 @@
 import { childOf, isMap, type Json, type JsonMap, type Path } from '../base/json.js';
-import { choice, constant, isTruthy, type Expr, type ExprOf } from './expression.js';
+import { choice, constant, isTruthy, NIL, type Expr, type ExprOf } from './expression.js';
 import { printed, UNKNOWN, type Known, type Value } from './functions.js';
 import { functionNamed } from './sprig.js';
 import { EACH, type ValueKey } from './value-key.js';
@@ -62,8 +62,14 @@ export class Predictor {
     if (value !== UNKNOWN) return isTruthy(value);
     if (depth > 6) return undefined;
     if (expr.kind === 'concat') return expr.parts.some((part) => this.truth(part, depth + 1)) || undefined;
-    if (expr.kind !== 'choice') return undefined;
-    return this.truthOfChoice(expr, depth + 1);
+    if (expr.kind === 'call') return this.isFilled(expr, depth) || undefined;
+    return expr.kind === 'choice' ? this.truthOfChoice(expr, depth + 1) : undefined;
+  }
+
+  /** A generated certificate is unknown, but passes the tests for emptiness that charts put it through. */
+  private isFilled({ name, args: [first = NIL] }: ExprOf<'call'>, depth: number): boolean {
+    const { fills } = functionNamed(name === 'get' && first.kind === 'call' ? first.name : name);
+    return fills === 'always' || (fills === 'as-given' && name !== 'get' && this.truth(first, depth) === true);
   }
 
   /** An arm that is the test itself, as in `and` and `or`, has the truth that leads to it. */
@@ -137,6 +143,7 @@ export class Predictor {
   private callValue({ name, args }: ExprOf<'call'>): Value {
     const [first] = args;
     if (name === 'discard' || name === 'fail') return '';
+    if (name === 'lookup') return this.apply(name, []);
     if (name === 'not' && first) {
       const truth = this.truth(first);
       return truth === undefined ? UNKNOWN : !truth;

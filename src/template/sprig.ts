@@ -58,6 +58,8 @@ export interface TemplateFunction {
   skipsContent?: true;
   /** It changes the map that is its first argument. */
   mutates?: true;
+  /** Its result is not empty, nor is a field of it: `always`, or whenever its argument is not. */
+  fills?: 'always' | 'as-given';
   /** Changing its result leaves its argument alone. */
   copies?: true;
 }
@@ -158,7 +160,12 @@ const NUMBERS: Record<string, TemplateFunction> = {
 };
 
 const TEXT: Record<string, TemplateFunction> = {
-  toString: { evaluate: (value: Known) => (isNil(value) ? '<nil>' : printed(value)), folds: true as const, wraps: true as const },
+  toString: {
+    evaluate: (value: Known) => (isNil(value) ? '<nil>' : printed(value)),
+    folds: true,
+    wraps: true,
+    fills: 'as-given',
+  } satisfies TemplateFunction,
   print: { aliases: ['println'], evaluate: (...parts) => parts.map(printed).join(''), folds: true, use: 'printed', joins: true },
   printf: { evaluate: printf, folds: true, use: 'printed' },
   cat: { evaluate: (...parts) => parts.flatMap((part) => (isNil(part) ? [] : [printed(part)])).join(' ') },
@@ -240,7 +247,7 @@ const TEXT: Record<string, TemplateFunction> = {
   },
   regexFindAll: CUTS_BY_PATTERN,
   regexSplit: CUTS_BY_PATTERN,
-  b64enc: { evaluate: onWord(encoded), undo: decoded, use: 'printed', wraps: true },
+  b64enc: { evaluate: onWord(encoded), undo: decoded, use: 'printed', wraps: true, fills: 'as-given' },
   sha1sum: HIDES_TEXT,
   sha256sum: HIDES_TEXT,
   sha512sum: HIDES_TEXT,
@@ -317,6 +324,8 @@ const HELM: Record<string, TemplateFunction> = {
   },
   required: { evaluate: (_, value) => value, use: 'printed', emits: 'rest', wraps: true },
   fail: HIDES_TEXT,
+  genCA: { aliases: ['genCAWithKey'], fills: 'always' },
+  genSignedCert: { aliases: ['genSignedCertWithKey', 'genSelfSignedCert', 'genSelfSignedCertWithKey'], fills: 'always' },
   // No cluster is asked.
   lookup: { evaluate: () => ({}), emits: 'none' },
 };
@@ -334,10 +343,12 @@ const OUR_OWN: Record<string, TemplateFunction> = {
 };
 
 const FUNCTIONS = new Map(Object.entries({ ...LOGIC, ...NUMBERS, ...TEXT, ...COLLECTIONS, ...HELM, ...OUR_OWN }));
-const ALIASES = new Map([...FUNCTIONS].flatMap(([name, { aliases = [] }]) => aliases.map((alias) => [alias, name] as const)));
+const ALIASES = new Map(
+  [...FUNCTIONS].flatMap(([name, { aliases = [] }]) => [name, ...aliases].map((alias) => [alias, name] as const)),
+);
 const UNKNOWN_FUNCTION: TemplateFunction = {};
 
-/** The name that formulas use for a function, however a template spells it. */
+/** The name that formulas use for a function, however a template spells it. It is the table's own string, which is quick to look up. */
 export function canonicalName(written: string): string {
   const plain = written.startsWith('must') ? written.charAt(4).toLowerCase() + written.slice(5) : written;
   return ALIASES.get(plain) ?? plain;
