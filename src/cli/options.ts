@@ -217,7 +217,7 @@ export function createCommand(): Command {
     .addOption(
       new Option('-j, --jobs <n>', 'renders side by side')
         .argParser(count)
-        .default(availableParallelism(), 'the number of cores'),
+        .default(availableParallelism() + 1, 'one more than the cores'),
     )
     .option('--timeout <duration>', 'the time limit of one run of Helm, as in 90 or 5m0s', seconds, DEFAULTS.timeoutSeconds)
     .option('--cache', 'reuse the findings of charts that have not changed')

@@ -3,7 +3,7 @@ import { devNull } from 'node:os';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { errorCode, InputError, reasonOf } from '../base/errors.js';
 import { LIMITS } from '../base/limits.js';
-import { SHORT_LIVED_GO } from './process.js';
+import { giveWay, SHORT_LIVED_GO } from './process.js';
 import type { Scratch } from './scratch.js';
 
 const COMMANDS = [
@@ -61,6 +61,7 @@ export class Kustomize {
           reject(new InputError(`${program} failed: ${reason.slice(0, 1500)}`));
         },
       );
+      giveWay(child);
       this.scratch.tie(child);
     });
   }

@@ -1,4 +1,5 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import { getPriority, setPriority } from 'node:os';
 import path from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { lazy } from '../base/collections.js';
@@ -17,6 +18,15 @@ export interface HelmOptions {
 
 /** At Go's defaults, a short run on one thread spends much of its time collecting garbage, on the cores that others need. */
 export const SHORT_LIVED_GO = { GOGC: 'off', GOMEMLIMIT: '256MiB', GOMAXPROCS: '1' };
+
+/** Our one thread feeds every child, so it comes first where they want the same core. */
+export function giveWay({ pid }: ChildProcess): void {
+  try {
+    if (pid) setPriority(pid, Math.min(getPriority() + 5, 19));
+  } catch {
+    // It has ended already, or the system forbids it.
+  }
+}
 
 const MAX_STDERR = 64 * 1024;
 
@@ -85,6 +95,7 @@ export class Helm {
         seconds * 1000,
       );
       this.running.add(child);
+      giveWay(child);
       this.scratch.tie(child);
       child.stdout.on('data', (chunk: Buffer) => {
         size += chunk.length;
