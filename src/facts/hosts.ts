@@ -6,8 +6,16 @@ import { hasSvc } from '../resources/host-forms.js';
 import { mask, VARIABLE } from '../resources/host-names.js';
 import { resourceName } from '../resources/manifest.js';
 import { governingServiceOf, nearMissOf, operatorResourceFor, servicesSelecting } from '../resources/near-miss.js';
-import { fieldOfReference, portOf, purposeOf, referencesOf, type Reference } from '../resources/references.js';
-import { isHeadless, serviceOf } from '../resources/resolve.js';
+import {
+  answerTo,
+  fieldOfReference,
+  portOf,
+  purposeOf,
+  referencesIn,
+  referencesOf,
+  type Reference,
+} from '../resources/references.js';
+import { isHeadless } from '../resources/resolve.js';
 import type { Resources } from '../resources/resources.js';
 import { specialLookups } from '../resources/special-lookups.js';
 import type { Installation } from './installation.js';
@@ -17,9 +25,7 @@ import type { HostFacts } from './types.js';
 /** The names that `dialling` holds, as the whole installation answers them. */
 export function hostSubjects(installation: Installation, dialling = installation.resources): Subject[] {
   const { resources } = installation;
-  const references = dialling.manifests
-    .flatMap(referencesOf)
-    .filter(({ host, name }) => host?.form !== 'pod' || mayNamePod(resources, name));
+  const references = referencesIn(dialling).filter(({ host, name }) => host?.form !== 'pod' || mayNamePod(resources, name));
   return [
     ...references.map((reference) => referenceSubject(installation, reference)),
     ...specialLookups(dialling).map(({ use, name, field }) =>
@@ -52,7 +58,7 @@ function addAnswerFacts(facts: HostFacts, installation: Installation, reference:
   const { pod, service = '', namespace = manifest.namespace } = resources.parse(name) ?? {};
   if (!/^[a-z0-9-]*[a-z][a-z0-9-]*$/.test(service) || service === 'localhost' || namespace.includes(VARIABLE)) return;
   facts.serviceName = service;
-  facts.isAnswered = resources.aliasedHosts().has(name) || Boolean(serviceOf(resources, name, manifest.namespace));
+  facts.isAnswered = resources.aliasedHosts().has(name) || Boolean(answerTo(resources, reference));
   withLazyFacts(facts, {
     purpose: () => purposeOf(reference),
     isNamespaceKnown: () => isKnownWhole(namespace),

@@ -4,6 +4,8 @@ import type { FieldRef } from './field-ref.js';
 import { fieldOfHost, hostNamesOf, type HostName } from './host-names.js';
 import type { Manifest } from './manifest.js';
 import { podsIn } from './pod-specs.js';
+import { serviceOf } from './resolve.js';
+import type { Resources } from './resources.js';
 import { webhookServicePaths } from './special-lookups.js';
 import { lineBefore } from './text-context.js';
 
@@ -34,6 +36,11 @@ export const hostReference = (host: HostName): Reference => ({
 });
 
 const known = new WeakMap<Manifest, Reference[]>();
+
+export const referencesIn = ({ manifests }: Resources): Reference[] => manifests.flatMap(referencesOf);
+
+export const answerTo = (resources: Resources, { name, manifest }: Reference): Manifest | undefined =>
+  serviceOf(resources, name, manifest.namespace);
 
 export function referencesOf(manifest: Manifest): Reference[] {
   return remember(known, manifest, () => [

@@ -9,8 +9,7 @@ import { isFieldRef, type Subject } from '../facts/subject.js';
 import type { HostFacts } from '../facts/types.js';
 import type { LocatedViolation } from '../findings/located.js';
 import { hasSvc } from '../resources/host-forms.js';
-import { referencesOf, type Reference } from '../resources/references.js';
-import { serviceOf } from '../resources/resolve.js';
+import { answerTo, referencesOf, type Reference } from '../resources/references.js';
 import type { Assessor } from './assessor.js';
 
 /** Judges each reference that has its Service in one installation and none in another. */
@@ -26,7 +25,7 @@ export async function compareInstallations(explorer: Explorer, log: RenderLog, a
 function unansweredInNotes(render: RenderedChart): Parting[] {
   const { notes, resources, set } = render;
   return (notes ? referencesOf(notes) : [])
-    .filter(({ name, manifest }) => hasSvc(name) && !serviceOf(resources, name, manifest.namespace))
+    .filter((reference) => hasSvc(reference.name) && !answerTo(resources, reference))
     .map((reference) => ({ render, reference, set, facts: { use: 'notes', isInNotes: true } }));
 }
 

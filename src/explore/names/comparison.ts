@@ -4,8 +4,7 @@ import { lineStart, unique } from '../../base/text.js';
 import type { RenderedChart } from '../../domain/rendered-chart.js';
 import type { HostFacts } from '../../facts/types.js';
 import type { Manifest } from '../../resources/manifest.js';
-import { fieldOfReference, referencesOf, type Reference } from '../../resources/references.js';
-import { serviceOf } from '../../resources/resolve.js';
+import { answerTo, fieldOfReference, referencesIn, type Reference } from '../../resources/references.js';
 import { OTHER_NAMESPACE } from '../../sourcemap/template-provenance.js';
 import { describeChanges } from '../../values/changes.js';
 import type { ValuesSet } from '../../values/values-set.js';
@@ -46,9 +45,8 @@ function suspectsIn(renders: RenderedChart[]): Suspect[] {
   const asked = new Set<string>();
   return renders.flatMap((render) => {
     const finder = new SuspectFinder(render);
-    const references = render.resources.manifests.flatMap(referencesOf);
-    return references.flatMap((reference) => {
-      const isAnswered = Boolean(serviceOf(render.resources, reference.name, reference.manifest.namespace));
+    return referencesIn(render.resources).flatMap((reference) => {
+      const isAnswered = Boolean(answerTo(render.resources, reference));
       const identity = `${placeOf(reference)} ${reference.name.replace(/-\d+\./, '.')} ${isAnswered}`;
       if (asked.has(identity)) return [];
       asked.add(identity);
@@ -64,7 +62,7 @@ function twinsOf({ render, reference }: Suspect, other: RenderedChart): Referenc
     return `${file.name} ${lineStart(textOf(file), offset)}`;
   };
   const [ours = [], theirs = []] = [render, other].map(({ resources }) =>
-    resources.manifests.flatMap(referencesOf).filter((each) => placeOf(each) === placeOf(reference)),
+    referencesIn(resources).filter((each) => placeOf(each) === placeOf(reference)),
   );
   if (ours.length === theirs.length) return theirs.slice(ours.indexOf(reference)).slice(0, 1);
   const lastWordOf = ({ resources }: RenderedChart, { name }: Reference): string | undefined =>
@@ -90,38 +88,44 @@ function renamedSubchart({ render, reference, change }: Suspect): string | undef
   return children.find(({ prefix }) => change.kind === 'value' && startsWith(change.path, prefix))?.name;
 }
 
-function confirm(suspect: Suspect, { control, varied }: Trial, other: RenderedChart): Parting | undefined {
-  const { render, reference, service, change } = suspect;
-  const answerIn = ({ resources }: RenderedChart, { name, manifest }: Reference): Manifest | undefined =>
-    serviceOf(resources, name, manifest.namespace);
-  const installation = describeChanges([change], varied.world).replace(/=$/, ' unset');
-  const twins = twinsOf(suspect, other);
-  const otherRelease = (name: string, answer?: Manifest): HostFacts['otherRelease'] =>
-    change.kind === 'release-name' ? { releaseName: change.text, name, service: answer?.name } : undefined;
-  if (!service) {
-    const [twin, answer] = twins.flatMap((each) => (answerIn(other, each) ? [each, answerIn(other, each)] : [])) as [
-      Reference?,
-      Manifest?,
-    ];
-    const meant = answer && twinService(answer, other, render);
-    const facts = meant && {
-      otherNaming: { answeredWith: installation, service: meant.name },
-      otherRelease: otherRelease(twin?.text ?? '', answer),
-    };
-    return facts && { render, reference, set: control, facts };
-  }
-  const unansweredBefore = new Set(
-    render.resources.manifests.flatMap(referencesOf).flatMap((each) => (answerIn(render, each) ? [] : [each.name])),
-  );
-  const lost = twins.filter((each) => !answerIn(other, each) && !unansweredBefore.has(each.name));
+const otherRelease = ({ change }: Suspect, name: string, answer?: Manifest): HostFacts['otherRelease'] =>
+  change.kind === 'release-name' ? { releaseName: change.text, name, service: answer?.name } : undefined;
+
+const namingOf = ({ change }: Suspect, { varied }: Trial): string =>
+  describeChanges([change], varied.world).replace(/=$/, ' unset');
+
+const confirm = (suspect: Suspect, trial: Trial, other: RenderedChart): Parting | undefined =>
+  suspect.service ? confirmLoss(suspect, suspect.service, trial, other) : confirmMeeting(suspect, trial, other);
+
+/** A reference that had no Service has one in `other`. */
+function confirmMeeting(suspect: Suspect, trial: Trial, other: RenderedChart): Parting | undefined {
+  const { render, reference } = suspect;
+  const twin = twinsOf(suspect, other).find((each) => answerTo(other.resources, each));
+  const answer = twin && answerTo(other.resources, twin);
+  const meant = answer && twinService(answer, other, render);
+  if (!twin || !meant) return undefined;
+  const facts = {
+    otherNaming: { answeredWith: namingOf(suspect, trial), service: meant.name },
+    otherRelease: otherRelease(suspect, twin.text, answer),
+  };
+  return { render, reference, set: trial.control, facts };
+}
+
+/** A reference that had its Service has none in `other`. */
+function confirmLoss(suspect: Suspect, service: Manifest, trial: Trial, other: RenderedChart): Parting | undefined {
+  const { render, reference, change, isRare } = suspect;
+  const wasUnanswered = ({ name }: Reference): boolean =>
+    referencesIn(render.resources).some((each) => each.name === name && !answerTo(render.resources, each));
+  const lost = twinsOf(suspect, other).filter((each) => !answerTo(other.resources, each) && !wasUnanswered(each));
   const twin = lost.find(({ name }) => name === reference.name) ?? lost[0];
+  if (!twin) return undefined;
   const meant = twinService(service, render, other);
   const isRenamed = meant && !isFlip(change) && !(change.kind === 'value' && change.value === OTHER_NAMESPACE);
   const facts = isRenamed
     ? {
-        otherNaming: { lostWith: installation, service: meant.name, isRare: suspect.isRare, subchart: renamedSubchart(suspect) },
-        otherRelease: otherRelease(twin?.text ?? ''),
+        otherNaming: { lostWith: namingOf(suspect, trial), service: meant.name, isRare, subchart: renamedSubchart(suspect) },
+        otherRelease: otherRelease(suspect, twin.text),
       }
     : {};
-  return twin && { render: other, reference: twin, set: varied, facts };
+  return { render: other, reference: twin, set: trial.varied, facts };
 }

@@ -4,8 +4,7 @@ import { escapeRegExp, unique } from '../../base/text.js';
 import { installationOf, type RenderedChart } from '../../domain/rendered-chart.js';
 import { referenceSubject } from '../../facts/hosts.js';
 import type { Manifest } from '../../resources/manifest.js';
-import { fieldOfReference, type Reference } from '../../resources/references.js';
-import { serviceOf } from '../../resources/resolve.js';
+import { answerTo, fieldOfReference, type Reference } from '../../resources/references.js';
 import { isContrived } from '../../sourcemap/hidden-services.js';
 import { keysIn } from '../../template/expression.js';
 import { Predictor, type Guard } from '../../template/predict.js';
@@ -48,7 +47,7 @@ export class SuspectFinder {
 
   suspectsFor(reference: Reference): Suspect[] {
     const { resources } = this.render;
-    const service = serviceOf(resources, reference.name, reference.manifest.namespace);
+    const service = answerTo(resources, reference);
     const [ours, theirs] = [reference.manifest, service].map(
       (manifest) => manifest && this.render.sourceMap.entryOf(manifest)?.instance,
     );
