@@ -3,15 +3,16 @@ import path from 'node:path';
 import { statOf } from '../base/paths.js';
 import type { Options } from './options.js';
 
-const ENGINE_SETTINGS = {
+const engineSettings = ({ releases }: Options): NodeJS.ProcessEnv => ({
   // By how many times its size the heap may grow between collections. On a large machine it is 2.
-  BUN_JSC_heapGrowthMaxIncrease: '0.9',
+  // Releases are all kept until their names are resolved, so collecting sooner frees little of them.
+  BUN_JSC_heapGrowthMaxIncrease: releases ? '2' : '0.9',
   // The compilers take a core that Helm needs, mostly for code that does not run long enough to repay it.
   BUN_JSC_useFTLJIT: '0',
   BUN_JSC_thresholdForOptimizeAfterWarmUp: '8000',
   BUN_JSC_thresholdForOptimizeAfterLongWarmUp: '8000',
   BUN_JSC_thresholdForOptimizeSoon: '8000',
-};
+});
 
 type Execve = (file: string, args: string[], env: NodeJS.ProcessEnv) => never;
 
@@ -28,5 +29,5 @@ export function restartForManyCharts(paths: string[], options: Options): void {
   const { execve } = process as { execve?: Execve };
   const isExecutable = Boolean(process.versions.bun) && process.argv[1]?.startsWith('/$bunfs/');
   if (!isExecutable || !execve || process.env.BUN_JSC_heapGrowthMaxIncrease || !mayBeManyCharts(paths, options)) return;
-  execve(process.execPath, [process.execPath, ...process.argv.slice(2)], { ...process.env, ...ENGINE_SETTINGS });
+  execve(process.execPath, [process.execPath, ...process.argv.slice(2)], { ...process.env, ...engineSettings(options) });
 }

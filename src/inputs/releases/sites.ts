@@ -119,8 +119,10 @@ export function traceIn(value: Json, fallback: () => Site, own: () => Entry[], o
       if (!best || score >= best.score) best = { site, score };
     }
     if (best) return best.site;
-    const above = [...later().filter((entry) => entry.path.length === path.length && path.length > 1), ...first()];
-    const nearest = above.filter((entry) => startsWith(path, entry.path)).sort((a, b) => a.path.length - b.path.length);
+    const patched = path.length > 1 ? later().filter((entry) => entry.path.length === path.length) : [];
+    const nearest = [...patched, ...first()]
+      .filter((entry) => startsWith(path, entry.path))
+      .sort((a, b) => a.path.length - b.path.length);
     return nearest.at(-1)?.site ?? fallback();
   };
 }

@@ -45,36 +45,37 @@ export async function build(
   namespace = 'default',
 ): Promise<Found> {
   const top = edited(own, edits);
-  const scratch = helm.scratch.folder();
-  try {
-    const run = async (isLenient: boolean): Promise<{ stage: Stage; output: string }> => {
-      const stage = new Stage(tree, realpathSync(scratch.folder().root), isLenient);
+  const run = async (isLenient: boolean): Promise<{ stage: Stage; output: string }> => {
+    const scratch = helm.scratch.folder();
+    try {
+      const stage = new Stage(tree, realpathSync(scratch.root), isLenient);
       stage.add(top);
-      try {
-        return { stage, output: await kustomize.build(path.join(stage.root, top.folder)) };
-      } catch (error) {
-        if (stage.leftOut && !isLenient) return run(true);
-        throw new InputError(reasonOf(error).replaceAll(stage.root, tree.nameOf('.')));
-      }
-    };
-    const { stage, output } = await run(false);
-    const documents = readYaml(output);
-    if (!documents) throw new InputError('What kustomize built is not valid YAML. Look at it with "kustomize build".');
-    const layers = stage.layers.map(({ layer }) => layer);
-    const objects = asMaps(documents).flatMap((body) => {
-      const annotations = asMap(asMap(body.metadata).annotations);
-      const origin = asText(annotations[ORIGIN]);
-      delete annotations[ORIGIN];
-      const written = asText(asMap(readYaml(origin)?.[0]).path);
-      const file = written ? path.posix.join(top.folder, written) : undefined;
-      return objectsOf(
-        body,
-        traceBuilt(tree, layers, body, file, () => top.trace([])),
+      return await kustomize.build(path.join(stage.root, top.folder)).then(
+        (output) => ({ stage, output }),
+        (error: unknown) => {
+          if (stage.leftOut && !isLenient) return run(true);
+          throw new InputError(reasonOf(error).replaceAll(stage.root, tree.nameOf('.')));
+        },
       );
-    });
-    const releases = stage.layers.flatMap(({ layer, above }) => chartReleases(tree, layer, above, namespace));
-    return { objects, releases, unread: stage.unread };
-  } finally {
-    scratch.remove();
-  }
+    } finally {
+      scratch.remove();
+    }
+  };
+  const { stage, output } = await run(false);
+  const documents = readYaml(output);
+  if (!documents) throw new InputError('What kustomize built is not valid YAML. Look at it with "kustomize build".');
+  const layers = stage.layers.map(({ layer }) => layer);
+  const objects = asMaps(documents).flatMap((body) => {
+    const annotations = asMap(asMap(body.metadata).annotations);
+    const origin = asText(annotations[ORIGIN]);
+    delete annotations[ORIGIN];
+    const written = asText(asMap(readYaml(origin)?.[0]).path);
+    const file = written ? path.posix.join(top.folder, written) : undefined;
+    return objectsOf(
+      body,
+      traceBuilt(tree, layers, body, file, () => top.trace([])),
+    );
+  });
+  const releases = stage.layers.flatMap(({ layer, above }) => chartReleases(tree, layer, above, namespace));
+  return { objects, releases, unread: stage.unread };
 }
