@@ -6,6 +6,7 @@ import { Workspace } from './support/workspace.js';
 const DANGLING = '<<< warning dangling-service-name';
 const DANGLING_NOTE = '<<< note dangling-service-name';
 const ABSENT = '<<< warning absent-service';
+const ABSENT_NOTE = '<<< note absent-service';
 const OWN_NAME = '{{ .Values.fullnameOverride | default (printf "%s-%s" .Release.Name .Chart.Name) }}';
 
 const withSubchart = (files, name = 'cache') => ({
@@ -244,6 +245,18 @@ test('a serviceName that nearly matches is found where the pods can be several, 
   });
 });
 
+test('a serviceName is a note if only a new StatefulSet can mend it, or if its only headless Service is shared', () => {
+  const set = (name, serviceName) =>
+    `apiVersion: apps/v1\nkind: StatefulSet\nmetadata:\n  name: {{ .Release.Name }}-${name}\nspec:\n  replicas: 3\n  serviceName: ${serviceName}\n  template: {metadata: {labels: {app: ${name}, ring: a}}, spec: {containers: [{name: c, image: c}]}}\n`;
+  const selecting = (name, spec = '') => `${service(`{{ .Release.Name }}-${name}`, `${spec}, selector: {app: ${name}}`)}---\n`;
+  return expectMarked({
+    'templates/ring.yaml': service('gossip', ', clusterIP: None, selector: {ring: a}'),
+    'templates/bare.yaml': selecting('bare', ', clusterIP: None') + set('bare', `bare ${ABSENT_NOTE}`),
+    'templates/typo.yaml': selecting('typo', ', clusterIP: None') + set('typo', `{{ .Release.Name }}-typo-headless ${ABSENT}`),
+    'templates/open.yaml': selecting('open') + set('open', `{{ .Release.Name }}-open-headless ${ABSENT_NOTE}`),
+  });
+});
+
 test('the Ingress of a part that is off by default is quiet, and an argument of a part that can go too is a note', () =>
   expectMarked({
     'values.yaml': 'ui: {enabled: false, ingress: {enabled: false}}\napi: {enabled: true}\nproxy: {enabled: true}\n',
@@ -256,12 +269,53 @@ test('the Ingress of a part that is off by default is quiet, and an argument of 
     ),
   }));
 
-test("a part's Ingress must go with the part", () =>
-  expectMarked({
-    'values.yaml': 'ui: {enabled: true, ingress: {enabled: false}}\n',
+test("a part's Ingress must go with the part where another does, or where it has no switch of its own", async () => {
+  const parts = (mark, other = {}) => ({
+    'values.yaml': 'ui: {enabled: true, ingress: {enabled: false}}\napi: {enabled: true, ingress: {enabled: false}}\n',
     'templates/ui.yaml': when('.Values.ui.enabled', service('{{ .Release.Name }}-ui')),
-    'templates/ingress.yaml': when('.Values.ui.ingress.enabled', ingress(`{{ .Release.Name }}-ui ${ABSENT}`)),
+    'templates/api.yaml': when('.Values.api.enabled', service('{{ .Release.Name }}-api')),
+    'templates/ingress.yaml': when('.Values.ui.ingress.enabled', ingress(`{{ .Release.Name }}-ui ${mark}`)),
+    ...other,
+  });
+  const toApi = (mark = '') => ingress(`{{ .Release.Name }}-api ${mark}`).replace('name: app', 'name: api');
+  await expectMarked(
+    parts(ABSENT, { 'templates/other.yaml': when('and .Values.api.enabled .Values.api.ingress.enabled', toApi()) }),
+  );
+  await expectMarked(parts(ABSENT_NOTE, { 'templates/other.yaml': toApi(ABSENT) }));
+  await expectMarked(parts(ABSENT), ['--set', 'ui.enabled=false,ui.ingress.enabled=true']);
+});
+
+test('an upstream that is off by default is a note only if nginx starts without it', () =>
+  expectMarked({
+    'values.yaml': 'a: {enabled: false}\nb: {enabled: false}\nc: {enabled: true}\n',
+    ...Object.fromEntries(
+      ['a', 'b', 'c'].map((part) => [
+        `templates/${part}.yaml`,
+        when(`.Values.${part}.enabled`, service(`{{ .Release.Name }}-${part}`)),
+      ]),
+    ),
+    'templates/cm.yaml': configMap(
+      'site.conf: |',
+      `  location /a { proxy_pass http://{{ .Release.Name }}-a:80$request_uri; } ${ABSENT_NOTE}`,
+      `  location /b { proxy_pass http://{{ .Release.Name }}-b:80; add_header Path $uri; } ${ABSENT}`,
+      `  location /c { proxy_pass http://{{ .Release.Name }}-c:80$request_uri; } ${ABSENT}`,
+    ),
   }));
+
+test("a dependency's members that need each other are a note, and the chart's own a warning", async () => {
+  const members = (level) => ({
+    'charts/cache/templates/service.yaml': service('peers', ', clusterIP: None, selector: {app: db}').replace(
+      /\n$/,
+      ` <<< ${level} unready-peer-names\n`,
+    ),
+    'charts/cache/templates/set.yaml':
+      'apiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: db}\nspec:\n  replicas: 2\n  serviceName: peers\n  template:\n    metadata: {labels: {app: db}}\n' +
+      '    spec: {containers: [{name: c, image: c, args: ["--join=db-0.peers:1,db-1.peers:1"], readinessProbe: {exec: {command: [quorum]}}}]}\n',
+  });
+  const downloaded = metadata('app', 'dependencies: [{name: cache, version: 0.1.0, repository: "https://charts.example"}]\n');
+  await expectMarked(withSubchart(members('warning')));
+  await expectMarked(withSubchart({ ...members('note'), 'Chart.yaml': downloaded }));
+});
 
 test('a near miss is found, but not the name of another program or of what an operator makes', () =>
   expectMarked({

@@ -108,9 +108,10 @@ table('statefulset-headless-service', [
   ['a namesake has the name', [serviceOf('peers', HEADLESS), members(joining), members({}, { serviceName: 'other' })], 'note'],
 ]);
 
-const probed = (fields) => running({ readinessProbe: { tcpSocket: { port: 80 } }, ...fields });
+const probed = (fields) => running({ readinessProbe: { exec: { command: ['has-quorum'] } }, ...fields });
 const cluster = (podSpec, spec, service) => [serviceOf('peers', { ...HEADLESS, ...service }), members(podSpec, spec)];
 const listing = { args: ['--join=db-0.peers:1,db-1.peers:1'] };
+const overHttp = probed({ ...listing, readinessProbe: { httpGet: { port: 80 } } });
 const job = (script) => ({ ...workloadOf('Job', 'setup', { containers: [shell(script)] }), apiVersion: 'batch/v1' });
 const annotations = { 'service.alpha.kubernetes.io/tolerate-unready-endpoints': 'true' };
 
@@ -119,6 +120,8 @@ table('unready-peer-names', [
   ['the same, published', cluster(probed(listing), {}, { publishNotReadyAddresses: true }), ''],
   ['the same, declined', cluster(probed(listing), {}, { publishNotReadyAddresses: false }), 'note'],
   ['the same with no probe', cluster(running(listing)), ''],
+  ['the same, ready over HTTP one by one', cluster(overHttp), 'note'],
+  ['the same, started together', cluster(overHttp, { podManagementPolicy: 'Parallel' }), 'warning'],
   ['a range of members', cluster(probed({ args: ['http://db-{0...3}.peers.shop.svc/data'] })), 'warning'],
   ['a quorum of one', cluster(probed({ env: env({ VOTERS: 'db-0.peers:1' }) }), { replicas: 1 }), 'warning'],
   ['replicas that follow the first pod', cluster(probed({ env: env({ PRIMARY: 'db-0.peers:1' }) })), ''],
@@ -126,7 +129,8 @@ table('unready-peer-names', [
   ['an address for clients', cluster(probed({ env: env({ PUBLIC_URL: 'http://$(POD).peers.shop.svc' }) })), 'note'],
   ['discovery through the Service', cluster(probed({ env: env({ 'discovery.seed_hosts': 'peers' }) })), 'warning'],
   ['an init container that waits', cluster({ initContainers: [shell('until getent hosts peers; do sleep 1; done')] }), 'warning'],
-  ['the old annotation', [serviceOf('peers', HEADLESS, { annotations }), members(probed())], 'warning'],
+  ['the old annotation', [serviceOf('peers', HEADLESS, { annotations }), members(probed({ args: ['db-0.peers:1'] }))], 'warning'],
+  ['the same with no name in use', [serviceOf('peers', HEADLESS, { annotations }), members(probed())], 'note'],
   [
     'the field on the wrong Service',
     [...cluster(joining), serviceOf('db', { selector: { app: 'db' }, publishNotReadyAddresses: true })],

@@ -4,7 +4,7 @@ import { childOf, formatPath, isMap, startsWith, type Json, type Path } from '..
 import { schemaAt } from '../chart/values-schema.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
 import { callsIn, eachExpr, keysIn, type Expr } from '../template/expression.js';
-import type { Guard, Predictor } from '../template/predict.js';
+import { keysTestedBy, type Guard, type Predictor } from '../template/predict.js';
 import type { ValueKey } from '../template/value-key.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
 import { allowedKubeVersions, type ValuesSet } from '../values/values-set.js';
@@ -102,7 +102,7 @@ export class Planner {
       );
     };
     // Most changes of a large batch are for other targets, and can go at once.
-    const read = keysIn(...needed.map(({ test }) => test)).map((key) => full.resolve(key).path);
+    const read = keysTestedBy(needed).map((key) => full.resolve(key).path);
     const isNeeded = (change: Change): boolean => this.start.changes.includes(change) || isKept(change);
     const isRelated = (change: Change): boolean =>
       isNeeded(change) ||

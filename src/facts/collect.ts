@@ -20,7 +20,7 @@ export function subjectsOf(installation: Installation): Subject[] {
       ...hostAliasSubjects(resources, pod),
       ...kubeletClientSubjects(pod),
     ]),
-    ...pods.filter(({ manifest }) => manifest.kind === 'StatefulSet').map((pod) => statefulSetSubject(resources, pod)),
+    ...pods.filter(({ manifest }) => manifest.kind === 'StatefulSet').map((pod) => statefulSetSubject(installation, pod)),
     ...manifests.flatMap((manifest) => [...webhookSubjects(resources, manifest), ...addressSubjects(manifest)]),
     ...hostSubjects(installation),
     ...tlsNameSubjects(installation),

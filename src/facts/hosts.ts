@@ -5,10 +5,11 @@ import type { FieldRef } from '../resources/field-ref.js';
 import { hasSvc } from '../resources/host-forms.js';
 import { mask, VARIABLE } from '../resources/host-names.js';
 import { resourceName } from '../resources/manifest.js';
-import { governingServiceOf, nearMissOf, operatorResourceFor, servicesSelecting } from '../resources/near-miss.js';
+import { governingServiceOf, nearMissOf, operatorResourceFor, servicesOfItsOwn } from '../resources/near-miss.js';
 import {
   answerTo,
   fieldOfReference,
+  isPassedWithVariable,
   portOf,
   purposeOf,
   referencesIn,
@@ -53,7 +54,12 @@ export function referenceSubject(installation: Installation, reference: Referenc
 }
 
 function addAnswerFacts(facts: HostFacts, installation: Installation, reference: Reference, field: () => FieldRef): void {
-  const { resources, provenance, isKnownWhole = (namespace): boolean => resources.hasAnythingIn(namespace) } = installation;
+  const {
+    resources,
+    provenance,
+    releaseName,
+    isKnownWhole = (namespace): boolean => resources.hasAnythingIn(namespace),
+  } = installation;
   const { manifest, name } = reference;
   const { pod, service = '', namespace = manifest.namespace } = resources.parse(name) ?? {};
   if (!/^[a-z0-9-]*[a-z][a-z0-9-]*$/.test(service) || service === 'localhost' || namespace.includes(VARIABLE)) return;
@@ -75,9 +81,11 @@ function addAnswerFacts(facts: HostFacts, installation: Installation, reference:
       !provenance.readsValues({ manifest, path: ['spec', 'replicas'] }),
     isHeadlessMeant: () => {
       if (reference.kind !== 'service-name') return undefined;
-      const meant = [...servicesSelecting(resources, manifest), ...resources.services(facts.otherNaming?.service ?? '')];
-      return meant.some(isHeadless);
+      const named = [facts.nearMiss, facts.otherNaming?.service].flatMap((meant) => resources.services(meant ?? ''));
+      return [...named, ...servicesOfItsOwn(resources, manifest)].some(isHeadless);
     },
+    isSharedByReleases: () => releaseName !== undefined && manifest.name.includes(releaseName) && !service.includes(releaseName),
+    isLookedUpPerRequest: () => (facts.purpose === 'upstream' ? isPassedWithVariable(reference) : undefined),
     hasOtherBackends: () =>
       reference.kind === 'backend'
         ? referencesOf(manifest).some((other) => other.kind === 'backend' && other.name !== name)

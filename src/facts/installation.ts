@@ -12,6 +12,8 @@ export interface Provenance {
   /** How many conditions stand before the field is written. */
   conditionsOn(field: FieldRef): number;
   haveSameMaker(a: Manifest, b: Manifest): boolean;
+  /** Whether it comes from a packaged or downloaded dependency. */
+  isVendored(manifest: Manifest): boolean;
   policyValueOf(pod: Pod): string | undefined;
   /** Whether values.yaml or a template names the value, as opposed to a map that is printed whole taking it. */
   isOffered(key: string): boolean;
@@ -34,6 +36,7 @@ export const AS_WRITTEN: Provenance = {
   isConfigurable: () => false,
   conditionsOn: () => 0,
   haveSameMaker: (a, b) => a.release === b.release,
+  isVendored: () => false,
   policyValueOf: () => undefined,
   isOffered: () => false,
   isHostNetworkExplored: () => false,

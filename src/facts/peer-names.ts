@@ -1,4 +1,4 @@
-import { asMap, asMaps, getIn } from '../base/json.js';
+import { asMap, asMaps, getIn, type JsonMap } from '../base/json.js';
 import { escapeRegExp, unique } from '../base/text.js';
 import { VARIABLE, type HostName } from '../resources/host-names.js';
 import { resourceName, type Manifest } from '../resources/manifest.js';
@@ -117,5 +117,14 @@ export function ordinaryPublisherOf(resources: Resources, members: Pod): string 
   return service && resourceName(service);
 }
 
-export const hasReadinessProbe = ({ spec }: Pod): boolean =>
-  asMaps(spec.containers).some(({ readinessProbe, startupProbe }) => readinessProbe ?? startupProbe);
+const probesOf = ({ spec }: Pod): JsonMap[] =>
+  asMaps(asMaps(spec.containers).flatMap(({ readinessProbe = null, startupProbe = null }) => [readinessProbe, startupProbe]));
+
+export const hasReadinessProbe = (members: Pod): boolean => probesOf(members).length > 0;
+
+/** A command is left out, as it may ask for a majority only once the cluster has had one. */
+export function isReadyAlone(members: Pod): boolean {
+  const { replicas, podManagementPolicy } = asMap(members.manifest.body.spec);
+  const isStartedInTurn = Number(replicas) > 1 && podManagementPolicy !== 'Parallel';
+  return isStartedInTurn && hasReadinessProbe(members) && !probesOf(members).some(({ exec }) => exec);
+}

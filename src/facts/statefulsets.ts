@@ -6,9 +6,11 @@ import { resourceName, type Manifest } from '../resources/manifest.js';
 import { isSelectedBy, type Pod } from '../resources/pod-specs.js';
 import { isHeadless, resolve, serviceOf } from '../resources/resolve.js';
 import type { Resources } from '../resources/resources.js';
+import type { Installation } from './installation.js';
 import {
   hasReadinessProbe,
   idleRequestOf,
+  isReadyAlone,
   nameInFormingJob,
   ordinaryPublisherOf,
   peerNameOf,
@@ -52,7 +54,7 @@ function perPodNamesOf(resources: Resources, manifest: Manifest): PerPodName[] {
   );
 }
 
-export function statefulSetSubject(resources: Resources, members: Pod): SubjectOf<'statefulset'> {
+export function statefulSetSubject({ resources, provenance }: Installation, members: Pod): SubjectOf<'statefulset'> {
   const { manifest } = members;
   const serviceName = serviceNameOf(manifest);
   const service = resources.services(serviceName).find((other) => other.namespace === manifest.namespace);
@@ -72,6 +74,8 @@ export function statefulSetSubject(resources: Resources, members: Pod): SubjectO
     perPodNames: unique(perPod.map(({ host }) => host.text)),
     strayName: stray?.text,
     hasReadinessProbe: hasReadinessProbe(members),
+    isReadyAlone: isReadyAlone(members),
+    isOfDependency: provenance.isVendored(manifest),
     service: {
       isRendered: Boolean(service),
       isHeadless: Boolean(service && isHeadless(service)),

@@ -195,6 +195,10 @@ export type HostFacts = {
     canGoWithIt?: boolean;
     /** Exploring set one of them. */
     isExplored?: boolean;
+    /** The chart's own values have them so. */
+    isByDefault?: boolean;
+    /** It is the switch of the part that dials, and another resource of that kind in the chart does go with its part. */
+    isHeededElsewhere?: boolean;
   };
   /** Present if it has its Service under one naming and none under another. */
   otherNaming?: {
@@ -215,8 +219,12 @@ export type HostFacts = {
   isAcrossReleases?: boolean;
   /** Its resource has one replica, and no value changes that. */
   isOfLonePod?: boolean;
-  /** For a serviceName: the Service that it means, or another that selects the pods, is headless. */
+  /** For a serviceName: the Service that it means, or another that selects only these pods, is headless. */
   isHeadlessMeant?: boolean;
+  /** It lacks the release's name, which its resource has. Two releases could not both have a Service of that name. */
+  isSharedByReleases?: boolean;
+  /** For an upstream: it holds a variable, so nginx starts without it. */
+  isLookedUpPerRequest?: boolean;
   /** Chart.yaml marks the chart under check as deprecated. */
   isDeprecated?: boolean;
   /** For a backend: its Ingress or route also leads to another Service. */
@@ -353,6 +361,10 @@ export type StatefulsetFacts = {
   };
   /** A readiness or startup probe decides when its pods are ready. */
   hasReadinessProbe?: boolean;
+  /** Its first pod passes a network probe before the others are made, and so without them. */
+  isReadyAlone?: boolean;
+  /** It comes from a packaged or downloaded dependency. */
+  isOfDependency?: boolean;
   /** The name below its Service that its pods are surest to need. */
   peerName?: {
     /** As written. */

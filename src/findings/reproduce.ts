@@ -7,7 +7,7 @@ import { OTHER_DOMAIN } from '../domain/literal-routes.js';
 import { shownUrl } from '../helm/credentials.js';
 import { remoteFlags } from '../helm/download.js';
 import { templateArgs, valuesFlag } from '../render/helm-flags.js';
-import { keysIn } from '../template/expression.js';
+import { keysTestedBy } from '../template/predict.js';
 import { changeFlags, type Change } from '../values/changes.js';
 import { exploredSet } from '../values/values-set.js';
 import type { Finding } from './finding.js';
@@ -32,7 +32,7 @@ function probeChanges({ domains, program }: ChartAnalysis, { subject, guards, se
   );
   // The guards are costly to work out.
   if (!compared.length) return [];
-  const tested = new Set(keysIn(...guards().map(({ test }) => test)).map(({ path }) => formatPath(path)));
+  const tested = new Set(keysTestedBy(guards()).map(({ path }) => formatPath(path)));
   const needed = compared.filter(({ key }) => tested.has(key));
   return needed.map((value) => ({ kind: 'value', path: value.path, value: inForm(value, OTHER_DOMAIN) }));
 }

@@ -77,8 +77,14 @@ export function operatorResourceFor(resources: Resources, dialled: string): Mani
   );
 }
 
-export const servicesSelecting = (resources: Resources, workload: Manifest): Manifest[] =>
+const servicesSelecting = (resources: Resources, workload: Manifest): Manifest[] =>
   resources.ofKind('Service').filter((service) => podsIn(workload).some((pod) => isSelectedBy(service, pod)));
+
+/** Those that select no other workload's pods, unlike a gossip ring's. */
+export const servicesOfItsOwn = (resources: Resources, workload: Manifest): Manifest[] =>
+  servicesSelecting(resources, workload).filter((service) =>
+    resources.pods.every((pod) => pod.manifest === workload || !isSelectedBy(service, pod)),
+  );
 
 /** The Service that a StatefulSet most likely means: of those that select its pods, the one nearest to its serviceName. */
 export const governingServiceOf = (resources: Resources, statefulSet: Manifest, serviceName: string): Manifest | undefined =>

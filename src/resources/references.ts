@@ -7,7 +7,7 @@ import { podsIn } from './pod-specs.js';
 import { serviceOf } from './resolve.js';
 import type { Resources } from './resources.js';
 import { webhookServicePaths } from './special-lookups.js';
-import { lineBefore } from './text-context.js';
+import { lineBefore, lineFrom } from './text-context.js';
 
 /** A place where a manifest names something that may be a Service. */
 export interface Reference {
@@ -93,6 +93,12 @@ export function portOf({ manifest, path, host }: Reference): string | undefined 
 export type Purpose = 'backend' | 'webhook' | 'service-name' | 'upstream' | 'test' | 'wait' | 'argument' | 'setting' | 'link';
 
 const UPSTREAM = /(?:\b(?:proxy|grpc|fastcgi|uwsgi)_pass\s+\S*|^\s*server\s+(?:\S+\s+)?)$/;
+
+/** Whether it is the target of an nginx `*_pass` that holds a variable. */
+export const isPassedWithVariable = ({ host }: Reference): boolean =>
+  host !== undefined &&
+  /_pass\s+\S*$/.test(lineBefore(host.passage.text, host.index)) &&
+  /^[^\s;]*\$[a-z_\d]/.test(lineFrom(host.passage.text, host.index + host.text.length));
 
 const LINK = /(?:external|public|issuer)[-_.]?url\W*(?:\w+:\/\/)?$/i;
 

@@ -19,7 +19,7 @@ export function lineBefore(text: string, index: number): string {
   return window.slice(lineStart(window, window.length));
 }
 
-const lineFrom = (text: string, index: number): string => /^.*/.exec(text.slice(index, index + MAX_LOOK_BACK))?.[0] ?? '';
+export const lineFrom = (text: string, index: number): string => /^.*/.exec(text.slice(index, index + MAX_LOOK_BACK))?.[0] ?? '';
 
 /** Reads the place where a name starts. `label` is what the whole text is the value of: a key, a variable or a file name. */
 export function contextAt(text: string, index: number, label = ''): TextContext {

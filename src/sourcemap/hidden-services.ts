@@ -1,11 +1,12 @@
 import { remember } from '../base/collections.js';
 import { formatPath, getIn, lastKey, startsWith, type Json, type Path } from '../base/json.js';
+import { escapeRegExp } from '../base/text.js';
 import type { Program } from '../chart/program.js';
 import type { HostFacts } from '../facts/types.js';
 import type { FieldRef } from '../resources/field-ref.js';
 import { keysIn } from '../template/expression.js';
 import { printed } from '../template/functions.js';
-import { Predictor, type Guard } from '../template/predict.js';
+import { keysTestedBy, Predictor, type Guard } from '../template/predict.js';
 import { textFinder, type RouteFinder } from '../template/routes.js';
 import { sketch } from '../template/sketch.js';
 import type { ValueKey } from '../template/value-key.js';
@@ -13,13 +14,25 @@ import { applyChange, assignmentsIn } from '../values/changes.js';
 import type { ValuesSet } from '../values/values-set.js';
 import type { TemplateMap } from './template-map.js';
 
-const SERVICE_KIND = /^\s*kind:\s*["']?Service["']?\s*$/m;
+const kindLine = (kind: string): RegExp => new RegExp(String.raw`^\s*kind:\s*["']?${escapeRegExp(kind)}["']?\s*$`, 'm');
+const SERVICE_KIND = kindLine('Service');
 const METADATA_NAME = /^metadata:(?:(?!\sname:)[^]){0,2000}?[\s{]name:\s*["']?([a-z0-9-]+)["']?\s*[,}\n]/m;
 
 type Switch = NonNullable<HostFacts['switchedOff']>;
 
-const finders = new WeakMap<Program, RouteFinder>();
+const finders = new WeakMap<Program, Map<string, RouteFinder>>();
 const known = new WeakMap<TemplateMap, Map<string, Guard[]>>();
+
+function finderOf(program: Program, kind: string): RouteFinder {
+  const byKind = remember(finders, program, () => new Map<string, RouteFinder>());
+  return remember(byKind, kind, () => textFinder(kindLine(kind)));
+}
+
+/** Whether it is the `enabled` of a part in which one of the keys lies deeper. */
+const switchesPartOf = (path: Path, keys: ValueKey[]): boolean =>
+  path.length > 1 &&
+  lastKey(path) === 'enabled' &&
+  keys.some((key) => key.path.length > path.length && startsWith(key.path, path.slice(0, -1)));
 
 /** A switch that is about the Service itself is for those who bring their own, or need none. */
 export const isServiceSwitch = (path: Path): boolean =>
@@ -27,39 +40,47 @@ export const isServiceSwitch = (path: Path): boolean =>
 
 /** The switch that keeps a Service of that name out of this render, as far as the formulas tell. */
 export function switchHiding(sourceMap: TemplateMap, service: string, dialledAt: FieldRef): Switch | undefined {
-  const { predictor } = sourceMap;
+  const { program, predictor } = sourceMap;
   const guards = remember(known, sourceMap, () => unmetGuardsByService(sourceMap)).get(service);
   if (!guards) return undefined;
   const paths = guards.flatMap((guard) => blamedPaths(guard, predictor));
   const { world, changes } = sourceMap.set;
   const explored = paths.filter((path) => assignmentsIn(changes).some((change) => startsWith(path, change.path)));
   const dialling = sourceMap.locate(dialledAt).strokes.flatMap((stroke) => stroke.guards);
+  const diallingKeys = keysTestedBy(dialling);
   return {
     by: paths.map((path) => `${formatPath(path)}=${printed(getIn(world.values, path))}`).join(' with '),
     isExplored: explored.length > 0,
+    isByDefault: paths.every((path) => getIn(world.values, path) === getIn(program.defaults, path)),
+    isHeededElsewhere:
+      paths.some((path) => switchesPartOf(path, diallingKeys)) && tiesKindToParts(program, dialledAt.manifest.kind),
     isOfServiceAlone: paths.every(isServiceSwitch),
     isContrived: paths.some((path) =>
       explored.includes(path) ? isContrived(sourceMap.set, dialling, path) : isAskedForWithin(sourceMap.set, dialling, path),
     ),
     canGoWithIt:
       explored.length > 0 &&
-      keysIn(...dialling.map(({ test }) => test)).some(
-        ({ path }) => path.length > 1 && lastKey(path) === 'enabled' && getIn(world.values, path) === true,
-      ),
+      diallingKeys.some(({ path }) => path.length > 1 && lastKey(path) === 'enabled' && getIn(world.values, path) === true),
   };
+}
+
+/** Whether the chart writes a resource of that kind under both a switch of its own and that of its part. */
+function tiesKindToParts(program: Program, kind: string): boolean {
+  return [...program.entries.values()]
+    .flatMap(({ output, instance }) => (instance.isVendored ? [] : finderOf(program, kind).from(output)))
+    .map(({ guards }) => keysTestedBy(guards))
+    .some((keys) => keys.some(({ path }) => switchesPartOf(path, keys)));
 }
 
 /** The values that decide whether a name is written, where the supplied set does not write it. */
 function askingKeys(set: ValuesSet, dialling: Guard[]): ValueKey[] {
   const base = new Predictor((set.base ?? set).world);
-  return keysIn(...dialling.filter((guard) => base.allows([guard]) === false).map(({ test }) => test));
+  return keysTestedBy(dialling.filter((guard) => base.allows([guard]) === false));
 }
 
 /** Whether the name is written for a feature, such as an Ingress, of the part that this switch turns on. */
-function isAskedForWithin(set: ValuesSet, dialling: Guard[], path: Path): boolean {
-  const isWithin = (key: ValueKey): boolean => key.path.length > path.length && startsWith(key.path, path.slice(0, -1));
-  return path.length > 1 && lastKey(path) === 'enabled' && askingKeys(set, dialling).some(isWithin);
-}
+const isAskedForWithin = (set: ValuesSet, dialling: Guard[], path: Path): boolean =>
+  switchesPartOf(path, askingKeys(set, dialling));
 
 /**
  * Whether nobody would flip this switch while the name is written: it turns the whole chart off, or the name must itself be asked for,
@@ -82,7 +103,7 @@ function blamedPaths(guard: Guard, predictor: Predictor): Path[] {
 }
 
 function unmetGuardsByService({ program, predictor }: TemplateMap): Map<string, Guard[]> {
-  const finder = remember(finders, program, () => textFinder(SERVICE_KIND));
+  const finder = finderOf(program, 'Service');
   const hidden = new Map<string, Guard[]>();
   for (const { output } of program.entries.values()) {
     const strokes = finder.leads(output) ? sketch(output, predictor, (arm) => finder.leads(arm)) : [];

@@ -3,6 +3,7 @@ import { formatPath, getIn, isMap, lastKey, type Path } from '../base/json.js';
 import type { Manifest } from '../resources/manifest.js';
 import type { Pod } from '../resources/pod-specs.js';
 import { constantText, keysIn, type Expr } from '../template/expression.js';
+import { keysTestedBy } from '../template/predict.js';
 import { RouteFinder } from '../template/routes.js';
 import type { Stroke } from '../template/sketch.js';
 import { assignmentsIn } from '../values/changes.js';
@@ -82,7 +83,7 @@ export function isHostNetworkOurs(sourceMap: TemplateMap, pod: Pod): boolean {
   const shared = testsOf('containers');
   const { guards, strokes } = sourceMap.locate({ manifest: pod.manifest, path: [...pod.path, 'hostNetwork'] });
   const own = guards.filter(({ test }) => !shared.has(test));
-  const read = new Set(keysIn(...own.map(({ test }) => test)).map((key) => formatPath(sourceMap.predictor.resolve(key).path)));
+  const read = new Set(keysTestedBy(own).map((key) => formatPath(sourceMap.predictor.resolve(key).path)));
   return assignmentsIn(set.changes).some(
     ({ path }) => read.has(formatPath(path)) || (!isWrittenOut(strokes) && /host_?network/i.test(lastKey(path))),
   );

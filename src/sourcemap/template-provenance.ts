@@ -1,9 +1,9 @@
 import { asText, formatPath, getIn, lastKey, parsePath, type Path } from '../base/json.js';
 import type { Provenance } from '../facts/installation.js';
 import type { FieldRef } from '../resources/field-ref.js';
-import { isTruthy, keysIn, type Site } from '../template/expression.js';
+import { isTruthy, type Site } from '../template/expression.js';
 import type { Known } from '../template/functions.js';
-import type { Predictor } from '../template/predict.js';
+import { keysTestedBy, type Predictor } from '../template/predict.js';
 import { assignmentsIn } from '../values/changes.js';
 import type { ValuesSet } from '../values/values-set.js';
 import { switchHiding } from './hidden-services.js';
@@ -21,6 +21,7 @@ export function provenanceOf(sourceMap: TemplateMap): Provenance {
     isConfigurable: (field) => isConfigurable(sourceMap.locate(field), set),
     conditionsOn: (field) => sourceMap.locate(field).strokes[0]?.guards.length ?? Infinity,
     haveSameMaker: (a, b) => sourceMap.entryOf(a)?.instance === sourceMap.entryOf(b)?.instance,
+    isVendored: (manifest) => Boolean(sourceMap.entryOf(manifest)?.instance.isVendored),
     policyValueOf: (pod) => policyValueOf(sourceMap, pod),
     isOffered: (key) => isOffered(sourceMap, parsePath(key)),
     isHostNetworkExplored: (pod) => isHostNetworkOurs(sourceMap, pod),
@@ -41,7 +42,7 @@ function isConfigurable({ strokes, key, origin }: Trace, set: ValuesSet): boolea
   const holder = origin === 'values-template' ? (first?.key ?? key) : (key ?? first?.key);
   if (holder) return !/\S\s+\S/.test(asText(getIn(set.world.values, holder)).replace(/\{\{.*?\}\}/g, 'x'));
   if (!first) return false;
-  return keysIn(...first.guards.map(({ test }) => test)).some(({ path }) => /resolver|nameserver|dns/i.test(lastKey(path)));
+  return keysTestedBy(first.guards).some(({ path }) => /resolver|nameserver|dns/i.test(lastKey(path)));
 }
 
 export const isNameOverride = (path: Path): boolean => /nameOverride$/i.test(lastKey(path));
@@ -84,7 +85,7 @@ function isReplacement({ path, value }: { path: Path; value: Known }): boolean {
 }
 
 function replacementOf({ strokes }: Trace, predictor: Predictor): string | undefined {
-  const tested = keysIn(...strokes.flatMap(({ guards }) => guards.map(({ test }) => test)));
+  const tested = keysTestedBy(strokes.flatMap(({ guards }) => guards));
   const found = tested.map((key) => predictor.resolve(key)).find(isReplacement);
   return found && formatPath(found.path);
 }

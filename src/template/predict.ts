@@ -1,5 +1,5 @@
 import { childOf, isMap, type Json, type JsonMap, type Path } from '../base/json.js';
-import { choice, constant, isTruthy, NIL, type Expr, type ExprOf } from './expression.js';
+import { choice, constant, isTruthy, keysIn, NIL, type Expr, type ExprOf } from './expression.js';
 import { printed, UNKNOWN, type Known, type Value } from './functions.js';
 import { functionNamed } from './sprig.js';
 import { EACH, type ValueKey } from './value-key.js';
@@ -19,6 +19,8 @@ export interface Guard {
   test: Expr;
   holds: boolean;
 }
+
+export const keysTestedBy = (guards: readonly Guard[]): ValueKey[] => keysIn(...guards.map(({ test }) => test));
 
 /** True when all the guards hold. Solving it for false undoes the innermost guard first. */
 export function allOf(guards: readonly Guard[]): Expr {

@@ -6,8 +6,7 @@ import { referenceSubject } from '../../facts/hosts.js';
 import type { Manifest } from '../../resources/manifest.js';
 import { answerTo, fieldOfReference, type Reference } from '../../resources/references.js';
 import { isContrived } from '../../sourcemap/hidden-services.js';
-import { keysIn } from '../../template/expression.js';
-import { Predictor, type Guard } from '../../template/predict.js';
+import { keysTestedBy, Predictor, type Guard } from '../../template/predict.js';
 import { applyChange, type Change } from '../../values/changes.js';
 import { NameFormula } from './name-formula.js';
 import { isRare } from './rarity.js';
@@ -103,7 +102,7 @@ export class SuspectFinder {
 
     const subcharts = [service, reference.manifest].flatMap((manifest) => sourceMap.entryOf(manifest)?.instance.name ?? []);
     const [chartName, ...otherNames] = releaseNames(render, subcharts);
-    const chosenBy = keysIn(...name.guardsAround.filter((guard) => !guards.includes(guard)).map(({ test }) => test));
+    const chosenBy = keysTestedBy(name.guardsAround.filter((guard) => !guards.includes(guard)));
     const renamers = unique([
       ...name.keys(),
       ...chosenBy,
@@ -115,7 +114,7 @@ export class SuspectFinder {
     const placed = reference.namespacePath
       ? new NameFormula(sourceMap, { manifest: reference.manifest, path: reference.namespacePath })
       : dialled;
-    const removals = flips(render, keysIn(...guards.map(({ test }) => test))).filter((change) => {
+    const removals = flips(render, keysTestedBy(guards)).filter((change) => {
       if (change.kind === 'value' && isContrived(render.set, dialled.guards, change.path)) return false;
       const predictor = this.predictorFor(change);
       return predictor.allows(guards) === false && predictor.allows(dialled.guards) !== false;
