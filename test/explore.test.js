@@ -288,4 +288,19 @@ test("exploring does not paper over a failure that the user's values cause", asy
   assert.match(stdout, 'set bucket');
 });
 
+test('a branch for a later item of a list is reached with that item, and no other takes its name', async () => {
+  const { outputs } = await expectMarked({
+    'values.yaml': `${DOMAIN}backup: false\nparts: [{name: head}, {name: tail}]\n`,
+    'templates/cm.yaml': configMap(
+      `used: ${SOFT}`,
+      '{{- range .Values.parts }}',
+      '{{ .name }}: on',
+      '{{- if and $.Values.backup (eq .name "tail") }}',
+      LITERAL,
+      '{{- end }}{{- end }}',
+    ),
+  });
+  assert.equal(outputs[0].match(/\w+(?=: on)/g).toSorted(), ['head', 'tail']);
+});
+
 test.run();

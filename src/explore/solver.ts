@@ -1,5 +1,5 @@
 import { groupBy, lazy } from '../base/collections.js';
-import { startsWith, type Json, type Path } from '../base/json.js';
+import { asList, getIn, startsWith, type Json, type Path } from '../base/json.js';
 import { fieldOf } from '../template/access.js';
 import { argsOf, childrenOf, isTruthy, type Expr, type ExprOf } from '../template/expression.js';
 import { printed, UNKNOWN, type Known } from '../template/functions.js';
@@ -137,6 +137,8 @@ export class Solver {
     const { path, value: current } = attempt.predictor.resolve(key);
     const isTaken = assignmentsIn(attempt.changes).some((change) => startsWith(change.path, path));
     if (!path.length || isTaken || this.freedom.isFixed(path)) return;
+    const reordering = typeof current === 'string' ? fittingItemFirst(path, goal, attempt) : undefined;
+    if (reordering) return yield extend(attempt, reordering);
     const fitting = this.freedom.inventor.candidates(key, path, current, goal.hints).filter(({ value }) => goal.accepts(value));
     const tried: Candidate[] = [];
     for (const candidate of fitting) {
@@ -236,6 +238,16 @@ export class Solver {
       for (const next of this.meet(arg, { accepts, hints }, attempt, depth)) if (next !== attempt) yield next;
     }
   }
+}
+
+/** We follow only a list's first item. If a later one has what is wanted, it moves there: a second of its name would be a fault of ours. */
+function fittingItemFirst(path: Path, goal: Goal, { changes, predictor }: Attempt): Change | undefined {
+  const depth = path.lastIndexOf(0);
+  const [listPath, field] = [path.slice(0, depth), path.slice(depth + 1)];
+  if (depth < 0 || !field.length || assignmentsIn(changes).some((change) => startsWith(change.path, listPath))) return undefined;
+  const items = asList(getIn(predictor.world.values, listPath));
+  const fitting = items.find((item) => typeof getIn(item, field) === 'string' && goal.accepts(getIn(item, field)));
+  return fitting ? { kind: 'value', path: listPath, value: [fitting, ...items.filter((item) => item !== fitting)] } : undefined;
 }
 
 /** A field that is picked by computed keys, with each key as it is now. */
