@@ -16,8 +16,8 @@ export interface HelmOptions {
   timeoutSeconds: number;
 }
 
-/** At Go's defaults, a short run on one thread spends much of its time collecting garbage, on the cores that others need. */
-export const SHORT_LIVED_GO = { GOGC: 'off', GOMEMLIMIT: '256MiB', GOMAXPROCS: '1' };
+/** At Go's defaults, a short run on one thread spends much of its time collecting and profiling garbage, on the cores that others need. */
+export const SHORT_LIVED_GO = { GOGC: 'off', GOMEMLIMIT: '256MiB', GOMAXPROCS: '1', GODEBUG: 'memprofilerate=0' };
 
 /** Our one thread feeds every child, so it comes first where they want the same core. */
 export function giveWay({ pid }: ChildProcess): void {
