@@ -269,6 +269,33 @@ test('the Ingress of a part that is off by default is quiet, and an argument of 
     ),
   }));
 
+test('an init container of a part that can go too is warned of only if it waits', async () => {
+  const starting = (container, mark) => ({
+    'values.yaml': 'api: {enabled: true}\nproxy: {enabled: true}\n',
+    'templates/api.yaml': when('.Values.api.enabled', service('{{ .Release.Name }}-api')),
+    'templates/proxy.yaml': when(
+      '.Values.proxy.enabled',
+      pod(`initContainers: [{${container}, args: ["--to={{ .Release.Name }}-api:80"]}] ${mark}`),
+    ),
+  });
+  await expectMarked(starting('name: configure, image: app', ABSENT_NOTE));
+  await expectMarked(starting('name: wait-for-api, image: app', ABSENT));
+  await expectMarked(starting('name: init, image: app, command: [pg_isready]', ABSENT));
+});
+
+test('a name that the installer aims with a word of their own is a note', async () => {
+  const aimed = (word, mark) =>
+    withSubchart({
+      'values.yaml': `cache: {enabled: true}\ntarget: "${word}"\n`,
+      'templates/cm.yaml': when(
+        'and .Values.cache.enabled (eq .Values.target "cache")',
+        configMap(`url: redis://{{ .Release.Name }}-{{ .Values.target }}:80 ${mark}`),
+      ),
+    });
+  await expectMarked(aimed('', DANGLING_NOTE));
+  await expectMarked(aimed('cache', DANGLING));
+});
+
 test("a part's Ingress must go with the part where another does, or where it has no switch of its own", async () => {
   const parts = (mark, other = {}) => ({
     'values.yaml': 'ui: {enabled: true, ingress: {enabled: false}}\napi: {enabled: true, ingress: {enabled: false}}\n',

@@ -1,5 +1,5 @@
 import { remember } from '../base/collections.js';
-import { asText, getIn, isMap, lastKey, walk, type Path } from '../base/json.js';
+import { asMap, asText, getIn, isMap, lastKey, walk, type Path } from '../base/json.js';
 import type { FieldRef } from './field-ref.js';
 import { fieldOfHost, hostNamesOf, type HostName } from './host-names.js';
 import type { Manifest } from './manifest.js';
@@ -102,6 +102,13 @@ export const isPassedWithVariable = ({ host }: Reference): boolean =>
 
 const LINK = /(?:external|public|issuer)[-_.]?url\W*(?:\w+:\/\/)?$/i;
 
+/** An init container that only writes the name into a config does not wait for it. */
+function isInWaitingContainer({ body }: Manifest, path: Path): boolean {
+  const at = path.indexOf('initContainers');
+  const { name, image, command, args } = asMap(at < 0 ? undefined : getIn(body, path.slice(0, at + 2)));
+  return /wait|until|while|check|ready|sleep|retr/i.test(JSON.stringify([name, image, command, args]));
+}
+
 export function purposeOf({ manifest, path, kind, host }: Reference): Purpose {
   if (kind !== 'host') return kind;
   const line = host ? lineBefore(host.passage.text, host.index) : '';
@@ -110,6 +117,6 @@ export function purposeOf({ manifest, path, kind, host }: Reference): Purpose {
   if (LINK.test(`${host?.passage.label} ${line}`)) return 'link';
   if (/\btest/.test(asText(getIn(manifest.body, ['metadata', 'annotations', 'helm.sh/hook']))) && podsIn(manifest).length)
     return 'test';
-  if (isCommand && (path.includes('initContainers') || /\b(?:until|while)\s/.test(line))) return 'wait';
+  if (isCommand && (isInWaitingContainer(manifest, path) || /\b(?:until|while)\s/.test(line))) return 'wait';
   return isCommand ? 'argument' : 'setting';
 }

@@ -2,7 +2,7 @@ import { getIn, lastKey, startsWith, type Path } from '../../base/json.js';
 import { instanceAt, type Program } from '../../chart/program.js';
 import type { RenderedChart } from '../../domain/rendered-chart.js';
 import type { Reference } from '../../resources/references.js';
-import type { Change } from '../../values/changes.js';
+import { assignmentsIn, type Change } from '../../values/changes.js';
 import type { NameFormula } from './name-formula.js';
 import { RENAMED } from './variations.js';
 
@@ -23,6 +23,18 @@ export function isRare(
   const isPinned = service.keys().some(({ path }) => /fullnameOverride/i.test(lastKey(path)) && getIn(set.world.values, path));
   const movesOnlyTheName = instanceAt(program, change.path) !== root && !service.keys().includes(program.keys.at(change.path));
   return isOutOfSight || isPinned || movesOnlyTheName || isNamedByParent(program, change.path);
+}
+
+/** Whether the name finds its Service through a word that exploring supplied. An installer would choose it to fit. */
+export function isAimedByInstaller(
+  { analysis: { program }, set }: RenderedChart,
+  dialled: NameFormula,
+  service: NameFormula,
+): boolean {
+  const words = assignmentsIn(set.changes).filter(({ value }) => typeof value === 'string');
+  return words
+    .map(({ path }) => program.keys.at(path))
+    .some((key) => dialled.keys().includes(key) && !service.keys().includes(key) && !getIn(program.defaults, key.path));
 }
 
 /** A parent that gives a subchart an alias or lists its nameOverride has chosen how it is named, and offers no other way. */

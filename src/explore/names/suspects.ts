@@ -9,7 +9,7 @@ import { isContrived } from '../../sourcemap/hidden-services.js';
 import { keysTestedBy, Predictor, type Guard } from '../../template/predict.js';
 import { applyChange, type Change } from '../../values/changes.js';
 import { NameFormula } from './name-formula.js';
-import { isRare } from './rarity.js';
+import { isAimedByInstaller, isRare } from './rarity.js';
 import { flips, isFlip, LONG_RELEASE, moves, releaseNames, renamings, undoings } from './variations.js';
 
 /** A reference that may part from its Service, or find it, under one change. Only a render can confirm that. */
@@ -85,7 +85,7 @@ export class SuspectFinder {
       change,
       isForetold,
       isAlikeIn,
-      isRare: isRare(change, render, reference, name),
+      isRare: isRare(change, render, reference, name) || isAimedByInstaller(render, dialled, name),
       guards: { reference: dialled.guards, service: guards },
     });
     const firstParting = (changes: Change[], ours: NameFormula, theirs: NameFormula): Suspect[] => {
