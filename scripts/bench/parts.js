@@ -3,10 +3,11 @@ import path from 'node:path';
 import { inRoot } from '../lib/project.js';
 import { onPath } from '../lib/tools.js';
 import { forkingHelpers, literalsOnOneLine, manyCharts, manyLiterals, manyPods, manyTemplates } from './charts.js';
+import { releaseTemplates } from './releases.js';
 
 /** @import { Cost, LintCost, Stopwatch } from './stopwatch.js' */
 
-const SMALL_RUNS = 15;
+const SHORT_RUNS = 15;
 
 /** @type {(name: string, ...cells: (string | number)[]) => void} */
 const row = (name, ...cells) => console.log(name.padEnd(46) + cells.map((cell) => String(cell).padStart(12)).join(''));
@@ -43,6 +44,17 @@ const typical = (costs) => ({
   cpu: costs.reduce((sum, { cpu }) => sum + cpu, 0) / costs.length,
 });
 
+/** @type {(watch: Stopwatch, name: string, args: string[], templates: string[][]) => void} */
+function compareRepeatedly(watch, name, args, templates) {
+  const work = watch.lint(...args);
+  // Without the preload that reports our usage, which would show in so short a run.
+  const pairs = Array.from({ length: SHORT_RUNS }, () => ({
+    plain: watch.time(watch.helm, templates),
+    ours: watch.time(watch.helm, [['lint-dns', ...args]]),
+  }));
+  row(name, ...compared(typical(pairs.map(({ ours }) => ours)), typical(pairs.map(({ plain }) => plain))), ...details(work));
+}
+
 /** @type {(watch: Stopwatch, folder: string, charts: string[], withOthers: boolean) => void} */
 export function timeRepository(watch, folder, charts, withOthers) {
   const templates = charts.map((chart) => ['template', 'x', chart]);
@@ -72,21 +84,18 @@ export function timeRepository(watch, folder, charts, withOthers) {
 
 /** @type {(watch: Stopwatch) => void} */
 export function timeSmallCharts(watch) {
-  heading(`Against its helm template, ${SMALL_RUNS} runs`, 'time', 'time ratio', 'CPU ratio', ...DETAILS);
+  heading(`Against its helm template, ${SHORT_RUNS} runs`, 'time', 'time ratio', 'CPU ratio', ...DETAILS);
   for (const name of ['sound', 'demo']) {
     const chart = inRoot('testdata', name);
-    const work = watch.lint(chart);
-    // Without the preload that reports our usage, which would show in so short a run.
-    const pairs = Array.from({ length: SMALL_RUNS }, () => ({
-      plain: watch.time(watch.helm, [['template', 'x', chart]]),
-      ours: watch.time(watch.helm, [['lint-dns', chart]]),
-    }));
-    row(
-      `testdata/${name}`,
-      ...compared(typical(pairs.map(({ ours }) => ours)), typical(pairs.map(({ plain }) => plain))),
-      ...details(work),
-    );
+    compareRepeatedly(watch, `testdata/${name}`, [chart], [['template', 'x', chart]]);
   }
+}
+
+/** @type {(watch: Stopwatch, args: string[]) => void} */
+export function timeReleases(watch, args) {
+  const templates = releaseTemplates(watch, args);
+  heading(`Against a loop of helm template, ${SHORT_RUNS} runs`, 'time', 'time ratio', 'CPU ratio', ...DETAILS);
+  compareRepeatedly(watch, `${templates.length} releases`, args, templates);
 }
 
 /** @type {(watch: Stopwatch, size: number) => void} `size` is that of the larger input. */
