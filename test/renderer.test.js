@@ -71,4 +71,17 @@ test('a README that a template reads is in the copy', async () => {
   assert.is(data.text, 'read me');
 });
 
+test('a CRD is in the copy if a template or a value names it, and else left out', async () => {
+  const reading = (expression, values = '') =>
+    renderMarked({
+      'crds/a.yaml': 'kind: A',
+      'values.yaml': values,
+      'templates/cm.yaml': configMap(`text: {{ ${expression} | quote }}`),
+    });
+  assert.is((await reading('.Files.Get "crds/a.yaml"')).text, 'kind: A');
+  assert.is((await reading('.Files.Get .Values.file', 'file: crds/a.yaml')).text, 'kind: A');
+  assert.is((await reading('(.Files.Glob "**.yaml").AsConfig')).text, "a.yaml: 'kind: A'");
+  assert.is((await reading('len .Files')).text, '0');
+});
+
 test.run();

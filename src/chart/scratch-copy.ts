@@ -14,12 +14,12 @@ export const NOTES_TEMPLATE_PLACE = /lint-dns-notes\.yaml(?::\d+)*/g;
 const NOTES_TEMPLATE = `kind: ${NOTES_KIND}\ntext: {{ include (print .Template.BasePath "/NOTES.txt") . | toJson }}\n`;
 
 /** Often most of a chart's bytes, which Helm would load and not print. */
-const DOCS = /^(?:README|CHANGELOG)\.md$/;
+const UNPRINTED = /^(?:(?:README|CHANGELOG)\.md$|crds\/)/;
 
 export interface CopyOptions {
   content: (file: TextFile) => Buffer;
   /** Whether a template may read the file. */
-  mayBeRead: (file: TextFile) => boolean;
+  mayBeRead: (file: TextFile, inside: string) => boolean;
   withNotes: boolean;
   withSchemas: boolean;
   hasQuickKeys: boolean;
@@ -33,7 +33,7 @@ export function scratchCopy(
   const files = new Map<string, Buffer>();
   for (const chart of allCharts(top)) {
     for (const [inside, file] of chart.files) {
-      if (DOCS.test(inside) && !mayBeRead(file)) continue;
+      if (UNPRINTED.test(inside) && !mayBeRead(file, inside)) continue;
       if (hasQuickKeys && inside.startsWith('templates/')) files.set(chart.folder + inside, withQuickKeys(content(file)));
       else if (inside !== SCHEMA_FILE) files.set(chart.folder + inside, content(file));
       else if (withSchemas) files.set(chart.folder + inside, offlineSchema(chart) ?? file.data);
