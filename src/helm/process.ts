@@ -16,7 +16,7 @@ export interface HelmOptions {
   timeoutSeconds: number;
 }
 
-/** At Go's defaults, a short run on one thread spends much of its time collecting and profiling garbage, on the cores that others need. */
+/** At Go's defaults, a short run spends much of its time collecting and profiling garbage, on the cores that others need. */
 export const SHORT_LIVED_GO = { GOGC: 'off', GOMEMLIMIT: '256MiB', GOMAXPROCS: '1', GODEBUG: 'memprofilerate=0' };
 
 /** Our one thread feeds every child, so it comes first where they want the same core. */
@@ -49,6 +49,8 @@ export class Helm {
       ...SHORT_LIVED_GO,
       ...process.env,
       HELM_DEBUG: 'false',
+      // Helm spends a third of its start on loading kubectl's help, which it never shows. Little of that is in French.
+      LC_MESSAGES: 'fr_FR.UTF-8',
       // Helm 3 prints other plugins' warnings among the manifests.
       HELM_PLUGINS: this.scratch.folder().root,
     };
