@@ -7,7 +7,7 @@ import { parse, parseAllDocuments } from 'yaml';
 import { inRoot } from '../scripts/lib/project.js';
 import { fromCondaForge, onPath, pathWith } from '../scripts/lib/tools.js';
 import { chart, configMap, service } from './support/charts.js';
-import { APP, helmRelease, MINE, OLD, Repository, source, STORE, testWithKustomize } from './support/gitops.js';
+import { APP, documents, helmRelease, MINE, OLD, Repository, source, STORE, testWithKustomize } from './support/gitops.js';
 import { read, recipesIn } from './support/recipes.js';
 import { HELM, LINTER, serving } from './support/workspace.js';
 
@@ -186,6 +186,29 @@ test('the cache answers for the releases that have not changed, and every format
   const { stdout } = await repository.lint(args);
   assert.match(stdout, '1 render, 3 from the cache');
   assert.equal(stdout.match(/[ab]\.yaml:\d+/g), ['a.yaml:16', 'b.yaml:17']);
+});
+
+testWithKustomize("a built release's row has the first line of its own document, however the file is laid out", async () => {
+  const other = configMap('a: b').replace(/name: \w+/, 'name: NAME');
+  const layouts = {
+    alone: (own) => own,
+    commented: (own) => `# a HelmRelease\n---\n\n# of ours\n${own}`,
+    second: (own) => `---\n${other}---\n# ours\n${own}---\n`,
+    windows: (own) => `\uFEFF${other}--- # ours\n${own}`.replaceAll('\n', '\r\n'),
+    quoted: (own) => `${other}---\n${own.replace('HelmRelease', '"HelmRelease"')}`,
+  };
+  const texts = Object.entries(layouts).map(([name, layOut]) => [name, layOut(documents(helmRelease(`shop/${name}`)))]);
+  const repository = new Repository({
+    ...Object.fromEntries(texts.map(([name, text]) => [`cluster/${name}.yaml`, text.replace('NAME', name)])),
+    'cluster/kustomization.yaml': { resources: texts.map(([name]) => `${name}.yaml`) },
+  });
+  const { releases } = await repository.check('cluster');
+  assert.equal(
+    Object.fromEntries(releases.map(({ name, line }) => [name, line])),
+    Object.fromEntries(
+      texts.map(([name, text]) => [name, text.split('\n').findIndex((line) => line.includes('helm.toolkit')) + 1]),
+    ),
+  );
 });
 
 test.run();

@@ -11,6 +11,7 @@ import { found, type ClusterObject, type Found } from '../inputs/releases/object
 import type { Release } from '../inputs/releases/release.js';
 import type { Site } from '../inputs/releases/sites.js';
 import type { Manifest } from '../resources/manifest.js';
+import { referencesIn } from '../resources/references.js';
 import type { Cache } from './cache.js';
 import type { Job } from './job.js';
 import { digestOf, readCachedRelease, writeCachedRelease } from './release-cache.js';
@@ -79,6 +80,8 @@ async function releaseMember(run: ReleaseRun, release: Release): Promise<Member>
       return checked;
     };
     const first = cached ? undefined : await render();
+    // Reports wait for the last render, and then have one core. This part of them needs no neighbour.
+    for (const { resources } of first?.check.renders ?? []) referencesIn(resources);
     const children = first ? childrenOf(context.checkout, first) : [];
     const own = cached?.answering ?? answering(first?.check.renders[0]?.resources.manifests ?? [], path);
 

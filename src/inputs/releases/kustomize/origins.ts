@@ -26,6 +26,16 @@ function documentEntries(file: TextFile, body: JsonMap): Entry[] {
   return fitting.find((entries) => textAt(entries, 'metadata', 'namespace') === namespace) ?? fitting[0] ?? alike[0] ?? [];
 }
 
+/** The one document that speaks of this kind. Most releases are asked for nothing else, and need no outline. */
+function onlyDocumentOf(file: TextFile, kind: string): Site | undefined {
+  const [only, ...others] = [...textOf(file).matchAll(/(?:^---)?[^]+?(?=^---|(?![^]))/gm)].filter(([text]) =>
+    text.includes(kind),
+  );
+  if (!only || others.length || !only[0].split(/\r?\n/).includes(`kind: ${kind}`)) return undefined;
+  const start = only.index + only[0].search(/^[^\s#%-]/m);
+  return { file, offset: start, start, end: only.index + only[0].length };
+}
+
 function generatedEntries(tree: Tree, layers: Layer[], body: JsonMap): Entry[] {
   const key = { ConfigMap: 'configMapGenerator', Secret: 'secretGenerator' }[kindOf({ body })];
   const generators = layers.flatMap((layer) =>
@@ -82,10 +92,11 @@ function patchEntries(tree: Tree, layer: Layer, body: JsonMap): Entry[] {
 
 /** Traces a built resource to its `file`, or else its generator, and to the patches of `layers`. */
 export function traceBuilt(tree: Tree, layers: Layer[], body: JsonMap, file: string | undefined, fallback: () => Site): Trace {
-  return traceIn(
+  const trace = traceIn(
     body,
     fallback,
     () => (file ? documentEntries(tree.read(file), body) : generatedEntries(tree, layers, body)),
     () => [...(file ? generatedEntries(tree, layers, body) : []), ...layers.flatMap((layer) => patchEntries(tree, layer, body))],
   );
+  return (path) => (file && !path.length ? onlyDocumentOf(tree.read(file), kindOf({ body })) : undefined) ?? trace(path);
 }
