@@ -79,8 +79,8 @@ test('a values address may have a private CA, a login and a token, and neither s
     assert.equal(requests, []);
     const runs = [offline, await workspace.lint(args('mine.yaml')), await workspace.lint(args('gone.yaml'), { env })];
     assert.equal(
-      runs.map(({ stderr }) => /--offline|certificate|404/.exec(stderr)?.[0]),
-      ['--offline', 'certificate', '404'],
+      runs.map(({ stderr }) => /--offline|certificate|404 Not Found/.exec(stderr)?.[0]),
+      ['--offline', 'certificate', '404 Not Found'],
     );
     const good = await workspace.report(args('mine.yaml'), { env });
     assert.equal(good.lines, ['error hardcoded-cluster-domain chart/templates/cm.yaml:5']);
