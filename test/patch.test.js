@@ -70,27 +70,41 @@ testWithKustomize('no patch is printed for a certificate, a random field or a se
   assert.not.match(stdout + stderr, 'swordfish');
 });
 
-test('--post-renderer is applied before judging, and what it leaves keeps its line', async () => {
+/** A repository in which `command` is a post-renderer, and the arguments of a check that lack only its one argument. */
+async function withPostRenderer(command, files) {
   const repository = new Repository({
-    ...chart({ 'templates/cm.yaml': configMap(`db: ${OLD}`, 'queue: queue.data.svc.cluster.local') }),
+    ...chart(files),
     '../data/plugins/swap/plugin.yaml': {
       apiVersion: 'v1',
       type: 'postrenderer/v1',
       name: 'swap',
       version: '0.1.0',
       runtime: 'subprocess',
-      runtimeConfig: { platformCommand: [{ command: 'sed' }] },
+      runtimeConfig: { platformCommand: [{ command }] },
     },
-    'swap.sh': '#!/bin/sh\nexec sed "$@"\n',
+    'swap.sh': `#!/bin/sh\nexec ${command} "$@"\n`,
   });
   chmodSync(repository.path('swap.sh'), 0o755);
   const isHelm3 = (await repository.helm('version', '--short')).stdout.startsWith('v3');
-  const args = ['chart', ...MINE, '--post-renderer', isHelm3 ? './swap.sh' : 'swap', '--post-renderer-args'];
+  return { repository, args: ['chart', ...MINE, '--post-renderer', isHelm3 ? './swap.sh' : 'swap', '--post-renderer-args'] };
+}
+
+test('--post-renderer is applied before judging, and what it leaves keeps its line', async () => {
+  const { repository, args } = await withPostRenderer('sed', {
+    'templates/cm.yaml': configMap(`db: ${OLD}`, 'queue: queue.data.svc.cluster.local'),
+  });
   const partly = await repository.report([...args, 's/db.data.svc.cluster.local/db.data.svc/']);
   assert.equal(partly.lines, ['error hardcoded-cluster-domain chart/templates/cm.yaml:6']);
   assert.is((await repository.lint([...args, 's/cluster.local/k8s.corp.example/'])).status, 0);
   const failing = await repository.lint([...args, '--no-such-flag']);
   assert.equal([failing.status, failing.said.includes('post-renderer')], [2, true]);
+});
+
+test("a post-renderer has the user's own language and Go settings", async () => {
+  const { repository, args } = await withPostRenderer('sh', { 'templates/cm.yaml': configMap(`db: ${OLD}`) });
+  repository.write({ 'tell.sh': 'cat; echo "$LC_MESSAGES $GOGC" >"$0.told"\n' });
+  await repository.lint([...args, repository.path('tell.sh')], { env: { LC_MESSAGES: 'C', GOGC: undefined } });
+  assert.is(repository.read('tell.sh.told'), 'C \n');
 });
 
 testWithKustomize("a release's patch survives Flux's substitution, and one that does not apply is no pass", async () => {

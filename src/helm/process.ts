@@ -40,20 +40,16 @@ export class Helm {
   private readonly limit: LimitFunction;
   private readonly running = new Set<ChildProcess>();
   private readonly binary: string;
+  private readonly pluginlessEnv: NodeJS.ProcessEnv;
   private readonly offlineEnv: NodeJS.ProcessEnv;
 
   constructor(private readonly options: HelmOptions) {
     this.limit = pLimit(options.jobs);
     this.binary = /[\\/]/.test(options.binary) ? path.resolve(options.binary) : options.binary;
-    this.offlineEnv = {
-      ...SHORT_LIVED_GO,
-      ...process.env,
-      HELM_DEBUG: 'false',
-      // Helm spends a third of its start on loading kubectl's help, which it never shows. Little of that is in French.
-      LC_MESSAGES: 'fr_FR.UTF-8',
-      // Helm 3 prints other plugins' warnings among the manifests.
-      HELM_PLUGINS: this.scratch.folder().root,
-    };
+    // Helm 3 prints other plugins' warnings among the manifests.
+    this.pluginlessEnv = { ...process.env, HELM_DEBUG: 'false', HELM_PLUGINS: this.scratch.folder().root };
+    // Helm spends a third of its start on loading kubectl's help, which it never shows. Little of that is in French.
+    this.offlineEnv = { ...SHORT_LIVED_GO, ...this.pluginlessEnv, LC_MESSAGES: 'fr_FR.UTF-8' };
   }
 
   readonly version = lazy(async (): Promise<string> => {
@@ -64,6 +60,11 @@ export class Helm {
 
   run(args: string[]): Promise<HelmResult> {
     return this.limit(() => this.start(args, this.offlineEnv));
+  }
+
+  /** For a Helm that starts a program of the user's, which would inherit the settings that only speed Helm up. */
+  runUntuned(args: string[]): Promise<HelmResult> {
+    return this.limit(() => this.start(args, this.pluginlessEnv));
   }
 
   /** For downloads, which may need the user's getter plugins. */

@@ -66,7 +66,7 @@ export function helmRenderer(helm: Helm, program: string, args: string[]): PostR
     const result = await withFiles(helm, [['Chart.yaml', metadata], ...files], (folder) =>
       isPlugin
         ? helm.runOnline(['template', 'rendered', folder, ...flags])
-        : helm.run(['template', 'rendered', folder, ...flags]),
+        : helm.runUntuned(['template', 'rendered', folder, ...flags]),
     );
     if (result.ok) return result.stdout;
     const kind = isPlugin ? 'Helm 4 takes the name of a postrenderer/v1 plugin' : 'Helm 3 takes an executable';
