@@ -1,4 +1,4 @@
-import { remember } from '../../base/collections.js';
+import { lazy, remember } from '../../base/collections.js';
 import { getIn, lastKey } from '../../base/json.js';
 import { escapeRegExp, unique } from '../../base/text.js';
 import { installationOf, type RenderedChart } from '../../domain/rendered-chart.js';
@@ -78,6 +78,7 @@ export class SuspectFinder {
       dialled.keys().every(({ read }) => dialled.textIn(a) !== undefined || a.value(read) === b.value(read)) &&
       name.textIn(a) === name.textIn(b) &&
       a.allows(guards) === b.allows(guards);
+    const isAimed = lazy(() => isAimedByInstaller(render, dialled, name));
     const suspect = (change: Change, isForetold: boolean): Suspect => ({
       render,
       reference,
@@ -85,7 +86,7 @@ export class SuspectFinder {
       change,
       isForetold,
       isAlikeIn,
-      isRare: isRare(change, render, reference, name) || isAimedByInstaller(render, dialled, name),
+      isRare: isRare(change, render, reference, name) || isAimed(),
       guards: { reference: dialled.guards, service: guards },
     });
     const firstParting = (changes: Change[], ours: NameFormula, theirs: NameFormula): Suspect[] => {

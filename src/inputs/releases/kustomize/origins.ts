@@ -1,5 +1,6 @@
 import { asList, asMap, asMaps, asText, type JsonMap, type Path } from '../../../base/json.js';
 import { textOf, type TextFile } from '../../../base/text-file.js';
+import { documentsIn } from '../../../sourcemap/sketched-documents.js';
 import { kindOf, nameOf } from '../objects.js';
 import { moved, outlineOf, traceIn, wholeFile, type Entry, type Site, type Trace } from '../sites.js';
 import { resolveIn, type Tree } from '../tree.js';
@@ -28,12 +29,10 @@ function documentEntries(file: TextFile, body: JsonMap): Entry[] {
 
 /** The one document that speaks of this kind. Most releases are asked for nothing else, and need no outline. */
 function onlyDocumentOf(file: TextFile, kind: string): Site | undefined {
-  const [only, ...others] = [...textOf(file).matchAll(/(?:^---)?[^]+?(?=^---|(?![^]))/gm)].filter(([text]) =>
-    text.includes(kind),
-  );
-  if (!only || others.length || !only[0].split(/\r?\n/).includes(`kind: ${kind}`)) return undefined;
-  const start = only.index + only[0].search(/^[^\s#%-]/m);
-  return { file, offset: start, start, end: only.index + only[0].length };
+  const [only, ...others] = documentsIn(textOf(file), /^---/gm).filter(({ text }) => text.includes(kind));
+  if (!only || others.length || !only.text.split(/\r?\n/).includes(`kind: ${kind}`)) return undefined;
+  const start = only.start + only.text.search(/^[^\s#%-]/m);
+  return { file, offset: start, start, end: only.end };
 }
 
 function generatedEntries(tree: Tree, layers: Layer[], body: JsonMap): Entry[] {
