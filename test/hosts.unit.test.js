@@ -35,6 +35,26 @@ for (const [key, text, expected] of HOSTS) {
   });
 }
 
+const LABELS = { 'example.com/server': 'db' };
+const SELECTORS = [
+  ['Service', { selector: LABELS }],
+  ['Deployment', { selector: { matchLabels: LABELS } }],
+  ['Deployment', { selector: { matchExpressions: [{ key: 'zone', operator: 'In', values: ['rack-1.east'] }] } }],
+  ['Pod', { nodeSelector: { 'kubernetes.io/hostname': 'db' } }],
+  ['Database', { podLabels: LABELS }],
+];
+
+for (const [kind, spec] of SELECTORS) {
+  test(`a label is no host in ${JSON.stringify(spec)}`, () => {
+    assert.equal(hostNamesOf(manifest({ kind, spec })), []);
+  });
+}
+
+test('a setting that is called selector may hold a host', () => {
+  const hosts = hostNamesOf(manifest({ kind: 'ConfigMap', data: { selector: 'http://db' } }));
+  assert.is(hosts[0]?.name, 'db');
+});
+
 const NEAR_MISSES = [
   ['shop-api', 'shop-api-headless', true],
   ['shop-api-headless', 'shop-api', true],

@@ -29,6 +29,8 @@ const MISSING_VALUES = /%!\w?\([^)\n]*\)|<nil>|<no value>/g;
 const TOKEN = /[\w§¤.-]+/g;
 const NOT_A_LOOKUP =
   /^(?:apiVersion|kind|image|imageName|repository|mountPath|subPath|path|key|fieldPath|secretName|serviceName|serviceAccountName|claimName|regex|expr|checksum\/.*)$/;
+/** What lies below these keys labels, selects or declares, and dials nothing. */
+const HOLDS_NO_LOOKUP = /^(?:labels|\w+Labels|matchExpressions|selector|nodeSelector|hostAliases)$/;
 const known = new WeakMap<Manifest, HostName[]>();
 
 export function mask(text: string): string {
@@ -53,7 +55,7 @@ export const upstreamGroups = (text: string): string[] =>
 function mayNameHosts({ form, path }: Passage): boolean {
   if (form === 'key' || NOT_A_LOOKUP.test(lastKey(path))) return false;
   return (
-    !path.some((step) => step === 'labels' || step === 'matchLabels' || step === 'hostAliases') &&
+    !path.slice(0, -1).some((step) => HOLDS_NO_LOOKUP.test(String(step))) &&
     !(path.at(-1) === 'name' && path.at(-2) === 'metadata')
   );
 }
