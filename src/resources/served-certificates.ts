@@ -3,7 +3,7 @@ import { asMap, asMaps, asText, getIn, walk, type Path } from '../base/json.js';
 import { certificatesOf, type Certificate } from './certificates.js';
 import type { Manifest } from './manifest.js';
 import { certificatesIn, decodeBase64 } from './passages.js';
-import { matchesSelector, type Pod } from './pod-specs.js';
+import { isSelectedBy, type Pod } from './pod-specs.js';
 import type { Resources } from './resources.js';
 
 export const INJECT_CA = 'cert-manager.io/inject-ca-from';
@@ -24,13 +24,7 @@ export function secretsUsedBy({ spec }: Pod): SecretUse[] {
   return uses;
 }
 
-function podsBehind(resources: Resources, service: Manifest): Pod[] {
-  const selector = asMap(getIn(service.body, ['spec', 'selector']));
-  if (!Object.keys(selector).length) return [];
-  return resources.pods.filter(
-    ({ manifest, labels }) => manifest.namespace === service.namespace && matchesSelector({ matchLabels: selector }, labels),
-  );
-}
+const podsBehind = ({ pods }: Resources, service: Manifest): Pod[] => pods.filter((pod) => isSelectedBy(service, pod));
 
 /** The certificates that the pods behind a Service mount or make. Some may be there for other uses. */
 export function certificatesBehind(resources: Resources, service: Manifest): Certificate[] {
