@@ -25,6 +25,7 @@ const HOSTS = [
   ['a', 'redis-cli -p 1 -h my-cache ping', 'command my-cache'],
   ['a', 'ls -h my-folder', ''],
   ['a', '# see http://db', ''],
+  ['labels', 'server=db', ''],
   ['NO_PROXY', 'db.ns.svc', ''],
 ];
 

@@ -28,7 +28,7 @@ const VARIABLES =
 const MISSING_VALUES = /%!\w?\([^)\n]*\)|<nil>|<no value>/g;
 const TOKEN = /[\w§¤.-]+/g;
 const NOT_A_LOOKUP =
-  /^(?:apiVersion|kind|image|imageName|repository|mountPath|subPath|path|key|fieldPath|secretName|serviceName|serviceAccountName|claimName|regex|expr|checksum\/.*)$/;
+  /^(?:apiVersion|kind|image|imageName|repository|mountPath|subPath|path|key|fieldPath|secretName|serviceName|serviceAccountName|claimName|labels|matchLabels|hostAliases|regex|expr|checksum\/.*)$/;
 /** What lies below these keys labels, selects or declares, and dials nothing. */
 const HOLDS_NO_LOOKUP = /^(?:labels|\w+Labels|matchExpressions|selector|nodeSelector|hostAliases)$/;
 const known = new WeakMap<Manifest, HostName[]>();
