@@ -2,14 +2,14 @@ import js from '@eslint/js';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-/** A folder of src/ imports only from those before it. So `resources`, `facts` and `rules` know nothing of charts, templates or markers. */
+/** A folder of src/ imports only from those before it. So `cluster`, `facts` and `rules` know nothing of charts, templates or markers. */
 const LAYERS = [
   'base',
   'config',
-  'resources',
+  'cluster',
   'facts',
   'rules',
-  'helm',
+  'tools',
   'template',
   'chart',
   'values',
@@ -17,12 +17,16 @@ const LAYERS = [
   'domain',
   'render',
   'explore',
+  'names',
   'findings',
   'inputs',
-  'run',
-  'fix',
-  'patch',
+  'check',
+  'repair',
+  'releases',
+  'lint',
+  'installer',
   'report',
+  'lsp',
   'cli',
 ];
 

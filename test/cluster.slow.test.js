@@ -5,7 +5,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { walk } from '../src/base/json.ts';
 import { exampleText } from '../src/report/rule-docs.ts';
-import { resolve } from '../src/resources/resolve.ts';
+import { resolve } from '../src/cluster/resolve.ts';
 import { BUILT_IN_RULES } from '../src/rules/rule.ts';
 import { chart } from './support/charts.js';
 import { Cluster, controlPlanePrograms } from './support/cluster.js';

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, statSync, symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readTextFile } from '../src/base/text-file.ts';
-import { writeFiles } from '../src/fix/write.ts';
+import { writeFiles } from '../src/repair/write.ts';
 import { chart, chartWorkspace, configMap, DOMAIN, FAULTY, HARD, metadata, pod, SOFT, withArgs } from './support/charts.js';
 import { HELM, serving, Workspace } from './support/workspace.js';
 

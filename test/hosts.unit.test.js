@@ -1,9 +1,9 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { hostNamesOf } from '../src/resources/host-names.ts';
-import { manifestsIn } from '../src/resources/manifest.ts';
-import { nearMissOf } from '../src/resources/near-miss.ts';
-import { Resources } from '../src/resources/resources.ts';
+import { hostNamesOf } from '../src/cluster/host-names.ts';
+import { manifestsIn } from '../src/cluster/manifest.ts';
+import { nearMissOf } from '../src/cluster/near-miss.ts';
+import { Resources } from '../src/cluster/resources.ts';
 
 const manifest = (body) =>
   manifestsIn({ apiVersion: 'v1', metadata: { name: 'app' }, ...body }, { source: 'test', namespace: 'ns' })[0];

@@ -2,8 +2,8 @@ import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { edited } from '../src/fix/edits.ts';
-import { hunksOf } from '../src/fix/hunks.ts';
+import { edited } from '../src/repair/edits.ts';
+import { hunksOf } from '../src/repair/hunks.ts';
 
 const text = (maxLength) =>
   fc.array(fc.constantFrom('a', 'b', '\n', '\n', 'c\n'), { maxLength, size: 'max' }).map((parts) => parts.join(''));

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { packChart } from '../src/helm/archive.ts';
+import { packChart } from '../src/tools/archive.ts';
 import {
   chart,
   chartWorkspace,

@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { envsubst } from '../src/inputs/releases/flux/envsubst.ts';
+import { envsubst } from '../src/releases/flux/envsubst.ts';
 
 const VARIABLES = { HOST: 'db.data.svc', EMPTY: '', WORD: 'Word' };
 

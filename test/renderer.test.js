@@ -5,9 +5,9 @@ import { parse } from 'yaml';
 import { loadChart } from '../src/chart/load.ts';
 import { buildProgram } from '../src/chart/program.ts';
 import { analyseChart } from '../src/domain/analysis.ts';
-import { Helm } from '../src/helm/process.ts';
+import { Helm } from '../src/tools/helm.ts';
 import { Renderer } from '../src/render/renderer.ts';
-import { readSuppliedSets } from '../src/run/supplied.ts';
+import { readSuppliedSets } from '../src/check/supplied.ts';
 import { chartWorkspace, configMap, ERROR, expectMarked } from './support/charts.js';
 import { HELM } from './support/workspace.js';
 

@@ -1,8 +1,8 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { classifyDomain, shorterCertificateName } from '../src/resources/domain-use.ts';
-import { isCertificateName, wordsOf } from '../src/resources/setting-names.ts';
-import { contextAt } from '../src/resources/text-context.ts';
+import { classifyDomain, shorterCertificateName } from '../src/cluster/domain-use.ts';
+import { isCertificateName, wordsOf } from '../src/cluster/setting-names.ts';
+import { contextAt } from '../src/cluster/text-context.ts';
 
 const NAME = 'db.shop.svc.cluster.local';
 

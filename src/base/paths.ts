@@ -1,14 +1,18 @@
 import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync, type Stats } from 'node:fs';
 import path from 'node:path';
+import { context } from './context.js';
 import { InputError, reasonOf } from './errors.js';
 import { toUtf8 } from './text.js';
 
+/** A path that the user wrote starts at the run's working directory, which need not be the process's. */
+export const absolute = (file: string): string => path.resolve(context().cwd, file);
+
 export function relativePath(from: string, to: string): string {
-  return path.relative(from, to).split(path.sep).join('/') || '.';
+  return path.relative(absolute(from), absolute(to)).split(path.sep).join('/') || '.';
 }
 
 /** A path as reports give it: from the working directory, with forward slashes. */
-export const displayPath = (file: string): string => relativePath(process.cwd(), path.resolve(file));
+export const displayPath = (file: string): string => relativePath('.', file);
 
 export function isInside(folder: string, file: string): boolean {
   const relative = relativePath(folder, file);
@@ -17,7 +21,7 @@ export function isInside(folder: string, file: string): boolean {
 
 export function statOf(file: string): Stats | undefined {
   try {
-    return statSync(file, { throwIfNoEntry: false });
+    return statSync(absolute(file), { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
@@ -25,7 +29,7 @@ export function statOf(file: string): Stats | undefined {
 
 /** `folder` and those above it, up to the repository's root or, outside a repository, the file system's. */
 export function foldersUpward(folder: string): string[] {
-  const here = path.resolve(folder);
+  const here = absolute(folder);
   const isTop = existsSync(path.join(here, '.git')) || path.dirname(here) === here;
   return isTop ? [here] : [here, ...foldersUpward(path.dirname(here))];
 }
@@ -34,9 +38,17 @@ export function repositoryRoot(folder: string): string | undefined {
   return foldersUpward(folder).find((candidate) => existsSync(path.join(candidate, '.git')));
 }
 
+/** Every file of the user's is read here, so that the overlay applies. */
+export function readBytes(file: string): Buffer {
+  const { overlay, filesRead } = context();
+  const disk = absolute(file);
+  filesRead.add(disk);
+  return overlay.get(disk) ?? readFileSync(disk);
+}
+
 export function readUserFile(file: string, what: string): Buffer {
   try {
-    return readFileSync(file);
+    return readBytes(file);
   } catch (error) {
     throw new InputError(`Cannot read the ${what} ${displayPath(file)}: ${reasonOf(error)}. Check the path.`);
   }

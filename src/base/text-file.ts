@@ -1,5 +1,4 @@
-import path from 'node:path';
-import { displayPath, readUserFile } from './paths.js';
+import { absolute, displayPath, readUserFile } from './paths.js';
 import { toUtf8, type Encoding } from './text.js';
 
 /** A file that a finding can point into. */
@@ -26,7 +25,7 @@ export function textOf({ data }: TextFile): string {
 }
 
 export function readTextFile(file: string, what: string): TextFile {
-  return { name: displayPath(file), disk: path.resolve(file), ...toUtf8(readUserFile(file, what)) };
+  return { name: displayPath(file), disk: absolute(file), ...toUtf8(readUserFile(file, what)) };
 }
 
 /** A place in a file. */

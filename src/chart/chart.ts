@@ -1,8 +1,8 @@
 import { uniqueBy } from '../base/collections.js';
 import { asText, type JsonMap } from '../base/json.js';
 import type { TextFile } from '../base/text-file.js';
-import type { RemoteChart } from '../helm/download.js';
 import { allowsVersion } from '../template/functions.js';
+import type { RemoteChart } from '../tools/download.js';
 import type { Files } from './files.js';
 
 /** A chart as the user named it. */

@@ -1,11 +1,11 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { readdirSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { InputError, reasonOf } from '../base/errors.js';
 import { LIMITS, mebibytes } from '../base/limits.js';
-import { displayPath, readUserFile, readUserText, statOf } from '../base/paths.js';
+import { absolute, displayPath, readBytes, readUserFile, readUserText, statOf } from '../base/paths.js';
 import type { TextFile } from '../base/text-file.js';
 import { compareText, toUtf8 } from '../base/text.js';
-import { unpackChart } from '../helm/archive.js';
+import { unpackChart } from '../tools/archive.js';
 import { parseHelmignore } from './helmignore.js';
 
 /** A chart's files by their path inside it. */
@@ -41,7 +41,7 @@ function decode(inside: string, bytes: Buffer): Pick<TextFile, 'data' | 'encodin
 
 /** The files that Helm would load from a chart folder. */
 export function readChartFolder(folder: string, budget: SizeBudget): Files {
-  const root = path.resolve(folder);
+  const root = absolute(folder);
   const label = displayPath(root);
   const nameOf = (inside: string): string => (label === '.' ? inside : `${label}/${inside}`);
   const ignoreFile = path.join(root, '.helmignore');
@@ -78,10 +78,7 @@ export function readChartFolder(folder: string, budget: SizeBudget): Files {
       files.set(inside, {
         name: nameOf(inside),
         disk: path.join(root, inside),
-        ...decode(
-          inside,
-          attempt(inside, (disk) => readFileSync(disk)),
-        ),
+        ...decode(inside, attempt(inside, readBytes)),
       });
     }
   };

@@ -1,5 +1,5 @@
 import { asList, asMap, asText, childOf, getIn, isMap, mergeValues, setIn, type JsonMap, type Path } from '../base/json.js';
-import type { Helm } from '../helm/process.js';
+import type { Helm } from '../tools/helm.js';
 import { entriesFor, type Chart } from './chart.js';
 import type { Markers } from './markers.js';
 import { readYamlMap } from './values-file.js';

@@ -3,9 +3,9 @@ import path from 'node:path';
 import { remember } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { asText, type JsonMap } from '../base/json.js';
-import { displayPath, statOf } from '../base/paths.js';
+import { absolute, displayPath, statOf } from '../base/paths.js';
 import { compareText } from '../base/text.js';
-import type { Helm } from '../helm/process.js';
+import type { Helm } from '../tools/helm.js';
 import type { ChartLocation } from './chart.js';
 import { readArchiveFile, SizeBudget } from './files.js';
 import { metadataIn, readMetadata, type Metadata } from './metadata.js';
@@ -66,7 +66,7 @@ export class LocalCharts {
       const read = await (kind === 'folder' ? metadataIn(this.helm, entry) : this.metadataInArchive(entry, label));
       if (!read) return undefined;
       const { metadata, dependencies } = read;
-      const location = { kind, path: path.resolve(entry), label } as const;
+      const location = { kind, path: absolute(entry), label } as const;
       return { location, name: asText(metadata.name), version: asText(metadata.version), dependencies };
     } catch (error) {
       // A broken neighbour is no fault of the chart that is being checked.

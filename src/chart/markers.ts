@@ -1,6 +1,6 @@
 import { remember } from '../base/collections.js';
 import type { TextFile } from '../base/text-file.js';
-import { DEFAULT_DOMAIN } from '../resources/resources.js';
+import { DEFAULT_DOMAIN } from '../cluster/resources.js';
 
 /** One `cluster.local` in a file, and the word that stands for its first label in the scratch copy. */
 export interface Literal {

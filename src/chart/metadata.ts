@@ -2,7 +2,7 @@ import path from 'node:path';
 import { asMaps, asText, type JsonMap } from '../base/json.js';
 import { statOf } from '../base/paths.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
-import type { Helm } from '../helm/process.js';
+import type { Helm } from '../tools/helm.js';
 import type { Chart } from './chart.js';
 import { readYamlMap } from './values-file.js';
 

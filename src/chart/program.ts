@@ -1,13 +1,13 @@
 import { lazy } from '../base/collections.js';
 import { asText, startsWith, type JsonMap, type Path } from '../base/json.js';
 import type { TextFile } from '../base/text-file.js';
-import type { Helm } from '../helm/process.js';
 import { builtin } from '../template/access.js';
 import { Expander, type Encounter } from '../template/expand.js';
 import { call, choice, constant, valueAt, type Expr, type Scope, type Source } from '../template/expression.js';
 import { buildLibrary, inHelmsOrder } from '../template/library.js';
 import type { Guard } from '../template/predict.js';
 import { ValueKey } from '../template/value-key.js';
+import type { Helm } from '../tools/helm.js';
 import { allCharts, isLibrary, type Chart, type LoadedChart } from './chart.js';
 import { allInstances, defaultValues, instantiate, type Instance } from './instances.js';
 import { Markers, mayHoldMarker } from './markers.js';

@@ -2,7 +2,7 @@ import { isSeq } from 'yaml';
 import { asText, getIn } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import { parseDocuments } from '../base/yaml.js';
-import { packChart } from '../helm/archive.js';
+import { packChart } from '../tools/archive.js';
 import { allCharts, isLibrary, type Chart, type LoadedChart } from './chart.js';
 import { withQuickKeys } from './quick-keys.js';
 import { offlineSchema, SCHEMA_FILE } from './values-schema.js';

@@ -3,8 +3,8 @@ import { InputError } from '../base/errors.js';
 import { isMap, mergeValues, type Json, type JsonMap } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import { readYaml } from '../base/yaml.js';
-import type { Helm } from '../helm/process.js';
-import { readWithHelm } from '../helm/read-with-helm.js';
+import type { Helm } from '../tools/helm.js';
+import { readWithHelm } from '../tools/read-with-helm.js';
 
 // The charts of a repository share subcharts, whose values are large.
 const parsed = new TextCache<{ documents: Json[] | undefined }>(1_500_000);

@@ -1,12 +1,12 @@
 import { uniqueBy } from '../base/collections.js';
 import { compareText, unique } from '../base/text.js';
+import type { Job } from '../check/job.js';
 import type { Baseline } from '../findings/baseline.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
 import { gather, type RunResult } from '../findings/run-result.js';
 import { printable } from '../report/escape.js';
 import { STALE_BASELINE_ENTRY, withHousekeeping } from '../rules/rule.js';
-import type { Job } from '../run/job.js';
 import type { Options } from './options.js';
 
 /** What the reports of a run are finished with. */

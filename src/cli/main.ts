@@ -1,9 +1,9 @@
 import { CommanderError } from 'commander';
 import { errorCode, InputError, reasonOf } from '../base/errors.js';
 import { ConfigFinder } from '../config/config-file.js';
-import { Helm } from '../helm/process.js';
+import { Jobs } from '../lint/jobs.js';
 import { printableLines } from '../report/escape.js';
-import { Jobs } from '../run/jobs.js';
+import { Helm } from '../tools/helm.js';
 import { lintCommand } from './lint-command.js';
 import { createCommand, type Options } from './options.js';
 import { releaseEntries } from './release-options.js';

@@ -1,6 +1,6 @@
-import path from 'node:path';
 import { uniqueBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
+import { absolute } from '../base/paths.js';
 import { namesManifests } from '../inputs/manifests.js';
 import type { Options } from './options.js';
 import { VALUE_FLAGS } from './supplied-values.js';
@@ -26,5 +26,5 @@ export function partPaths(paths: string[], options: Options): { manifests: strin
     );
   if (manifests.includes('-') && options.values?.includes('-'))
     throw new InputError('Standard input cannot hold both manifests and values. Put one in a file.');
-  return { manifests: uniqueBy(manifests, (written) => path.resolve(written)), charts };
+  return { manifests: uniqueBy(manifests, (written) => absolute(written)), charts };
 }

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import type { Helm } from '../helm/process.js';
-import type { NamespaceChoice } from '../run/jobs.js';
+import type { NamespaceChoice } from '../lint/jobs.js';
+import type { Helm } from '../tools/helm.js';
 import type { Options } from './options.js';
 
 /** The arguments of the Helm that started us, where the system tells them. */

@@ -3,11 +3,11 @@ import { isMap } from '../base/json.js';
 import { statOf } from '../base/paths.js';
 import { readTextFile, textOf, type TextFile } from '../base/text-file.js';
 import { readYaml } from '../base/yaml.js';
-import { Kustomize } from '../helm/kustomize.js';
-import type { Helm } from '../helm/process.js';
 import { namesManifests } from '../inputs/manifests.js';
-import { definesReleases } from '../inputs/releases/cluster.js';
+import { definesReleases } from '../releases/cluster.js';
 import { helmRenderer, type PostRenderer } from '../render/post-render.js';
+import type { Helm } from '../tools/helm.js';
+import { Kustomize } from '../tools/kustomize.js';
 import type { Options } from './options.js';
 import { VALUE_FLAGS } from './supplied-values.js';
 

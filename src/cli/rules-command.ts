@@ -1,9 +1,9 @@
 import { InputError } from '../base/errors.js';
 import { nearest } from '../base/text.js';
+import type { Jobs } from '../lint/jobs.js';
 import { printableLines } from '../report/escape.js';
 import { explainRule, ruleList } from '../report/rule-docs.js';
 import { withHousekeeping } from '../rules/rule.js';
-import type { Jobs } from '../run/jobs.js';
 
 /** `--list-rules`, or `--explain` if `id` is given. */
 export async function rulesCommand(jobs: Jobs, id: string | undefined): Promise<string> {

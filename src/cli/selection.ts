@@ -5,11 +5,11 @@ import { findChartTestingConfig } from '../config/chart-testing.js';
 import { matchesPath } from '../config/config-file.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import { failedReport } from '../findings/problems.js';
-import type { Helm } from '../helm/process.js';
 import { changedFiles, isAffected } from '../inputs/changed.js';
 import { chartTestingPaths, discoverCharts, isDeprecated } from '../inputs/discover.js';
-import type { FlagSettings, Jobs } from '../run/jobs.js';
-import type { Task } from '../run/run.js';
+import type { FlagSettings, Jobs } from '../lint/jobs.js';
+import type { Task } from '../lint/run.js';
+import type { Helm } from '../tools/helm.js';
 import type { Options } from './options.js';
 import { transportOf } from './settings.js';
 

@@ -1,13 +1,13 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { InputError } from '../base/errors.js';
-import { displayPath, statOf } from '../base/paths.js';
+import { absolute, displayPath, statOf } from '../base/paths.js';
 import { unique } from '../base/text.js';
+import type { Job } from '../check/job.js';
 import { setsFromGlobs } from '../config/values-sets.js';
 import { Baseline } from '../findings/baseline.js';
-import type { Transport } from '../helm/download.js';
-import type { Job } from '../run/job.js';
-import type { FlagSettings } from '../run/jobs.js';
+import type { FlagSettings } from '../lint/jobs.js';
+import type { Transport } from '../tools/download.js';
 import { namespaceChoice } from './namespace.js';
 import type { Options } from './options.js';
 
@@ -20,7 +20,7 @@ function sourcesOf(options: Options, env: NodeJS.ProcessEnv): FlagSettings['sour
   const absent = chartsFrom.find((folder) => !statOf(folder));
   if (absent !== undefined) throw new InputError(`--charts-from ${absent} does not exist. Name a folder of charts or archives.`);
   return {
-    chartsFrom: chartsFrom.map((folder) => path.resolve(folder)),
+    chartsFrom: chartsFrom.map((folder) => absolute(folder)),
     download: options.dependencyBuild ? 'build' : options.dependencyUpdate ? 'update' : undefined,
     offline: Boolean(options.offline),
     cacheFolder: cacheFolder(options, env),

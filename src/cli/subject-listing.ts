@@ -1,14 +1,14 @@
 import { remember } from '../base/collections.js';
 import { asMap, asText, isMap, type Json, type JsonMap, type Path } from '../base/json.js';
 import { hiding, isSecretField, MASK, withoutCredentials, wordsIn, type Redact } from '../base/secrets.js';
+import type { SubjectListener } from '../check/assessor.js';
+import { checkChart } from '../check/check.js';
+import type { Job } from '../check/job.js';
 import { isFieldRef, type Subject } from '../facts/subject.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import { redactor } from '../findings/redact.js';
-import type { SubjectListener } from '../run/assessor.js';
-import { checkManifests } from '../run/check-manifests.js';
-import { checkChart } from '../run/check.js';
-import type { Job } from '../run/job.js';
-import type { Inspect } from '../run/run.js';
+import { checkManifests } from '../lint/check-manifests.js';
+import type { Inspect } from '../lint/run.js';
 
 /** A shorter text in a Secret is more often a port or a switch, which other resources hold by chance. */
 const MIN_SECRET_LENGTH = 6;

@@ -5,9 +5,9 @@ import { readTextFile, type TextFile } from '../base/text-file.js';
 import { toUtf8 } from '../base/text.js';
 import { setFlagPairs, type SetFlagName } from '../config/set-flags.js';
 import type { SetFlag, Settings } from '../config/settings.js';
-import { shownUrl } from '../helm/credentials.js';
-import { fetchWithHelm, isAddress } from '../helm/getter.js';
-import type { Helm } from '../helm/process.js';
+import { shownUrl } from '../tools/credentials.js';
+import { fetchWithHelm, isAddress } from '../tools/getter.js';
+import type { Helm } from '../tools/helm.js';
 import type { Options } from './options.js';
 
 function setFiles({ setFile = [] }: Options): [key: string, name: string][] {

@@ -3,7 +3,7 @@ import { validators } from '#compiled-schemas';
 import { minimatch } from 'minimatch';
 import { remember } from '../base/collections.js';
 import { isMap } from '../base/json.js';
-import { foldersUpward, relativePath, statOf } from '../base/paths.js';
+import { absolute, foldersUpward, relativePath, statOf } from '../base/paths.js';
 import type { FailOn, Severity } from '../base/severity.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
 import { checkShape, readOwnYaml } from './checked-yaml.js';
@@ -39,7 +39,7 @@ export const listOf = (value: OneOrMore | undefined): string[] => [value ?? []].
 
 /** Whether a glob of the config names `file` or a folder that holds it. */
 export function matchesPath(config: Config, globs: OneOrMore | undefined, file: string): boolean {
-  const relative = relativePath(config.folder, path.resolve(file));
+  const relative = relativePath(config.folder, absolute(file));
   return listOf(globs).some((written) => {
     const glob = written.replace(/^\.?\/|\/$/g, '');
     // `**` does not cross `..`, yet a config given by --config may lie beside the charts.
@@ -54,7 +54,7 @@ function readConfig(name: string): Config {
   // A key with nothing after it is as good as absent.
   const settings = isMap(written) ? Object.fromEntries(Object.entries(written).filter(([, value]) => value !== null)) : written;
   checkShape(file, settings, validators.config);
-  return { ...(settings as object), file, folder: path.dirname(path.resolve(name)) };
+  return { ...(settings as object), file, folder: path.dirname(absolute(name)) };
 }
 
 /** Gives each chart its config: the one of `--config`, or the nearest above the chart. */

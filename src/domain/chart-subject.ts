@@ -1,9 +1,9 @@
 import { getIn } from '../base/json.js';
 import type { Severity } from '../base/severity.js';
 import type { Position } from '../base/text-file.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import { fieldOfHost } from '../cluster/host-names.js';
 import type { Anchor, SubjectOf } from '../facts/subject.js';
-import type { FieldRef } from '../resources/field-ref.js';
-import { fieldOfHost } from '../resources/host-names.js';
 import { TemplateMap } from '../sourcemap/template-map.js';
 import { originOfValue } from '../sourcemap/value-positions.js';
 import type { ValuesSet } from '../values/values-set.js';

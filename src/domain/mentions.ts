@@ -1,11 +1,11 @@
 import { lazy, remember } from '../base/collections.js';
 import type { Literal, Occurrence } from '../chart/markers.js';
-import { DomainReader } from '../resources/domain-reader.js';
-import { labelsBefore, type DomainUse } from '../resources/domain-use.js';
-import { textReferrer, type FieldRef } from '../resources/field-ref.js';
-import type { Manifest } from '../resources/manifest.js';
-import { passagesOf, type Passage } from '../resources/passages.js';
-import { DEFAULT_DOMAIN, Resources } from '../resources/resources.js';
+import { DomainReader } from '../cluster/domain-reader.js';
+import { labelsBefore, type DomainUse } from '../cluster/domain-use.js';
+import { textReferrer, type FieldRef } from '../cluster/field-ref.js';
+import type { Manifest } from '../cluster/manifest.js';
+import { passagesOf, type Passage } from '../cluster/passages.js';
+import { DEFAULT_DOMAIN, Resources } from '../cluster/resources.js';
 import type { ValuesSet } from '../values/values-set.js';
 import type { ChartAnalysis } from './analysis.js';
 import { domainIn, type DomainValue } from './domain-values.js';

@@ -1,7 +1,7 @@
 import { NOTES_KIND } from '../chart/scratch-copy.js';
+import type { Manifest } from '../cluster/manifest.js';
+import { Resources } from '../cluster/resources.js';
 import type { Installation } from '../facts/installation.js';
-import type { Manifest } from '../resources/manifest.js';
-import { Resources } from '../resources/resources.js';
 import { TemplateMap } from '../sourcemap/template-map.js';
 import { provenanceOf } from '../sourcemap/template-provenance.js';
 import type { ValuesSet } from '../values/values-set.js';

@@ -1,8 +1,8 @@
 import { remember } from '../base/collections.js';
 import { asMap, mapStrings } from '../base/json.js';
 import type { Markers } from '../chart/markers.js';
-import type { Manifest } from '../resources/manifest.js';
-import { decodeBase64, passagesOf } from '../resources/passages.js';
+import type { Manifest } from '../cluster/manifest.js';
+import { decodeBase64, passagesOf } from '../cluster/passages.js';
 
 const known = new WeakMap<Manifest, Manifest>();
 

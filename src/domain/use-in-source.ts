@@ -1,8 +1,8 @@
 import { countWhile, remember } from '../base/collections.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import type { Literal } from '../chart/markers.js';
-import { classifyDomain, type DomainUse } from '../resources/domain-use.js';
-import { commentSignAt } from '../resources/text-context.js';
+import { classifyDomain, type DomainUse } from '../cluster/domain-use.js';
+import { commentSignAt } from '../cluster/text-context.js';
 
 const REACH = 2000;
 

@@ -1,9 +1,9 @@
 import { remember } from '../base/collections.js';
 import { asMap, getIn } from '../base/json.js';
 import type { Entry } from '../chart/program.js';
-import type { Manifest } from '../resources/manifest.js';
-import { matchesSelector, type Pod } from '../resources/pod-specs.js';
-import type { Resources } from '../resources/resources.js';
+import type { Manifest } from '../cluster/manifest.js';
+import { matchesSelector, type Pod } from '../cluster/pod-specs.js';
+import type { Resources } from '../cluster/resources.js';
 import type { Expr } from '../template/expression.js';
 import { allOf, type Guard, type Predictor } from '../template/predict.js';
 import { textFinder, type RouteFinder } from '../template/routes.js';

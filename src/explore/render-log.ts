@@ -1,11 +1,11 @@
 import type { Literal } from '../chart/markers.js';
+import type { FieldRef } from '../cluster/field-ref.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
 import { cutShortValues } from '../domain/chart-subject.js';
 import type { DomainValue } from '../domain/domain-values.js';
 import { valuesBehind } from '../domain/mentions.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import type { Outcome, Success } from '../render/experiment.js';
-import type { FieldRef } from '../resources/field-ref.js';
 import type { ValuesSet } from '../values/values-set.js';
 
 export interface Showing {

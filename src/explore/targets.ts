@@ -8,7 +8,7 @@ import { certificateTargets } from './certificate-targets.js';
 import { egressTargets } from './egress-targets.js';
 import { literalTargets } from './literal-targets.js';
 import { Masks } from './masks.js';
-import { referenceTargets } from './names/reference-targets.js';
+import { referenceTargets } from './reference-targets.js';
 import type { RenderLog } from './render-log.js';
 import type { Target } from './target.js';
 import { textTargets } from './text-targets.js';

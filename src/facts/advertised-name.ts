@@ -1,10 +1,10 @@
 import { asMap, asMaps, asText, getIn } from '../base/json.js';
 import { escapeRegExp } from '../base/text.js';
-import type { FieldRef } from '../resources/field-ref.js';
-import { passagesReadBy } from '../resources/pod-inputs.js';
-import type { Pod } from '../resources/pod-specs.js';
-import type { Resources } from '../resources/resources.js';
-import { isInComment, settingAt } from '../resources/text-context.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import { passagesReadBy } from '../cluster/pod-inputs.js';
+import type { Pod } from '../cluster/pod-specs.js';
+import type { Resources } from '../cluster/resources.js';
+import { isInComment, settingAt } from '../cluster/text-context.js';
 import type { PodFacts } from './types.js';
 
 /** The kinds whose pods are known to get no record. Another controller may give its pods one. */

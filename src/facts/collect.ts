@@ -1,4 +1,4 @@
-import type { Manifest } from '../resources/manifest.js';
+import type { Manifest } from '../cluster/manifest.js';
 import { declaredNameSubjects } from './declared-names.js';
 import { hostSubjects } from './hosts.js';
 import type { Installation } from './installation.js';

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { asList, asMap, asText, type Json } from '../base/json.js';
-import { resourceName, type Manifest } from '../resources/manifest.js';
+import { resourceName, type Manifest } from '../cluster/manifest.js';
 import type { Installation } from './installation.js';
 import type { SubjectOf } from './subject.js';
 import type { DeclaredNamesFacts } from './types.js';

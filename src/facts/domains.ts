@@ -1,10 +1,10 @@
-import { DomainReader } from '../resources/domain-reader.js';
-import { labelsBefore } from '../resources/domain-use.js';
-import { textReferrer, type FieldRef } from '../resources/field-ref.js';
-import { fieldOfHost, type HostName } from '../resources/host-names.js';
-import { resourceName } from '../resources/manifest.js';
-import { passagesOf } from '../resources/passages.js';
-import { DEFAULT_DOMAIN, type Resources } from '../resources/resources.js';
+import { DomainReader } from '../cluster/domain-reader.js';
+import { labelsBefore } from '../cluster/domain-use.js';
+import { textReferrer, type FieldRef } from '../cluster/field-ref.js';
+import { fieldOfHost, type HostName } from '../cluster/host-names.js';
+import { resourceName } from '../cluster/manifest.js';
+import { passagesOf } from '../cluster/passages.js';
+import { DEFAULT_DOMAIN, type Resources } from '../cluster/resources.js';
 import type { Installation } from './installation.js';
 import { withLazyFacts, type Subject, type SubjectOf } from './subject.js';
 import type { DomainFacts } from './types.js';

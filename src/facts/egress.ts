@@ -1,9 +1,9 @@
 import { remember } from '../base/collections.js';
 import { asList, asMap, asMaps, asText, getIn, type JsonMap } from '../base/json.js';
-import type { FieldRef } from '../resources/field-ref.js';
-import { resourceName, type Manifest } from '../resources/manifest.js';
-import { matchesSelector, type Pod } from '../resources/pod-specs.js';
-import type { Resources } from '../resources/resources.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import { resourceName, type Manifest } from '../cluster/manifest.js';
+import { matchesSelector, type Pod } from '../cluster/pod-specs.js';
+import type { Resources } from '../cluster/resources.js';
 import type { PodFacts } from './types.js';
 
 const DNS_PORTS = [53, 5353];

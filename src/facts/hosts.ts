@@ -1,11 +1,11 @@
 import { lazy } from '../base/collections.js';
 import { getIn } from '../base/json.js';
 import { unique } from '../base/text.js';
-import type { FieldRef } from '../resources/field-ref.js';
-import { hasSvc } from '../resources/host-forms.js';
-import { mask, VARIABLE } from '../resources/host-names.js';
-import { resourceName } from '../resources/manifest.js';
-import { governingServiceOf, nearMissOf, operatorResourceFor, servicesOfItsOwn } from '../resources/near-miss.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import { hasSvc } from '../cluster/host-forms.js';
+import { mask, VARIABLE } from '../cluster/host-names.js';
+import { resourceName } from '../cluster/manifest.js';
+import { governingServiceOf, nearMissOf, operatorResourceFor, servicesOfItsOwn } from '../cluster/near-miss.js';
 import {
   answerTo,
   fieldOfReference,
@@ -15,10 +15,10 @@ import {
   referencesIn,
   referencesOf,
   type Reference,
-} from '../resources/references.js';
-import { isHeadless } from '../resources/resolve.js';
-import type { Resources } from '../resources/resources.js';
-import { specialLookups } from '../resources/special-lookups.js';
+} from '../cluster/references.js';
+import { isHeadless } from '../cluster/resolve.js';
+import type { Resources } from '../cluster/resources.js';
+import { specialLookups } from '../cluster/special-lookups.js';
 import type { Installation } from './installation.js';
 import { withLazyFacts, type Subject, type SubjectOf } from './subject.js';
 import type { HostFacts } from './types.js';

@@ -1,7 +1,7 @@
-import type { FieldRef } from '../resources/field-ref.js';
-import type { Manifest } from '../resources/manifest.js';
-import type { Pod } from '../resources/pod-specs.js';
-import type { Resources } from '../resources/resources.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import type { Manifest } from '../cluster/manifest.js';
+import type { Pod } from '../cluster/pod-specs.js';
+import type { Resources } from '../cluster/resources.js';
 import type { HostFacts } from './types.js';
 
 /** What is known of how manifests were made. It is asked only when a rule needs the answer, which may be costly. */

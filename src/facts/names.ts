@@ -1,9 +1,9 @@
 import { asText, getIn } from '../base/json.js';
-import type { FieldRef } from '../resources/field-ref.js';
-import { hasSvc } from '../resources/host-forms.js';
-import { fieldOfHost, VARIABLE } from '../resources/host-names.js';
-import { resourceName, type Manifest } from '../resources/manifest.js';
-import type { Resources } from '../resources/resources.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import { hasSvc } from '../cluster/host-forms.js';
+import { fieldOfHost, VARIABLE } from '../cluster/host-names.js';
+import { resourceName, type Manifest } from '../cluster/manifest.js';
+import type { Resources } from '../cluster/resources.js';
 import type { Subject, SubjectOf } from './subject.js';
 import type { NameFacts } from './types.js';
 

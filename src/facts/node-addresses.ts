@@ -1,8 +1,8 @@
 import { BlockList, isIP } from 'node:net';
 import { lazy } from '../base/collections.js';
 import { asText, isMap, walk } from '../base/json.js';
-import { resourceName, type Manifest } from '../resources/manifest.js';
-import { commandLine, type Pod } from '../resources/pod-specs.js';
+import { resourceName, type Manifest } from '../cluster/manifest.js';
+import { commandLine, type Pod } from '../cluster/pod-specs.js';
 import type { SubjectOf } from './subject.js';
 
 const FLAG = '--kubelet-preferred-address-types';

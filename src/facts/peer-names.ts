@@ -1,12 +1,12 @@
 import { asMap, asMaps, getIn, type JsonMap } from '../base/json.js';
 import { escapeRegExp, unique } from '../base/text.js';
-import { VARIABLE, type HostName } from '../resources/host-names.js';
-import { resourceName, type Manifest } from '../resources/manifest.js';
-import { hostsReadBy, passagesReadBy } from '../resources/pod-inputs.js';
-import { isSelectedBy, type Pod } from '../resources/pod-specs.js';
-import { isHeadless } from '../resources/resolve.js';
-import type { Resources } from '../resources/resources.js';
-import { settingAt } from '../resources/text-context.js';
+import { VARIABLE, type HostName } from '../cluster/host-names.js';
+import { resourceName, type Manifest } from '../cluster/manifest.js';
+import { hostsReadBy, passagesReadBy } from '../cluster/pod-inputs.js';
+import { isSelectedBy, type Pod } from '../cluster/pod-specs.js';
+import { isHeadless } from '../cluster/resolve.js';
+import type { Resources } from '../cluster/resources.js';
+import { settingAt } from '../cluster/text-context.js';
 import type { StatefulsetFacts } from './types.js';
 
 type Purpose = NonNullable<NonNullable<StatefulsetFacts['peerName']>['purpose']>;

@@ -1,10 +1,10 @@
 import { asMaps, asText, type JsonMap } from '../base/json.js';
-import type { FieldRef } from '../resources/field-ref.js';
-import { mask, VARIABLE } from '../resources/host-names.js';
-import { passagesReadBy } from '../resources/pod-inputs.js';
-import { commandLine, type Pod } from '../resources/pod-specs.js';
-import type { Resources } from '../resources/resources.js';
-import { isInComment } from '../resources/text-context.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import { mask, VARIABLE } from '../cluster/host-names.js';
+import { passagesReadBy } from '../cluster/pod-inputs.js';
+import { commandLine, type Pod } from '../cluster/pod-specs.js';
+import type { Resources } from '../cluster/resources.js';
+import { isInComment } from '../cluster/text-context.js';
 
 const SETS_HOSTNAME =
   /(?:^|[;&|(]|\b(?:then|do|sudo|exec)\s)[ \t]*(?:(?:\/usr)?\/s?bin\/)?(hostname[ \t]+(?![-|;&)<>#`=:\\]|\d?>)[^\s;&|)]+)/m;

@@ -1,8 +1,8 @@
 import { remember } from '../base/collections.js';
 import { asMaps, asText, getIn, type JsonMap } from '../base/json.js';
-import { passagesReadBy } from '../resources/pod-inputs.js';
-import { commandLine, type Pod } from '../resources/pod-specs.js';
-import type { Resources } from '../resources/resources.js';
+import { passagesReadBy } from '../cluster/pod-inputs.js';
+import { commandLine, type Pod } from '../cluster/pod-specs.js';
+import type { Resources } from '../cluster/resources.js';
 import type { Installation } from './installation.js';
 
 /** What a new cluster needs the pod for. */

@@ -1,12 +1,12 @@
 import { lazy } from '../base/collections.js';
 import { asList, asMap, asMaps, asText, getIn, isMap, startsWith, type Json, type JsonMap } from '../base/json.js';
 import { lineAround, unique } from '../base/text.js';
-import type { FieldRef } from '../resources/field-ref.js';
-import { fieldOfHost, VARIABLE, type HostName } from '../resources/host-names.js';
-import { resourceName } from '../resources/manifest.js';
-import { hostsReadBy } from '../resources/pod-inputs.js';
-import { commandLine, type Pod } from '../resources/pod-specs.js';
-import { DEFAULT_DOMAIN, type Resources } from '../resources/resources.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import { fieldOfHost, VARIABLE, type HostName } from '../cluster/host-names.js';
+import { resourceName } from '../cluster/manifest.js';
+import { hostsReadBy } from '../cluster/pod-inputs.js';
+import { commandLine, type Pod } from '../cluster/pod-specs.js';
+import { DEFAULT_DOMAIN, type Resources } from '../cluster/resources.js';
 import { advertisedName } from './advertised-name.js';
 import { addressFacts, kubeMinorOf } from './declared-names.js';
 import { egressOf } from './egress.js';

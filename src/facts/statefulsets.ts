@@ -1,11 +1,11 @@
 import { groupBy, lazy, remember } from '../base/collections.js';
 import { asMap, asText, getIn } from '../base/json.js';
 import { unique } from '../base/text.js';
-import { fieldOfHost, VARIABLE, type HostName } from '../resources/host-names.js';
-import { resourceName, type Manifest } from '../resources/manifest.js';
-import { isSelectedBy, type Pod } from '../resources/pod-specs.js';
-import { isHeadless, resolve, serviceOf } from '../resources/resolve.js';
-import type { Resources } from '../resources/resources.js';
+import { fieldOfHost, VARIABLE, type HostName } from '../cluster/host-names.js';
+import { resourceName, type Manifest } from '../cluster/manifest.js';
+import { isSelectedBy, type Pod } from '../cluster/pod-specs.js';
+import { isHeadless, resolve, serviceOf } from '../cluster/resolve.js';
+import type { Resources } from '../cluster/resources.js';
 import type { Installation } from './installation.js';
 import {
   hasReadinessProbe,

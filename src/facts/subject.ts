@@ -1,6 +1,6 @@
 import type { JsonMap } from '../base/json.js';
 import type { Position } from '../base/text-file.js';
-import type { FieldRef } from '../resources/field-ref.js';
+import type { FieldRef } from '../cluster/field-ref.js';
 import type { FactsByKind } from './types.js';
 
 export type SubjectKind = keyof FactsByKind;

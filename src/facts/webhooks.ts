@@ -1,11 +1,11 @@
 import { getIn, type Path } from '../base/json.js';
-import { certificatesOf, covers, type Certificate } from '../resources/certificates.js';
-import type { FieldRef } from '../resources/field-ref.js';
-import { resourceName, type Manifest } from '../resources/manifest.js';
-import { serviceOf } from '../resources/resolve.js';
-import type { Resources } from '../resources/resources.js';
-import { certificatesBehind, certificatesVouchedFor, INJECT_CA, isMeantFor } from '../resources/served-certificates.js';
-import { referredName, webhookServicePaths } from '../resources/special-lookups.js';
+import { certificatesOf, covers, type Certificate } from '../cluster/certificates.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import { resourceName, type Manifest } from '../cluster/manifest.js';
+import { serviceOf } from '../cluster/resolve.js';
+import type { Resources } from '../cluster/resources.js';
+import { certificatesBehind, certificatesVouchedFor, INJECT_CA, isMeantFor } from '../cluster/served-certificates.js';
+import { referredName, webhookServicePaths } from '../cluster/special-lookups.js';
 import type { SubjectOf } from './subject.js';
 
 /** A Service that the API server calls. */

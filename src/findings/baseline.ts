@@ -3,7 +3,7 @@ import path from 'node:path';
 import { validators } from '#compiled-schemas';
 import { FatalError, reasonOf } from '../base/errors.js';
 import { asMap, type Json } from '../base/json.js';
-import { displayPath, relativePath, writeAtomically } from '../base/paths.js';
+import { absolute, displayPath, relativePath, writeAtomically } from '../base/paths.js';
 import { readTextFile, STANDARD_INPUT, textOf, type TextFile } from '../base/text-file.js';
 import { compareText } from '../base/text.js';
 import { checkShape } from '../config/checked-yaml.js';
@@ -33,7 +33,7 @@ export class Baseline {
     readonly name: string,
     mayBeNew: boolean,
   ) {
-    this.folder = path.dirname(path.resolve(name));
+    this.folder = path.dirname(absolute(name));
     if (!existsSync(name)) {
       if (mayBeNew) return;
       throw new FatalError(`The baseline ${displayPath(name)} does not exist. Write it with --update-baseline.`);
@@ -109,7 +109,7 @@ export class Baseline {
   }
 
   private isSettled({ chart }: Entry, reports: ChartReport[]): boolean {
-    const report = reports.find((candidate) => path.resolve(candidate.path) === path.resolve(this.folder, chart));
+    const report = reports.find((candidate) => absolute(candidate.path) === path.resolve(this.folder, chart));
     if (report) return report.status === 'checked' && !report.boundHit;
     // A release is named by its file, a `#`, and its name.
     const places = [chart, chart.replace(/#[^#]*$/, '')];
@@ -127,7 +127,7 @@ export class Baseline {
   }
 
   private relative(name: string): string {
-    return relativePath(this.folder, path.resolve(name));
+    return relativePath(this.folder, absolute(name));
   }
 }
 

@@ -3,7 +3,7 @@ import { remember, uniqueBy } from '../base/collections.js';
 import { textOf } from '../base/text-file.js';
 import { digesterAfter, lineAround, lineStart } from '../base/text.js';
 import type { Program } from '../chart/program.js';
-import { resourceName } from '../resources/manifest.js';
+import { resourceName } from '../cluster/manifest.js';
 import type { LocatedViolation } from './located.js';
 
 type Placed = Pick<LocatedViolation, 'rule' | 'position' | 'field'>;

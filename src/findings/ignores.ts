@@ -3,11 +3,11 @@ import { groupBy, remember, uniqueBy } from '../base/collections.js';
 import { asText, getIn, type Path } from '../base/json.js';
 import { textOf, type Position, type TextFile } from '../base/text-file.js';
 import { lineEnd, lineStart } from '../base/text.js';
+import { resourceName, type Manifest } from '../cluster/manifest.js';
+import { podsIn } from '../cluster/pod-specs.js';
+import type { Resources } from '../cluster/resources.js';
 import { listOf, matchesPath, type Config, type IgnoreEntry } from '../config/config-file.js';
 import { isFieldRef } from '../facts/subject.js';
-import { resourceName, type Manifest } from '../resources/manifest.js';
-import { podsIn } from '../resources/pod-specs.js';
-import type { Resources } from '../resources/resources.js';
 import type { SourceMap } from '../sourcemap/source-map.js';
 import type { LocatedViolation } from './located.js';
 

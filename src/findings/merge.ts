@@ -3,7 +3,7 @@ import { formatPath } from '../base/json.js';
 import { rank } from '../base/severity.js';
 import { textOf } from '../base/text-file.js';
 import { lineStart } from '../base/text.js';
-import type { FieldRef } from '../resources/field-ref.js';
+import type { FieldRef } from '../cluster/field-ref.js';
 import type { LocatedViolation } from './located.js';
 
 /** The worst level, then the set that is easiest to reproduce. */

@@ -3,15 +3,15 @@ import path from 'node:path';
 import { uniqueBy } from '../base/collections.js';
 import { InputError, reasonOf } from '../base/errors.js';
 import { LIMITS } from '../base/limits.js';
-import { displayPath, statOf } from '../base/paths.js';
+import { absolute, displayPath, statOf } from '../base/paths.js';
 import { compareText } from '../base/text.js';
 import type { ChartLocation } from '../chart/chart.js';
 import { metadataIn } from '../chart/metadata.js';
 import type { ChartTestingConfig } from '../config/chart-testing.js';
-import { shownUrl } from '../helm/credentials.js';
-import { addedRepositories, type RemoteChart } from '../helm/download.js';
-import { isAddress } from '../helm/getter.js';
-import type { Helm } from '../helm/process.js';
+import { shownUrl } from '../tools/credentials.js';
+import { addedRepositories, type RemoteChart } from '../tools/download.js';
+import { isAddress } from '../tools/getter.js';
+import type { Helm } from '../tools/helm.js';
 
 export interface Discovery {
   charts: ChartLocation[];
@@ -20,7 +20,7 @@ export interface Discovery {
 }
 
 const isChart = (folder: string): boolean => Boolean(statOf(path.join(folder, 'Chart.yaml')));
-const folderAt = (folder: string): ChartLocation => ({ kind: 'folder', path: path.resolve(folder), label: displayPath(folder) });
+const folderAt = (folder: string): ChartLocation => ({ kind: 'folder', path: absolute(folder), label: displayPath(folder) });
 
 function subfolders(folder: string): string[] {
   try {
@@ -60,7 +60,7 @@ async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, '
   }
   if (!stats.isDirectory()) {
     if (path.basename(written) === 'Chart.yaml') return [folderAt(path.dirname(written))];
-    return [{ kind: 'archive', path: path.resolve(written), label: displayPath(written) }];
+    return [{ kind: 'archive', path: absolute(written), label: displayPath(written) }];
   }
   const charts = search(written, new Set(), 0);
   if (!charts.length)

@@ -7,10 +7,10 @@ import { displayPath, statOf } from '../base/paths.js';
 import { STANDARD_INPUT, textOf, type TextFile } from '../base/text-file.js';
 import { positionAt, toUtf8, unique } from '../base/text.js';
 import { readYaml } from '../base/yaml.js';
-import type { Helm } from '../helm/process.js';
-import { readWithHelm } from '../helm/read-with-helm.js';
-import { manifestsIn, type Manifest } from '../resources/manifest.js';
+import { manifestsIn, type Manifest } from '../cluster/manifest.js';
 import type { WrittenDocument } from '../sourcemap/yaml-map.js';
+import type { Helm } from '../tools/helm.js';
+import { readWithHelm } from '../tools/read-with-helm.js';
 
 /** A file of rendered manifests, as far as it could be read. */
 export interface ManifestFile {

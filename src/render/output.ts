@@ -1,9 +1,9 @@
 import { InputError } from '../base/errors.js';
 import { isMap } from '../base/json.js';
 import { readYaml } from '../base/yaml.js';
-import type { Helm } from '../helm/process.js';
-import { readWithHelm } from '../helm/read-with-helm.js';
-import { manifestsIn, type Manifest } from '../resources/manifest.js';
+import { manifestsIn, type Manifest } from '../cluster/manifest.js';
+import type { Helm } from '../tools/helm.js';
+import { readWithHelm } from '../tools/read-with-helm.js';
 
 export interface Document {
   source: string;

@@ -4,9 +4,9 @@ import { groupBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { asMap, childOf, getIn, isMap, walk, type Json, type JsonMap } from '../base/json.js';
 import { readYaml } from '../base/yaml.js';
-import type { Kustomize } from '../helm/kustomize.js';
-import type { Helm } from '../helm/process.js';
-import { manifestsIn, type Manifest } from '../resources/manifest.js';
+import { manifestsIn, type Manifest } from '../cluster/manifest.js';
+import type { Helm } from '../tools/helm.js';
+import type { Kustomize } from '../tools/kustomize.js';
 import type { PostRender } from './experiment.js';
 import { parseManifests, splitDocuments } from './output.js';
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { lazy } from '../base/collections.js';
-import { isInside, relativePath, repositoryRoot } from '../base/paths.js';
+import { absolute, isInside, relativePath, repositoryRoot } from '../base/paths.js';
 import type { Severity } from '../base/severity.js';
 import { digest, shellWords } from '../base/text.js';
 import type { ChartReport, Problem } from '../findings/chart-report.js';
@@ -33,8 +33,8 @@ const realRoot = lazy(() => realpathSync(repositoryRoot('.') ?? '.'));
 
 function fromRepositoryRoot(name: string): string {
   const root = realRoot();
-  const real = existsSync(name) ? realpathSync(name) : path.resolve(name);
-  return relativePath(root, isInside(root, real) ? real : path.resolve(name));
+  const real = existsSync(name) ? realpathSync(name) : absolute(name);
+  return relativePath(root, isInside(root, real) ? real : absolute(name));
 }
 
 export function problemText(chart: ChartReport, { message, valuesSet }: Problem): string {

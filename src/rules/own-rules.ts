@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { InputError, reasonOf } from '../base/errors.js';
-import { displayPath } from '../base/paths.js';
+import { absolute, displayPath } from '../base/paths.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
 import { compareText, nearest, unique } from '../base/text.js';
 import { mistakeAt } from '../config/checked-yaml.js';
@@ -23,7 +23,7 @@ function ruleFilesIn(folder: string): string[] {
 export async function loadRules(folders: string[]): Promise<Rule[]> {
   const own = new Map<Rule, TextFile>();
   const ids = withHousekeeping(BUILT_IN_RULES).map(({ id }) => id);
-  for (const name of unique(folders.map((folder) => path.resolve(folder))).flatMap(ruleFilesIn)) {
+  for (const name of unique(folders.map((folder) => absolute(folder))).flatMap(ruleFilesIn)) {
     const file = readTextFile(name, 'rule');
     const rule = await compileRule(file);
     if (ids.includes(rule.id))

@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
 import { formatPath, isMap, type Json, type Path } from '../base/json.js';
-import type { Manifest } from '../resources/manifest.js';
+import type { Manifest } from '../cluster/manifest.js';
 
 const WORD = /[\w./-]*\w/g;
 /** Past this, the sketch says too little of the output, and comparing the two would take long. */

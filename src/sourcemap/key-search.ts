@@ -1,6 +1,6 @@
 import { getIn, lastKey, type Path } from '../base/json.js';
 import { escapeRegExp, lineEnd, lineStart } from '../base/text.js';
-import { findTextOf, type FieldRef } from '../resources/field-ref.js';
+import { findTextOf, type FieldRef } from '../cluster/field-ref.js';
 
 export interface Range {
   start: number;

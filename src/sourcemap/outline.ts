@@ -1,7 +1,7 @@
 import { countWhile, lazy, remember } from '../base/collections.js';
 import { lineEnd, unique } from '../base/text.js';
-import type { FieldRef } from '../resources/field-ref.js';
-import type { Manifest } from '../resources/manifest.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import type { Manifest } from '../cluster/manifest.js';
 import type { Stroke } from '../template/sketch.js';
 import { Alignment } from './alignment.js';
 import { keyPattern, KeySearch, type Found, type Range } from './key-search.js';

@@ -1,7 +1,7 @@
 import { remember } from '../base/collections.js';
 import { formatPath, getIn, isMap, lastKey, type Path } from '../base/json.js';
-import type { Manifest } from '../resources/manifest.js';
-import type { Pod } from '../resources/pod-specs.js';
+import type { Manifest } from '../cluster/manifest.js';
+import type { Pod } from '../cluster/pod-specs.js';
 import { constantText, keysIn, type Expr } from '../template/expression.js';
 import { keysTestedBy } from '../template/predict.js';
 import { RouteFinder } from '../template/routes.js';

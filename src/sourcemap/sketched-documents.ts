@@ -1,8 +1,8 @@
 import { groupBy, remember } from '../base/collections.js';
 import { lastKey } from '../base/json.js';
 import { escapeRegExp } from '../base/text.js';
-import type { FieldRef } from '../resources/field-ref.js';
-import type { Manifest } from '../resources/manifest.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import type { Manifest } from '../cluster/manifest.js';
 import type { Range } from './key-search.js';
 
 export interface SketchedDocument extends Range {

@@ -1,5 +1,5 @@
 import type { Position } from '../base/text-file.js';
-import type { FieldRef } from '../resources/field-ref.js';
+import type { FieldRef } from '../cluster/field-ref.js';
 
 export interface SourceLine {
   position: Position;

@@ -1,6 +1,6 @@
 import { asText, formatPath, getIn, lastKey, parsePath, type Path } from '../base/json.js';
+import type { FieldRef } from '../cluster/field-ref.js';
 import type { Provenance } from '../facts/installation.js';
-import type { FieldRef } from '../resources/field-ref.js';
 import { isTruthy, type Site } from '../template/expression.js';
 import type { Known } from '../template/functions.js';
 import { keysTestedBy, type Predictor } from '../template/predict.js';

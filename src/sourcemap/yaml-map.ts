@@ -3,8 +3,8 @@ import { getIn } from '../base/json.js';
 import type { TextFile } from '../base/text-file.js';
 import { lineEnd } from '../base/text.js';
 import { findKey, parseDocuments } from '../base/yaml.js';
-import { findTextOf, type FieldRef } from '../resources/field-ref.js';
-import { resourceName, type Manifest } from '../resources/manifest.js';
+import { findTextOf, type FieldRef } from '../cluster/field-ref.js';
+import { resourceName, type Manifest } from '../cluster/manifest.js';
 import type { SourceLine, SourceMap } from './source-map.js';
 
 /** One YAML or JSON document of a file. */

@@ -5,9 +5,9 @@ import type { Program } from '../chart/program.js';
 import { readYamlMap } from '../chart/values-file.js';
 import { applySetFlag } from '../config/set-flags.js';
 import type { NamedValues, Settings } from '../config/settings.js';
-import type { Helm } from '../helm/process.js';
 import { allowsVersion } from '../template/functions.js';
 import type { World } from '../template/predict.js';
+import type { Helm } from '../tools/helm.js';
 import { applyChange, describeChanges, type Change } from './changes.js';
 
 /** The values of one file or flag of the user's, marked. */

@@ -1,7 +1,7 @@
 import { subjectsOf } from '../../src/facts/collect.ts';
 import { AS_WRITTEN } from '../../src/facts/installation.ts';
-import { manifestsIn } from '../../src/resources/manifest.ts';
-import { Resources } from '../../src/resources/resources.ts';
+import { manifestsIn } from '../../src/cluster/manifest.ts';
+import { Resources } from '../../src/cluster/resources.ts';
 import { judge } from '../../src/rules/judge.ts';
 import { BUILT_IN_RULES } from '../../src/rules/rule.ts';
 

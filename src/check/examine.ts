@@ -1,0 +1,115 @@
+import { remember, uniqueBy } from '../base/collections.js';
+import { compareText, unique } from '../base/text.js';
+import { type LoadedChart } from '../chart/chart.js';
+import { buildProgram, type Program } from '../chart/program.js';
+import { DEFAULTS } from '../config/settings.js';
+import { analyseChart, type ChartAnalysis } from '../domain/analysis.js';
+import { Explorer } from '../explore/explorer.js';
+import { gapSubjects, type Gap } from '../explore/gaps.js';
+import { unreachedSubjects } from '../explore/literal-targets.js';
+import { RenderLog } from '../explore/render-log.js';
+import { type Problem } from '../findings/chart-report.js';
+import type { LocatedViolation } from '../findings/located.js';
+import { withoutSuperseded } from '../findings/merge.js';
+import { renderProblem } from '../findings/problems.js';
+import { Experiment } from '../render/experiment.js';
+import { explores } from '../rules/rule.js';
+import { Assessor, type SubjectListener } from './assessor.js';
+import type { Job } from './job.js';
+import { missingDependencyProblems } from './missing-dependencies.js';
+import { compareInstallations } from './names.js';
+import { reproducersOf } from './reproducers.js';
+import { SubjectCounts } from './subject-counts.js';
+import { readSuppliedSets, renderSuppliedSets } from './supplied.js';
+import { judgeWholeChart } from './whole-chart.js';
+
+/** The parts that work on one chart. */
+interface Workbench {
+  job: Job;
+  analysis: ChartAnalysis;
+  experiment: Experiment;
+  log: RenderLog;
+  assessor: Assessor;
+  counts: SubjectCounts;
+  explorer?: Explorer;
+}
+
+/** The releases of one chart share its formulas. */
+const programs = new WeakMap<LoadedChart, Promise<Program>>();
+
+/** What the renders of one chart showed. */
+export interface Examination extends Workbench, Result {
+  /** What the user asked to leave out. */
+  leftOut: Problem[];
+  /** Each leaves something unchecked. */
+  failures: Problem[];
+}
+
+export async function examine(job: Job, loaded: LoadedChart, listener?: SubjectListener): Promise<Examination> {
+  const { helm, settings, rules, postRender } = job;
+  const leftOut = missingDependencyProblems(loaded, job);
+  const program = await remember(programs, loaded, () => buildProgram(helm, loaded));
+  const { sets, problems: unreadable } = await readSuppliedSets(job, program);
+  const analysis = analyseChart(program, settings, sets);
+  const readsCrdSchemas = rules.some(({ subject }) => subject === 'resource');
+  const experiment = new Experiment(helm, analysis, { readsCrdSchemas, postRender });
+  const log = new RenderLog(analysis);
+  const maxRenders = settings.maxRenders ?? sets.length + DEFAULTS.exploredRenders;
+  const explorer = settings.explore ? new Explorer(analysis, experiment, log, maxRenders) : undefined;
+  const counts = new SubjectCounts();
+  const assessor = new Assessor(job, (subject, set) => {
+    counts.add(subject);
+    listener?.(subject, set);
+  });
+  try {
+    const { problems: failures, needsCluster } = await renderSuppliedSets(analysis, sets, experiment, log, explorer);
+    const bench = { job, analysis, experiment, log, explorer, assessor, counts };
+    const result = await findViolations(bench, needsCluster);
+    return { ...bench, ...result, leftOut, failures: [...unreadable, ...failures, ...stopProblems(bench, failures)] };
+  } finally {
+    experiment.renderer.close();
+  }
+}
+
+/** A Helm that was stopped has said nothing about the chart, whichever render it was. */
+function stopProblems({ analysis, experiment }: Workbench, known: Problem[]): Problem[] {
+  const problems = experiment.stops
+    .map(({ set, failure }) => renderProblem(analysis, set.name, failure))
+    .sort((a, b) => compareText(a.valuesSet ?? '', b.valuesSet ?? ''));
+  return uniqueBy(problems, ({ message }) => message).filter(({ message }) => !known.some((other) => other.message === message));
+}
+
+interface Result {
+  violations: LocatedViolation[];
+  unreached: string[];
+}
+
+async function findViolations({ job, analysis, log, assessor, explorer }: Workbench, needsCluster: boolean): Promise<Result> {
+  const [first] = log.renders;
+  const besidesRenders: LocatedViolation[] = [];
+  const soFar = (): LocatedViolation[] => [...assessor.ofRenders(log.outcomes), ...besidesRenders];
+  let gaps: Gap[] = [];
+  if (explorer && first) {
+    gaps = await explorer.reachTargets(job.rules);
+    const compared = explores(job.rules, 'installations') ? await compareInstallations(explorer, log, assessor) : [];
+    // Those come with their fewest changes already.
+    await explorer.minimise(() =>
+      reproducersOf(
+        analysis,
+        log,
+        withoutSuperseded([...soFar(), ...compared]).filter((each) => !compared.includes(each)),
+        besidesRenders,
+      ),
+    );
+    besidesRenders.push(...compared);
+    besidesRenders.push(...assessor.ofSubjects([...unreachedSubjects(analysis, log, first.set), ...gapSubjects(gaps, first)]));
+  } else if (explorer && needsCluster) {
+    besidesRenders.push(...assessor.ofSubjects(unreachedSubjects(analysis, log, analysis.sets[0])));
+  }
+  const found = soFar();
+  const ofWholeChart = job.settings.clusterDomain ? [] : judgeWholeChart(analysis, log, assessor, found);
+  return {
+    violations: withoutSuperseded([...found, ...ofWholeChart]),
+    unreached: unique(gaps.map(({ target }) => target.label)),
+  };
+}

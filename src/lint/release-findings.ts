@@ -1,0 +1,156 @@
+import { groupBy } from '../base/collections.js';
+import { formatPath, getIn, isMap, walk } from '../base/json.js';
+import { isInside } from '../base/paths.js';
+import { rank } from '../base/severity.js';
+import { textOf, type Position, type TextFile } from '../base/text-file.js';
+import { positionAt, unique } from '../base/text.js';
+import { allFiles } from '../chart/chart.js';
+import { passagesOf } from '../cluster/passages.js';
+import type { Finding } from '../findings/finding.js';
+import { Ignores } from '../findings/ignores.js';
+import { fixInPlace } from '../findings/installer-advice.js';
+import { applyConfig } from '../findings/levels.js';
+import type { LocatedViolation } from '../findings/located.js';
+import { withoutSuperseded } from '../findings/merge.js';
+import { toFindings } from '../findings/to-findings.js';
+import { spanOf } from '../releases/sites.js';
+import type { Checkout } from '../releases/tree.js';
+import { breaksInstallation, isWrongDomain, violationsOf, type CheckedRelease, type Installing } from './release-check.js';
+import { hostViolations, type Neighbours } from './release-names.js';
+import { restsOnUnknown, Secrets, type SecretViolation } from './release-secrets.js';
+
+const MAX_LISTED = 3;
+
+export const ONLY_THE_CHART = 'It is inside a signed certificate, which no patch can mend: only a change to the chart will do.';
+
+export function isInCertificate({ field }: LocatedViolation): boolean {
+  if (!field?.text) return false;
+  const { manifest, path, text } = field;
+  return passagesOf(manifest).some(
+    (passage) => passage.form === 'certificate' && formatPath(passage.path) === formatPath(path) && passage.text.includes(text),
+  );
+}
+
+const listed = (items: string[]): string =>
+  items.slice(0, MAX_LISTED).join(', ') + (items.length > MAX_LISTED ? ` and ${items.length - MAX_LISTED} more` : '');
+
+const placeOf = ({ file, offset }: Position): string => `${file.name}:${positionAt(textOf(file), offset).line}`;
+
+/** Whether the owner of the repository can edit a file of the release's chart, or of its values. */
+export function isInGit(checkout: Checkout, { release }: Installing, { disk }: TextFile): boolean {
+  return release.chart.kind === 'local' && disk !== undefined && isInside(checkout.root, disk);
+}
+
+export function secretsOf({ release, values, domain }: Installing): Secrets {
+  const isPublic = (word: string): boolean =>
+    [domain, release.name, release.namespace].includes(word) ||
+    allFiles(values.loaded.top).some(([, file]) => file.data.includes(word));
+  return new Secrets(release.secrets, isPublic);
+}
+
+function valuesAdvice({ toSet, release }: CheckedRelease): string {
+  const settings: string[] = [];
+  walk(toSet, (value, path) => {
+    if (!isMap(value))
+      settings.push(formatPath(path) + (typeof value === 'string' && /^\S{1,80}$/.test(value) ? `: ${value}` : ''));
+    return isMap(value);
+  });
+  const unread = release.unknowns.filter((unknown) => /^Secret |secrets/.test(unknown));
+  const unless = unread.length ? `, unless that is done in ${listed(unique(unread))}` : '';
+  return `Set ${listed(settings)} in ${release.valuesKey} of ${release.namespace}/${release.name}${unless}.`;
+}
+
+/** Says whether values, a patch or only the chart can mend a wrong domain. */
+function withRemedy(checked: CheckedRelease, violation: LocatedViolation, isEditable: boolean): LocatedViolation {
+  if (!isWrongDomain(violation)) return violation;
+  const { position } = violation;
+  const isLeft = checked.beyondValues.some(
+    (left) => left.position.file === position.file && left.position.offset === position.offset,
+  );
+  if (!isLeft) return { ...violation, fix: valuesAdvice(checked) };
+  // What is only a warning for the author of a packaged chart breaks this installation.
+  const broken = { ...violation, severity: breaksInstallation(violation) ? 'error' : violation.severity } as const;
+  if (isEditable) return broken;
+  return {
+    ...broken,
+    fix: isInCertificate(violation) ? ONLY_THE_CHART : 'No value mends it. --print-patch prints a patch that does.',
+  };
+}
+
+/** A rule's violations in files that are not the user's make one finding at the release, which names their places. */
+function atRelease({ release }: CheckedRelease, violations: LocatedViolation[]): LocatedViolation[] {
+  return [...groupBy(violations, ({ rule }) => rule.id).values()].flatMap((group) => {
+    const sorted = group.toSorted((a, b) => rank(b.severity) - rank(a.severity));
+    const places = listed(unique(sorted.map(({ position }) => placeOf(position))));
+    return sorted.map((violation) => ({
+      ...violation,
+      position: spanOf(release.site),
+      isApproximate: false,
+      message: `${release.namespace}/${release.name}: ${violation.message} It comes from ${places}.`,
+    }));
+  });
+}
+
+export interface ReleaseFindings {
+  findings: Finding[];
+  usedIgnores: number[];
+  /** The files of the repository that they, or their ignores, lie in. */
+  files: TextFile[];
+  needsPatch: boolean;
+}
+
+/** The findings of a release, each at the line in git that the user can change, or else at the release. */
+export function releaseFindings(
+  checkout: Checkout,
+  checked: CheckedRelease,
+  neighbours: Neighbours,
+  label: string,
+): ReleaseFindings {
+  const { job, check, values, release, domain } = checked;
+  const [render] = check.renders;
+  const secrets = secretsOf(checked);
+  const violations = withoutSuperseded([
+    ...violationsOf(check).filter(({ subject: { kind } }) => domain || kind !== 'domain'),
+    ...(render ? hostViolations(job, render, neighbours) : []),
+  ]).filter((violation) => !restsOnUnknown(violation));
+
+  const chartFiles = new Set(values.loaded.top.files.values());
+  const inGit: SecretViolation[] = [];
+  const foreign: SecretViolation[] = [];
+  for (const violation of violations) {
+    const { position } = violation;
+    if (position.file === values.file) {
+      const written = values.inGit(position);
+      // The user's own text is edited in place, as a manifest's is.
+      const fix = fixInPlace(violation);
+      const moved = secrets.reworded({ ...violation, fix, position: written.position }, written.isSecret && hasText(violation));
+      const isForeign =
+        written.position.file.archive ||
+        (chartFiles.has(written.position.file) && !isInGit(checkout, checked, written.position.file));
+      (isForeign ? foreign : inGit).push({ ...moved, isSecret: moved.isSecret || written.isSecret });
+    } else {
+      const isEditable = isInGit(checkout, checked, position.file);
+      (isEditable ? inGit : foreign).push(secrets.reworded(withRemedy(checked, violation, isEditable)));
+    }
+  }
+
+  const ignores = new Ignores(job.config);
+  const placed = [...inGit, ...atRelease(checked, foreign)];
+  const kept = applyConfig(ignores, placed);
+  const restore = (text: string): string => check.analysis?.program.markers.restore(text) ?? text;
+  const source = {
+    label,
+    clean: (text: string): string => secrets.hide(restore(text)),
+    scopeOf: (): string[] => [release.namespace, release.name],
+    hasBaseline: false,
+  };
+  const isPatchable = ({ position }: LocatedViolation): boolean => !isInGit(checkout, checked, position.file);
+  return {
+    findings: toFindings(source, kept).map((backed) => ({ ...secrets.withSafeExcerpt(backed), valuesSets: [] })),
+    usedIgnores: [...ignores.usedEntries],
+    files: unique([release.site.file, ...placed.map(({ position }) => position.file)]),
+    needsPatch: kept.some(isWrongDomain) && checked.beyondValues.some(isPatchable),
+  };
+}
+
+const hasText = ({ field }: LocatedViolation): boolean => typeof (field && getIn(field.manifest.body, field.path)) === 'string';

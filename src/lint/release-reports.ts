@@ -1,0 +1,86 @@
+import { asText } from '../base/json.js';
+import { textOf } from '../base/text-file.js';
+import { positionAt, unique } from '../base/text.js';
+import type { LoadedChart } from '../chart/chart.js';
+import { emptyReport, type ChartReport, type Problem } from '../findings/chart-report.js';
+import type { ReleaseReport, ReleaseSummary } from '../findings/release-report.js';
+import { UNKNOWN, type Release, type Unread } from '../releases/release.js';
+import type { Site } from '../releases/sites.js';
+import type { CheckedRelease } from './release-check.js';
+import { secretsOf, type ReleaseFindings } from './release-findings.js';
+import { Secrets } from './release-secrets.js';
+
+const lineOf = ({ file, offset }: Site): number => positionAt(textOf(file), offset).line;
+
+/** Tells a release from every other input of any run, as a baseline needs. */
+export const pathOf = ({ site, cluster, namespace, name }: Release): string =>
+  `${site.file.name}#${cluster && `${cluster.replace(/^\w+:\/\//, '')}:`}${namespace}/${name}`;
+
+const problemAt = (site: Site | undefined, message: string): Problem => ({
+  message,
+  valuesSet: null,
+  file: site?.file.name ?? null,
+  line: site ? lineOf(site) : null,
+});
+
+function summaryOf(
+  { namespace, name, cluster, chart, site, valuesKey, unknowns }: Release,
+  loaded?: LoadedChart,
+): ReleaseSummary {
+  return {
+    namespace,
+    name,
+    cluster,
+    chart: loaded?.top.name ?? chart.name,
+    version: loaded ? asText(loaded.top.metadata.version) : chart.version,
+    file: site.file.name,
+    line: lineOf(site),
+    valuesKey,
+    values: {},
+    needsPatch: false,
+    unknowns: unique(unknowns),
+  };
+}
+
+export function failedRelease(release: Release, reason: string): ReleaseReport {
+  const { hide } = new Secrets(release.secrets, (word) => word === release.name || word === release.namespace);
+  const summary = summaryOf(release);
+  return {
+    ...emptyReport(pathOf(release), hide(summary.chart), 'failed'),
+    release: { ...summary, chart: hide(summary.chart), version: hide(summary.version) },
+    isUnchecked: true,
+    problems: [reason, ...release.gaps].map((message) => problemAt(release.site, hide(message))),
+  };
+}
+
+export function releaseReport(checked: CheckedRelease, { findings, usedIgnores, needsPatch }: ReleaseFindings): ReleaseReport {
+  const { release, check, values, job, toSet, renders } = checked;
+  const { report } = check;
+  const { hide } = secretsOf(checked);
+  const unknowns = release.unknowns.length || !values.file.data.includes(UNKNOWN) ? unique(release.unknowns) : ['secret values'];
+  const hint = unknowns.length ? `It was rendered without ${unknowns.join(', ')}.` : '';
+  // The next step that Helm's error ends with is about flags, which a release has none of.
+  const ofHelm = report.problems.map(({ message }) =>
+    message.replace(/\n(?:Give the values|Mend the chart) .*$/, hint && `\n${hint}`),
+  );
+  const isLibrary = report.status === 'skipped';
+  const problems = [...ofHelm, ...(isLibrary ? ['Its chart is a library, which cannot be installed.'] : []), ...release.gaps];
+  return {
+    ...report,
+    path: pathOf(release),
+    release: { ...summaryOf(release, values.loaded), unknowns, values: findings.length ? toSet : {}, needsPatch },
+    status: isLibrary ? 'failed' : report.status === 'checked' && problems.length ? 'incomplete' : report.status,
+    isUnchecked: report.isUnchecked || isLibrary || release.gaps.length > 0,
+    problems: problems.map((message) => problemAt(release.site, hide(message))),
+    tried: [],
+    taken: values.loaded.taken,
+    renders,
+    findings,
+    usedIgnores,
+    failOn: job.config.failOn,
+  };
+}
+
+export function unreadReport({ subject, reason, site }: Unread): ChartReport {
+  return { ...emptyReport(subject, '', 'failed'), isUnchecked: true, problems: [problemAt(site, reason)] };
+}

@@ -1,0 +1,60 @@
+import { dump } from 'js-yaml';
+import { InputError } from '../base/errors.js';
+import type { JsonMap } from '../base/json.js';
+import { textOf, type Position, type TextFile } from '../base/text-file.js';
+import type { LoadedChart } from '../chart/chart.js';
+import { fileLayer, layerWith, mergedValues } from '../releases/layers.js';
+import type { Release, ValuesLayer } from '../releases/release.js';
+import { outlineOf, spanOf, wholeFile, type Site } from '../releases/sites.js';
+
+const DEFAULTS_FILE = 'values.yaml';
+
+export const valuesFileOf = (name: string, values: JsonMap): TextFile => ({
+  name,
+  data: Buffer.from(dump(values, { lineWidth: -1, noRefs: true, skipInvalid: true })),
+  encoding: 'utf8',
+});
+
+function chartLayers({ chartFiles }: Release, { top }: LoadedChart): ValuesLayer[] {
+  return (chartFiles?.names ?? []).flatMap((name) => {
+    const file = top.files.get(name.replace(/^\.\//, ''));
+    if (!file && !chartFiles?.mayBeMissing) throw new InputError(`The chart has no values file ${name}. Correct the name.`);
+    return file ? [fileLayer(file)] : [];
+  });
+}
+
+/** All of a release's values as one file for Helm, and the way from a place in that file back to git. */
+export class ReleaseValues {
+  readonly values: JsonMap;
+  readonly file: TextFile;
+  /** The chart as the release installs it. */
+  readonly loaded: LoadedChart;
+  private readonly layers: ValuesLayer[];
+
+  constructor(
+    private readonly release: Release,
+    chart: LoadedChart,
+  ) {
+    const all = [...chartLayers(release, chart), ...release.layers];
+    const defaults = chart.top.files.get(DEFAULTS_FILE);
+    // Most lists of values files begin with the chart's own, which then stays what it is.
+    const keepsDefaults = !release.dropsDefaults || !defaults || all[0]?.trace([]).file.name === defaults.name;
+    this.layers = release.dropsDefaults && defaults && keepsDefaults ? all.slice(1) : all;
+    const files = new Map([...chart.top.files].filter(([inside]) => inside !== DEFAULTS_FILE));
+    this.loaded = keepsDefaults ? chart : { ...chart, top: { ...chart.top, files } };
+    this.values = mergedValues(this.layers);
+    this.file = valuesFileOf(`the values of ${release.namespace}/${release.name}`, this.values);
+  }
+
+  /** Where git has what stands at `position` of the file. */
+  inGit({ offset, length }: Position): { site: Site; position: Position; isSecret: boolean } {
+    const entry = outlineOf(wholeFile(this.file))[0]?.findLast(({ site }) => site.offset <= offset && offset < site.end);
+    const layer = entry && layerWith(this.layers, entry.path);
+    if (!entry || !layer) return { site: this.release.site, position: spanOf(this.release.site), isSecret: false };
+    const site = layer.trace(entry.path);
+    const written = textOf(this.file);
+    const text = offset >= entry.site.start && entry.text !== undefined ? written.slice(offset, offset + length) : '';
+    const earlier = text ? written.slice(entry.site.start, offset).split(text).length - 1 : 0;
+    return { site, position: spanOf(site, text, earlier), isSecret: Boolean(layer.isSecret) };
+  }
+}

@@ -1,0 +1,53 @@
+import { InputError } from '../../base/errors.js';
+import { asMap, asMaps, asText, getIn, isMap, mergeValues, type JsonMap } from '../../base/json.js';
+import { readYaml } from '../../base/yaml.js';
+import type { Context } from '../context.js';
+import { attempt, found, nameOf, namespaceOf, specOf, together, type ClusterObject, type Found } from '../objects.js';
+import { withVariables, type Trace } from '../sites.js';
+import { generate } from './generators.js';
+import { fillPlain, fillWithHelm } from './templates.js';
+
+/** The Applications of an ApplicationSet. A generator that cannot be followed does not stop the others. */
+export async function readApplicationSet(context: Context, set: ClusterObject, objects: ClusterObject[]): Promise<Found> {
+  const spec = specOf(set);
+  const isGoTemplate = spec.goTemplate === true;
+  const fill = isGoTemplate ? fillWithHelm(context.helm) : fillPlain;
+
+  const applicationsOf = async (generator: JsonMap, index: number): Promise<Found> => {
+    const at = ['spec', 'generators', index];
+    const rows = await generate({ tree: context.checkout, fill, isGoTemplate, objects }, generator, (path) =>
+      set.trace([...at, ...path]),
+    );
+    const [kind = ''] = Object.keys(generator).filter((key) => key !== 'selector');
+    const override = asMap(getIn(generator, [kind, 'template']));
+    const filled = await fill(
+      { template: mergeValues(asMap(spec.template), override), patch: asText(spec.templatePatch) },
+      rows.map(({ values }) => values),
+    );
+    const applications = rows.map(({ variables, trace: element }, row): ClusterObject => {
+      const { template, patch: text } = asMap(filled[row]);
+      const patch = (readYaml(asText(text)) ?? [''])[0] ?? {};
+      if (!isMap(patch)) throw new InputError('Its templatePatch does not give a YAML map. Correct it.');
+      const trace: Trace = (path) => {
+        if (!path.length && element) return element([]);
+        if (path.length && getIn(patch, path) !== undefined) return set.trace(['spec', 'templatePatch']);
+        return set.trace([
+          ...(path.length && getIn(override, path) !== undefined ? [...at, kind] : ['spec']),
+          'template',
+          ...path,
+        ]);
+      };
+      const body = { ...mergeValues(asMap(template), patch), apiVersion: set.body.apiVersion, kind: 'Application' };
+      return { ...set, body, defaultNamespace: namespaceOf(set), trace: withVariables(trace, variables) };
+    });
+    return found({ objects: applications });
+  };
+
+  const read = asMaps(spec.generators).map((generator, index) =>
+    attempt(
+      () => ({ subject: `ApplicationSet ${nameOf(set)}`, site: set.trace(['spec', 'generators', index]) }),
+      () => applicationsOf(generator, index),
+    ),
+  );
+  return together(await Promise.all(read));
+}

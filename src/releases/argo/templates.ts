@@ -1,0 +1,67 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { InputError } from '../../base/errors.js';
+import { asList, asMap, asText, mapStrings, parseJson, walk, type Json, type JsonMap } from '../../base/json.js';
+import type { Helm } from '../../tools/helm.js';
+
+/** Fills the strings of `template`, once for each set of parameters. */
+export type Fill = (template: Json, parameters: JsonMap[]) => Promise<Json[]>;
+
+/** As plain templates name them: `cluster.address`, `ports.0`. */
+function flattened(parameters: JsonMap): Map<string, string> {
+  const flat = new Map<string, string>();
+  walk(parameters, (value, at) => void (typeof value !== 'object' && flat.set(at.join('.'), String(value))));
+  return flat;
+}
+
+/** `{{name}}`. A tag that names no parameter stays. */
+export const fillPlain: Fill = async (template, parameters) =>
+  parameters
+    .map(flattened)
+    .map((flat) =>
+      mapStrings(template, (text) => text.replace(/\{\{([^{}]*)\}\}/g, (tag, name: string) => flat.get(name.trim()) ?? tag)),
+    );
+
+/** The functions that Argo CD has and Helm lacks. Called through `include`, they take their last argument in the same way. */
+const HELPERS = `
+{{- define "normalize" }}{{ regexReplaceAll "[^a-z0-9.-]" (lower .) "-" | trunc 253 | trimAll "-." }}{{ end }}
+{{- define "slugify" }}{{ regexReplaceAll "[^a-z0-9]+" (lower .) "-" | trunc 50 | trimAll "-" }}{{ end }}`;
+
+const withHelpers = (text: string): string =>
+  text.replace(/\{\{.*?\}\}/gs, (action) => action.replace(/(?<=[\s(|{])(normalize|slugify)\b/g, 'include "$1"'));
+
+/** Go templates with Sprig, which Helm has too: it renders them all as one scratch chart. */
+export const fillWithHelm =
+  (helm: Helm): Fill =>
+  async (template, parameters) => {
+    const texts = new Set<string>();
+    mapStrings(template, (text) => (text.includes('{{') && texts.add(text), text));
+    if (!texts.size || !parameters.length) return parameters.map(() => template);
+    const list = [...texts];
+    const files = {
+      'Chart.yaml': JSON.stringify({ apiVersion: 'v2', name: 'template', version: '0.1.0' }),
+      'values.yaml': JSON.stringify({ sets: parameters.map((set) => JSON.stringify(set)) }),
+      'templates/_texts.tpl':
+        HELPERS + list.map((text, index) => `{{ define "${index}" }}${withHelpers(text)}{{ end }}`).join(''),
+      'templates/filled.yaml': `{{ $all := list }}{{ range .Values.sets }}{{ $set := fromJson . }}{{ $texts := list }}
+        {{- range until ${list.length} }}{{ $texts = append $texts (include (toString .) $set) }}{{ end }}
+        {{- $all = append $all $texts }}{{ end }}filled: {{ toJson $all | b64enc }}`,
+    };
+    const scratch = helm.scratch.folder();
+    try {
+      mkdirSync(path.join(scratch.root, 'templates'));
+      for (const [name, text] of Object.entries(files)) writeFileSync(path.join(scratch.root, name), text);
+      const result = await helm.run(['template', 'template', scratch.root]);
+      if (!result.ok)
+        throw new InputError(`Its template cannot be filled: ${result.error.replace(/^.*_texts\.tpl[:\d)]*\s*/s, '')}`);
+      const filled = asList(parseJson(Buffer.from(/^filled: (\S+)/m.exec(result.stdout)?.[1] ?? '', 'base64').toString()));
+      return filled.map((results) => {
+        const byText = asMap(
+          Object.fromEntries(list.map((text, index) => [text, asText(asList(results)[index]).replaceAll('<no value>', '')])),
+        );
+        return mapStrings(template, (text) => (texts.has(text) ? asText(byText[text]) : text));
+      });
+    } finally {
+      scratch.remove();
+    }
+  };

@@ -1,0 +1,112 @@
+import { InputError } from '../base/errors.js';
+import { asMap, asText, getIn, isMap, type Json, type JsonMap } from '../base/json.js';
+import { textOf, type TextFile } from '../base/text-file.js';
+import { positionAt } from '../base/text.js';
+import { parseDocuments, readYaml } from '../base/yaml.js';
+import { UNKNOWN, type Release, type Unread } from './release.js';
+import { below, outlineOf, traceIn, wholeFile, type Trace } from './sites.js';
+
+/** A Kubernetes resource as it would be applied, and the way back to its lines in git. */
+export interface ClusterObject {
+  body: JsonMap;
+  trace: Trace;
+  /** Where it goes if it names no namespace. */
+  defaultNamespace?: string;
+  /** Absent for the cluster that the tool runs in. */
+  cluster?: string;
+  /** Text in it that came from Secrets. */
+  secrets?: string[];
+  /** The variables in it that only the cluster knows. */
+  unknowns?: string[];
+  /** Flux substitutes variables in it. */
+  isSubstituted?: boolean;
+  /** A release renders it, and is judged for it. */
+  isRendered?: boolean;
+}
+
+/** What reading a path or following an object gives. */
+export interface Found {
+  objects: ClusterObject[];
+  releases: Release[];
+  unread: Unread[];
+}
+
+export const found = (some: Partial<Found> = {}): Found => ({ objects: [], releases: [], unread: [], ...some });
+
+export const together = (all: Found[]): Found => ({
+  objects: all.flatMap(({ objects }) => objects),
+  releases: all.flatMap(({ releases }) => releases),
+  unread: all.flatMap(({ unread }) => unread),
+});
+
+/** What `read` finds, or else why it could not. */
+export async function attempt(what: () => Omit<Unread, 'reason'>, read: () => Found | Promise<Found>): Promise<Found> {
+  try {
+    return await read();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return found({ unread: [{ ...what(), reason: error.message }] });
+  }
+}
+
+type HasBody = Pick<ClusterObject, 'body' | 'defaultNamespace'>;
+
+export const kindOf = ({ body }: HasBody): string => asText(body.kind);
+export const nameOf = ({ body }: HasBody): string => asText(getIn(body, ['metadata', 'name']));
+export const specOf = ({ body }: HasBody): JsonMap => asMap(body.spec);
+export const namespaceOf = ({ body, defaultNamespace }: HasBody): string =>
+  asText(getIn(body, ['metadata', 'namespace'])) || defaultNamespace || 'default';
+export const labelOf = (object: HasBody): string => `${kindOf(object)} ${namespaceOf(object)}/${nameOf(object)}`;
+
+/** Such as `HelmRelease.helm.toolkit.fluxcd.io`, or `ConfigMap.` in the core group. */
+export const typeOf = (object: HasBody): string => `${kindOf(object)}.${asText(object.body.apiVersion).replace(/\/?[^/]*$/, '')}`;
+
+/** The documents of a file, with an error that names the line. */
+export function documentsIn(file: TextFile): Json[] {
+  const text = textOf(file);
+  const documents = readYaml(text);
+  if (documents) return documents;
+  const [error] = parseDocuments(text).flatMap(({ errors }) => errors);
+  const { line } = positionAt(text, error?.pos[0] ?? 0);
+  throw new InputError(`${file.name}:${line} is not valid YAML. Correct the file.`, { file: file.name, line });
+}
+
+export const isEncrypted = (text: string): boolean => text.startsWith('ENC[');
+
+/** Without what SOPS adds. A text that it hides gets a stand-in; a number or a switch is left out. */
+export function withoutCiphertext(body: JsonMap): JsonMap {
+  const isKept = (value: Json | undefined): boolean => !/^ENC\[.*type:(?!str|bytes)\w+\]$/.test(asText(value));
+  const clean = (value: Json | undefined): Json | undefined => {
+    if (Array.isArray(value)) return value.filter(isKept).map((item) => clean(item) ?? null);
+    if (!isMap(value)) return isEncrypted(asText(value)) ? UNKNOWN : value;
+    return Object.fromEntries(
+      Object.entries(value).flatMap(([key, item]) => (isKept(item) && item !== body.sops ? [[key, clean(item)]] : [])),
+    );
+  };
+  return isMap(body.sops) ? asMap(clean(body)) : body;
+}
+
+/** The resources in a document, which may be a List. Any other YAML has none. */
+export function objectsOf(body: Json | undefined, trace: Trace): ClusterObject[] {
+  if (!isMap(body) || !asText(body.apiVersion) || !asText(body.kind)) return [];
+  if (asText(body.kind).endsWith('List') && Array.isArray(body.items))
+    return body.items.flatMap((item, index) => objectsOf(item, below(trace, 'items', index)));
+  return [{ body: withoutCiphertext(body), trace }];
+}
+
+/** Traces one document of a file. The two YAML readers may count empty documents differently, so those are left out. */
+export function tracedDocuments(file: TextFile): { body: JsonMap; trace: Trace }[] {
+  const site = wholeFile(file);
+  const maps = documentsIn(file).filter((document) => isMap(document) && Object.keys(document).length);
+  return maps.map((body, index) => ({
+    body: asMap(body),
+    trace: traceIn(
+      body,
+      () => site,
+      () => outlineOf(site).filter((entries) => typeof entries[1]?.path[0] === 'string')[index] ?? [],
+    ),
+  }));
+}
+
+export const objectsIn = (file: TextFile): ClusterObject[] =>
+  tracedDocuments(file).flatMap(({ body, trace }) => objectsOf(body, trace));

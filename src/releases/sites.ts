@@ -1,0 +1,170 @@
+import { isAlias, isMap, isScalar, isSeq, type Document, type ParsedNode } from 'yaml';
+import { lazy, remember } from '../base/collections.js';
+import { getIn, lastKey, startsWith, type Json, type Path } from '../base/json.js';
+import { LIMITS } from '../base/limits.js';
+import { textOf, type TextFile } from '../base/text-file.js';
+import { lineEnd } from '../base/text.js';
+import { parseDocuments } from '../base/yaml.js';
+
+/** Where a value is written. */
+export interface Site {
+  file: TextFile;
+  /** Of its key, or of the item in a list. */
+  offset: number;
+  /** The value's own text, without the header of a block scalar. */
+  start: number;
+  end: number;
+  /** What was substituted into that text. */
+  variables?: Variable[];
+}
+
+export interface Variable {
+  name: string;
+  value: string;
+  site: () => Site;
+}
+
+/** From a field of a finished value to the site that decides it, or else to the nearest one above. */
+export type Trace = (path: Path) => Site;
+
+/** A node of a YAML document. Only a scalar has a text. */
+export interface Entry {
+  path: Path;
+  site: Site;
+  text?: string;
+}
+
+const MAX_ENTRIES = 200_000;
+const PLACEHOLDER = /\$\{[^}]*\}+|\{\{.*?\}\}/s;
+
+export const wholeFile = (file: TextFile): Site => ({ file, offset: 0, start: 0, end: textOf(file).length });
+
+const outlines = new WeakMap<TextFile, Map<string, Entry[][]>>();
+
+/** The nodes of each YAML document in the site's text. An alias stands for its anchor, where the text to edit is. */
+export function outlineOf({ file, start, end }: Site): Entry[][] {
+  return remember(
+    remember(outlines, file, () => new Map<string, Entry[][]>()),
+    `${start} ${end}`,
+    () => parseDocuments(textOf(file).slice(start, end)).map((document) => entriesOf(document, file, start)),
+  );
+}
+
+function entriesOf(document: Document.Parsed, file: TextFile, shift: number): Entry[] {
+  const entries: Entry[] = [];
+  const visit = (written: ParsedNode | null, path: Path, key?: ParsedNode): void => {
+    const node = isAlias(written) ? (written.resolve(document) as ParsedNode | undefined) : written;
+    if (!node?.range || path.length > LIMITS.nesting || entries.length > MAX_ENTRIES) return;
+    const [from, to] = [shift + node.range[0], shift + node.range[1]];
+    const isBlock = isScalar(node) && node.type?.startsWith('BLOCK');
+    const start = isBlock ? Math.min(lineEnd(textOf(file), from) + 1, to) : from;
+    const site = { file, offset: key ? shift + key.range[0] : from, start, end: to };
+    entries.push({ path, site, text: isScalar(node) ? String(node.value ?? '') : undefined });
+    if (isSeq(node)) node.items.forEach((item, index) => visit(item as ParsedNode, [...path, index]));
+    if (!isMap(node)) return;
+    for (const pair of node.items as { key: ParsedNode; value: ParsedNode | null }[]) {
+      const name = isScalar(pair.key) ? String(pair.key.value) : '';
+      if (name !== '<<') visit(pair.value, [...path, name], pair.key);
+      // A merge may name the map that holds it.
+      else if (!merging.has(pair)) {
+        merging.add(pair);
+        for (const merged of isSeq(pair.value) ? pair.value.items : [pair.value]) visit(merged as ParsedNode, path);
+        merging.delete(pair);
+      }
+    }
+  };
+  const merging = new Set<unknown>();
+  visit(document.contents, []);
+  return entries;
+}
+
+/** The entries at and below `prefix`, with `to` in its place. */
+export function moved(entries: Entry[], prefix: Path, to: Path = []): Entry[] {
+  return entries
+    .filter(({ path }) => startsWith(path, prefix))
+    .map((entry) => ({ ...entry, path: [...to, ...entry.path.slice(prefix.length)] }));
+}
+
+/** Whether `written` gives `value`, with anything in place of its variables. */
+function canGive(written: string, value: string): boolean {
+  const pieces = written.split(PLACEHOLDER);
+  if (pieces.length === 1) return written === value;
+  let at = 0;
+  return pieces.every((piece) => {
+    const found = value.indexOf(piece, at);
+    at = found + piece.length;
+    return found >= 0;
+  });
+}
+
+/** How many of their last keys two paths share. Patches shift lists, so an index only breaks a tie. */
+function likeness(a: Path, b: Path): number {
+  const [left = [], right = []] = [a, b].map((path) => path.filter((step) => typeof step === 'string').reverse());
+  const differing = left.findIndex((key, index) => key !== right[index]);
+  return (differing < 0 ? left.length : differing) * 2 + Number(a.length === b.length && startsWith(a, b));
+}
+
+/**
+ * Traces a value that was put together from `own`, its first text, and `overlays` such as patches, the last of which wins.
+ * Kustomize and Helmfile do not say where a field came from, so it is recognised by its key and its content.
+ */
+export function traceIn(value: Json, fallback: () => Site, own: () => Entry[], overlays: () => Entry[] = () => []): Trace {
+  const [first, later] = [lazy(own), lazy(overlays)];
+  return (path) => {
+    const leaf = getIn(value, path);
+    let best: { site: Site; score: number } | undefined;
+    for (const { path: at, site, text } of typeof leaf === 'string' ? [...first(), ...later()] : []) {
+      if (text === undefined || lastKey(at) !== lastKey(path) || !canGive(text, leaf as string)) continue;
+      const score = likeness(at, path);
+      if (!best || score >= best.score) best = { site, score };
+    }
+    if (best) return best.site;
+    const patched = path.length > 1 ? later().filter((entry) => entry.path.length === path.length) : [];
+    const nearest = [...patched, ...first()]
+      .filter((entry) => startsWith(path, entry.path))
+      .sort((a, b) => a.path.length - b.path.length);
+    return nearest.at(-1)?.site ?? fallback();
+  };
+}
+
+/** Traces `value`, which was read from the YAML in a file or in a string. */
+export function traceText(value: Json, site: () => Site): Trace {
+  const trace = traceIn(value, site, () => outlineOf(site()).flatMap((entries) => entries.filter(({ path }) => path.length)));
+  return (path) => ({ ...trace(path), variables: site().variables });
+}
+
+export const below =
+  (trace: Trace, ...prefix: Path): Trace =>
+  (path) =>
+    trace([...prefix, ...path]);
+
+export const withVariables =
+  (trace: Trace, variables: Variable[]): Trace =>
+  (path) => {
+    const site = trace(path);
+    return { ...site, variables: [...variables, ...(site.variables ?? [])] };
+  };
+
+export interface Span {
+  file: TextFile;
+  offset: number;
+  length: number;
+}
+
+/** Where a site has `text` for the time after `skipped` others, or where the variable that brings it is set; else its key's line. */
+export function spanOf(site: Site, text = '', skipped = 0): Span {
+  const { file, offset, start, end, variables = [] } = site;
+  const written = textOf(file).slice(start, end);
+  const pieces = text ? written.split(text) : [];
+  if (pieces.length > 1)
+    return {
+      file,
+      offset: start + pieces.slice(0, Math.min(skipped + 1, pieces.length - 1)).join(text).length,
+      length: text.length,
+    };
+  const uses = [...written.matchAll(new RegExp(PLACEHOLDER, 'gs'))].flatMap(([use]) => use.split(/[^\w-]+/));
+  const source = text && variables.find(({ name, value }) => value.includes(text) && uses.includes(name));
+  if (source) return spanOf(source.site(), text);
+  const line = textOf(file).slice(offset, lineEnd(textOf(file), offset));
+  return { file, offset, length: line.replace(/\s+#.*|\s+$/s, '').length };
+}
