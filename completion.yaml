@@ -15,6 +15,7 @@ flags:
   - api-versions
   - skip-schema-validation
   - no-explore
+  - exhaustive
   - max-renders
   - cluster-domain
   - print-values
@@ -22,6 +23,10 @@ flags:
   - post-renderer
   - post-renderer-args
   - releases
+  - whole-cluster
+  - live
+  - resolve
+  - from
   - repo
   - version
   - devel
@@ -39,10 +44,12 @@ flags:
   - skip-missing-dependencies
   - offline
   - changed-since
+  - new-since
   - shard
   - config
   - rules-dir
   - baseline
+  - no-baseline
   - update-baseline
   - list-rules
   - explain
@@ -50,6 +57,8 @@ flags:
   - print-names
   - fix
   - diff
+  - unsafe-fixes
+  - domain-key
   - format
   - output
   - fail-on
@@ -62,4 +71,5 @@ flags:
   - timeout
   - cache
   - cache-dir
+  - lsp
   - plugin-version

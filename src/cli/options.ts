@@ -32,6 +32,7 @@ export interface Options {
   apiVersions?: string[];
   skipSchemaValidation?: boolean;
   explore: boolean;
+  exhaustive?: boolean;
   maxRenders?: number;
   clusterDomain?: string;
   printValues?: boolean;
@@ -39,6 +40,10 @@ export interface Options {
   postRenderer?: string;
   postRendererArgs?: string[];
   releases?: string[];
+  wholeCluster?: boolean;
+  live?: boolean;
+  resolve?: string;
+  from?: string;
   repo?: string;
   version?: string;
   devel?: boolean;
@@ -56,13 +61,17 @@ export interface Options {
   dependencyUpdate?: boolean;
   skipMissingDependencies?: boolean;
   changedSince?: string;
+  newSince?: string;
   shard?: Shard;
   config?: string;
   rulesDir?: string[];
-  baseline?: string;
+  baseline?: string | false;
   updateBaseline?: boolean;
   fix?: boolean;
   diff?: boolean;
+  unsafeFixes?: boolean;
+  domainKey?: string;
+  lsp?: boolean;
   format?: Format;
   output?: Output[];
   failOn?: FailOn;
@@ -126,11 +135,8 @@ export function createCommand(): Command {
     .option('-a, --api-versions <api>', 'APIs that the cluster offers; repeatable', collectList)
     .option('--skip-schema-validation', 'do not hold the values to values.schema.json')
     .option('--no-explore', 'render only the supplied values sets')
-    .option(
-      '--max-renders <n>',
-      `stop exploring at n renders a chart (default: the supplied sets and ${DEFAULTS.exploredRenders} more)`,
-      count,
-    )
+    .addOption(new Option('--exhaustive', 'change each switch and mode under each naming, with no shortcut').conflicts('explore'))
+    .option('--max-renders <n>', 'stop exploring at n renders a chart (default: a bound that grows with the chart)', count)
     .optionsGroup('Installing:')
     .addOption(
       new Option('--cluster-domain <domain>', 'check one installation on a cluster with this domain')
@@ -149,11 +155,19 @@ export function createCommand(): Command {
     )
     .option('--post-renderer <name>', 'as in Helm: applied before the output is judged')
     .option('--post-renderer-args <arg>', 'an argument for it; repeatable', collect)
-    .option(
-      '--releases <path>',
-      "check a cluster's Flux or Argo CD releases, or with - the output of helmfile build; repeatable",
-      collect,
+    .addOption(
+      new Option(
+        '--releases [path]',
+        "check a cluster's Flux or Argo CD releases, or with - the output of helmfile build; repeatable",
+      )
+        .preset('.')
+        .argParser(collect),
     )
+    .optionsGroup('A running cluster:')
+    .option('--whole-cluster', 'the manifests or releases are all that there is, so every name needs its Service')
+    .option('--live', "check the cluster of Helm's kube context, as kubectl lists it")
+    .option('--resolve <name[:port]>', 'explain one look-up')
+    .option('--from <kind/name>', 'by the pods of this workload')
     .optionsGroup('Remote charts, as in "helm pull":')
     .option('--repo <url>', 'the repository of a remote chart')
     .option('--version <version>', 'its version, or a range')
@@ -176,11 +190,18 @@ export function createCommand(): Command {
     .option('--offline', 'download nothing')
     .optionsGroup('Selecting charts:')
     .option('--changed-since <ref>', 'only the charts that differ from the merge base with ref')
+    .addOption(
+      new Option('--new-since <ref>', 'only the findings that the merge base with ref does not have').conflicts([
+        'changedSince',
+        'updateBaseline',
+      ]),
+    )
     .option('--shard <i/n>', 'only the i-th of n parts of the charts', shard)
     .optionsGroup('Rules:')
     .option('--config <file>', 'the config (default: the nearest .helm-lint-dns.yaml above each chart)')
     .option('--rules-dir <dir>', 'a folder of your own rules; repeatable', collect)
     .option('--baseline <file>', 'fail only on findings that are not in this file')
+    .option('--no-baseline', "show what the config's baseline hides")
     .option('--update-baseline', 'write the findings to the file of --baseline')
     .option('--list-rules', 'list the rules')
     .option('--explain <rule>', 'describe one rule, with examples')
@@ -199,6 +220,8 @@ export function createCommand(): Command {
     .optionsGroup('Fixing:')
     .option('--fix', 'make the repairs that leave the output as it is')
     .addOption(new Option('--diff', 'print those repairs as a patch, and write nothing').conflicts('updateBaseline'))
+    .option('--unsafe-fixes', 'also the repairs that change the output on purpose')
+    .option('--domain-key <key>', 'the value that a repair adds for the domain (default: clusterDomain, or global.clusterDomain)')
     .optionsGroup('Reporting:')
     .addOption(new Option('--format <format>', 'the report on standard output (default: text)').choices(FORMATS))
     .option('--output <format=file>', 'also write a report to a file; repeatable', output)
@@ -224,6 +247,7 @@ export function createCommand(): Command {
     .addOption(
       new Option('--cache-dir <dir>', "where to keep them (default: under Helm's cache folder)").implies({ cache: true }),
     )
+    .option('--lsp', 'serve the Language Server Protocol on standard input and output')
     .option('--debug', 'show the stack of an internal error')
     .version(version, '--plugin-version', "print the plugin's version")
     .helpOption('-h, --help', 'print this help')

@@ -45,9 +45,13 @@ export async function settingsFrom(options: Options, env: NodeJS.ProcessEnv): Pr
     skipSchemaValidation: Boolean(options.skipSchemaValidation),
     explore: options.explore && !options.clusterDomain,
     exploreNotes: Boolean(options.fix || options.diff),
+    exhaustive: Boolean(options.exhaustive),
     maxRenders: options.maxRenders,
+    wholeCluster: Boolean(options.wholeCluster || options.live),
+    domainKey: options.domainKey,
+    unsafeFixes: Boolean(options.unsafeFixes),
     clusterDomain: options.clusterDomain,
-    hasBaseline: options.baseline !== undefined,
+    hasBaseline: Boolean(options.baseline),
     skipMissingDependencies: Boolean(options.skipMissingDependencies),
     sources: sourcesOf(options, env),
     // Flux and Argo CD build a chart's dependencies.
@@ -57,6 +61,7 @@ export async function settingsFrom(options: Options, env: NodeJS.ProcessEnv): Pr
 
 /** The run's baseline: that of `--baseline`, or else the one that its configs name. */
 export function baselineOf(jobs: Pick<Job, 'config'>[], options: Options): Baseline | undefined {
+  if (options.baseline === false) return undefined;
   const named = jobs.flatMap(({ config }) =>
     config.baseline ? [displayPath(path.resolve(config.folder, config.baseline))] : [],
   );

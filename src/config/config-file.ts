@@ -2,6 +2,7 @@ import path from 'node:path';
 import { validators } from '#compiled-schemas';
 import { minimatch } from 'minimatch';
 import { remember } from '../base/collections.js';
+import { context } from '../base/context.js';
 import { isMap } from '../base/json.js';
 import { absolute, foldersUpward, relativePath, statOf } from '../base/paths.js';
 import type { FailOn, Severity } from '../base/severity.js';
@@ -33,6 +34,7 @@ export interface Config {
   missingDependencies?: 'build' | 'update' | 'skip' | 'fail';
   chartsFrom?: OneOrMore;
   baseline?: string;
+  domainKey?: string;
 }
 
 export const listOf = (value: OneOrMore | undefined): string[] => [value ?? []].flat();
@@ -66,6 +68,6 @@ export class ConfigFinder {
   for(folder: string): Config {
     const candidates = foldersUpward(folder).flatMap((above) => NAMES.map((name) => path.join(above, name)));
     const found = this.named ?? candidates.find((candidate) => statOf(candidate)?.isFile());
-    return remember(this.read, found ?? '', () => (found ? readConfig(found) : { folder: process.cwd() }));
+    return remember(this.read, found ?? '', () => (found ? readConfig(found) : { folder: context().cwd }));
   }
 }

@@ -30,7 +30,14 @@ export interface Settings {
   explore: boolean;
   /** A literal in NOTES.txt is only a note, and worth a render only to prove its fix. */
   exploreNotes: boolean;
+  /** No render is skipped on proof, and only `maxRenders` bounds them. */
+  exhaustive: boolean;
   maxRenders?: number;
+  /** The input is all that its cluster has. */
+  wholeCluster: boolean;
+  /** The value that a repair adds for the domain. */
+  domainKey?: string;
+  unsafeFixes: boolean;
   /** Set for an installer, who asks about one installation. */
   clusterDomain?: string;
   /** The baseline may be from a release that pointed at other lines. */

@@ -14,6 +14,23 @@ export interface Excerpt {
   length: number;
 }
 
+/** Another place that a finding is about, such as a caller of its helper. */
+export interface RelatedPlace {
+  file: string;
+  line: number;
+  message: string;
+}
+
+/** A proved repair. Lines and columns count from 1, and the end is exclusive. */
+export interface FindingEdit {
+  file: string;
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  text: string;
+}
+
 /** One line to edit. It is plain data, as the cache stores it. */
 export interface Finding {
   rule: string;
@@ -26,7 +43,10 @@ export interface Finding {
   file: string;
   line: number;
   column: number;
+  /** Absent where it is `line`. */
+  endLine?: number;
   endColumn: number;
+  related?: RelatedPlace[];
   /** The field could not be followed to its own line. */
   isApproximate: boolean;
   archive: string | null;
@@ -42,6 +62,9 @@ export interface Finding {
   fixable: boolean;
   /** Why `--fix` left it. */
   notFixed?: string;
+  edits?: FindingEdit[];
+  /** Shared by the findings that one change mends. It outlives a moved file or a reworded line. */
+  cause?: string;
   fingerprint: string;
   /** What a baseline from a release that pointed at another line may hold for it. */
   formerFingerprints?: string[];

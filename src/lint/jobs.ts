@@ -107,6 +107,7 @@ export class Jobs {
       settings: {
         ...flags,
         namespace: (await chooseNamespace(helm, config.namespace)) ?? defaultNamespace,
+        domainKey: flags.domainKey ?? config.domainKey,
         hasBaseline: flags.hasBaseline || config.baseline !== undefined,
         skipMissingDependencies: flags.skipMissingDependencies || missing === 'skip',
       },
