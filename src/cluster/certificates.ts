@@ -1,5 +1,5 @@
 import type { X509Certificate } from 'node:crypto';
-import { remember } from '../base/collections.js';
+import { groupBy, remember } from '../base/collections.js';
 import { asList, asMap, asText, getIn, lastKey } from '../base/json.js';
 import { escapeRegExp } from '../base/text.js';
 import type { FieldRef } from './field-ref.js';
@@ -38,6 +38,13 @@ export function certificatesOf(resources: Resources): Certificate[] {
     ...resources.ofKind('Secret').flatMap(passagesOf).flatMap(issuedIn),
     ...resources.pods.flatMap((pod) => madeAtRunTime(resources, pod) ?? []),
   ]);
+}
+
+const byNamespace = new WeakMap<Resources, Map<string, Certificate[]>>();
+
+export function certificatesInNamespace(resources: Resources, namespace: string): Certificate[] {
+  const all = remember(byNamespace, resources, () => groupBy(certificatesOf(resources), ({ field }) => field.manifest.namespace));
+  return all.get(namespace) ?? [];
 }
 
 function isForServers({ body }: Manifest): boolean {

@@ -23,9 +23,8 @@ function referredInputs(resources: Resources, namespace: string, referrer: JsonM
     const { name, secretName, key, items } = asMap(reference);
     const keys = key ? [asText(key)] : asMaps(items).map((item) => asText(item.key));
     const paths = SECTIONS.flatMap((section) => (keys.length ? keys.map((each) => [section, each]) : [[section]]));
-    for (const manifest of resources.named(kind === 'secret' ? 'Secret' : 'ConfigMap', asText(name ?? secretName))) {
-      if (manifest.namespace === namespace) inputs.push(...paths.map((path) => ({ manifest, path })));
-    }
+    for (const manifest of resources.namedIn(kind === 'secret' ? 'Secret' : 'ConfigMap', asText(name ?? secretName), namespace))
+      inputs.push(...paths.map((path) => ({ manifest, path })));
   });
   return inputs;
 }

@@ -50,23 +50,4 @@ export function commandLine(container: JsonMap): string[] {
   return [...asList(container.command), ...asList(container.args)].map(asText);
 }
 
-export function matchesSelector(selector: JsonMap, labels: JsonMap): boolean {
-  const label = (key: string): string | undefined => (Object.hasOwn(labels, key) ? String(labels[key]) : undefined);
-  const meets = ({ key, operator, values }: JsonMap): boolean => {
-    const value = label(asText(key));
-    const isListed = value !== undefined && asList(values).map(String).includes(value);
-    return operator === 'In' ? isListed : operator === 'NotIn' ? !isListed : (value !== undefined) === (operator === 'Exists');
-  };
-  return (
-    Object.entries(asMap(selector.matchLabels)).every(([key, value]) => label(key) === String(value)) &&
-    asMaps(selector.matchExpressions).every(meets)
-  );
-}
-
-/** A Service with no selector selects no pod. */
-export function isSelectedBy(service: Manifest, { manifest, labels }: Pod): boolean {
-  const matchLabels = asMap(getIn(service.body, ['spec', 'selector']));
-  return (
-    service.namespace === manifest.namespace && Object.keys(matchLabels).length > 0 && matchesSelector({ matchLabels }, labels)
-  );
-}
+export { isSelectedBy, matchesLabels as matchesSelector } from './selectors.js';

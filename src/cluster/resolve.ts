@@ -1,8 +1,9 @@
 import { asMap, getIn } from '../base/json.js';
 import { VARIABLE } from './host-names.js';
 import type { Manifest } from './manifest.js';
-import { isSelectedBy, type Pod } from './pod-specs.js';
+import type { Pod } from './pod-specs.js';
 import type { Resources, ServiceName } from './resources.js';
+import { hasOrdinal } from './selectors.js';
 
 /** What cluster DNS answers a name with. */
 export interface Answer {
@@ -29,15 +30,12 @@ function readingsOf(name: string, from: string, domain?: string): Reading[] {
 }
 
 function answersTo(resources: Resources, name: string, from: string, domain?: string): Answer[] {
-  return readingsOf(name.toLowerCase(), from, domain).flatMap(({ service: label, namespace, pod }) =>
-    resources.services(label).flatMap((service) => {
-      const { publishNotReadyAddresses } = asMap(service.body.spec);
-      const isOfPods = pod !== undefined || isHeadless(service);
-      return service.namespace === namespace
-        ? [{ service, pod, needsReadyPod: isOfPods && publishNotReadyAddresses !== true }]
-        : [];
-    }),
-  );
+  return readingsOf(name.toLowerCase(), from, domain).flatMap(({ service: label, namespace, pod }) => {
+    const service = resources.service(label, namespace);
+    if (!service) return [];
+    const isOfPods = pod !== undefined || isHeadless(service);
+    return [{ service, pod, needsReadyPod: isOfPods && asMap(service.body.spec).publishNotReadyAddresses !== true }];
+  });
 }
 
 /** The Service that a name lies under, whether or not the pod that it may name is there. */
@@ -47,20 +45,18 @@ export const serviceOf = (resources: Resources, name: string, from: string): Man
 /** Answers a pod in the namespace `from` as cluster DNS would, or with nothing. */
 export function resolve(resources: Resources, name: string, from: string, domain?: string): Answer | undefined {
   return answersTo(resources, name, from, domain).find(
-    ({ service, pod }) => pod === undefined || resources.pods.some((candidate) => hasRecord(candidate, pod, service)),
+    ({ service, pod }) =>
+      pod === undefined || resources.podsBehind(service).some((candidate) => hasRecord(candidate, pod, service)),
   );
 }
 
 function hasRecord(pod: Pod, hostname: string, service: Manifest): boolean {
   const { manifest, spec } = pod;
-  if (!isSelectedBy(service, pod)) return false;
   if (manifest.kind !== 'StatefulSet')
     return spec.subdomain === service.name && (spec.hostname === hostname || hostname.includes(VARIABLE));
-  const { serviceName, replicas = 1, ordinals } = asMap(manifest.body.spec);
-  if (serviceName !== service.name) return false;
+  if (asMap(manifest.body.spec).serviceName !== service.name) return false;
   if (hostname.includes(VARIABLE)) return true;
-  const index = Number(/-(0|[1-9]\d*)$/.exec(hostname)?.[1]) - Number(asMap(ordinals).start ?? 0);
-  return hostname.replace(/-\d+$/, '') === manifest.name && index >= 0 && index < Number(replicas ?? 1);
+  return hostname.startsWith(`${manifest.name}-`) && hasOrdinal(manifest, hostname.slice(manifest.name.length + 1));
 }
 
 export const isHeadless = ({ body }: Manifest): boolean =>

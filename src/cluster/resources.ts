@@ -1,10 +1,10 @@
-import { groupBy, lazy } from '../base/collections.js';
-import { asList, asMaps } from '../base/json.js';
-import { unique } from '../base/text.js';
+import { groupBy, lazy, remember } from '../base/collections.js';
+import { asList, asMaps, type JsonMap } from '../base/json.js';
 import { hasSvc } from './host-forms.js';
 import { hostNamesOf, type HostName } from './host-names.js';
 import { resourceName, type Manifest } from './manifest.js';
 import { podsIn, type Pod } from './pod-specs.js';
+import { PodIndex, selectorOf } from './selectors.js';
 
 /** A name taken apart as `[pod.]service[.namespace[.svc[.domain]]]`. */
 export interface ServiceName {
@@ -15,6 +15,9 @@ export interface ServiceName {
 }
 
 export const DEFAULT_DOMAIN = 'cluster.local';
+
+/** Knative and others have a kind of the same name. */
+export const isService = ({ kind, body }: Manifest): boolean => kind === 'Service' && body.apiVersion === 'v1';
 
 /** Manifests that are installed together, and how they refer to each other. */
 export class Resources {
@@ -30,9 +33,33 @@ export class Resources {
     this.pods = manifests.flatMap(podsIn);
   }
 
+  /** Only these, as if nothing else were installed. */
+  part(manifests: Manifest[]): Resources {
+    return new Resources(manifests, this.homeNamespace);
+  }
+
   readonly hostNames = lazy((): HostName[] => this.manifests.flatMap(hostNamesOf));
 
   private readonly byName = lazy(() => groupBy(this.manifests, resourceName));
+
+  private readonly byFullName = lazy(() =>
+    groupBy(this.manifests, ({ kind, name, namespace }) => `${namespace}/${kind}/${name}`),
+  );
+
+  private readonly byNamespace = lazy(() => groupBy(this.manifests, ({ kind, namespace }) => `${namespace}/${kind}`));
+
+  private readonly servicesByName = lazy(() => groupBy(this.ofKind('Service').filter(isService), ({ name }) => name));
+
+  private readonly podIndex = lazy(() => new PodIndex(this.pods));
+
+  private readonly selected = new Map<Manifest, Pod[]>();
+
+  private readonly servicesByPod = lazy(() => {
+    const byPod = new Map<Pod, Manifest[]>();
+    for (const service of this.ofKind('Service').filter(isService))
+      for (const pod of this.podsBehind(service)) remember(byPod, pod, () => []).push(service);
+    return byPod;
+  });
 
   private readonly namespaces = lazy(
     () => new Set([this.homeNamespace, 'default', 'kube-system', ...this.manifests.map(({ namespace }) => namespace)]),
@@ -58,13 +85,41 @@ export class Resources {
     return this.byName().get(`${kind}/${name}`) ?? [];
   }
 
-  /** The Services of that name, in any namespace. Knative and others have a kind of the same name. */
+  ofKindIn(kind: string, namespace: string): Manifest[] {
+    return this.byNamespace().get(`${namespace}/${kind}`) ?? [];
+  }
+
+  namedIn(kind: string, name: string, namespace: string): Manifest[] {
+    return this.byFullName().get(`${namespace}/${kind}/${name}`) ?? [];
+  }
+
+  /** The Services of that name, in any namespace. */
   services(name: string): Manifest[] {
-    return this.named('Service', name).filter(({ body }) => body.apiVersion === 'v1');
+    return this.servicesByName().get(name) ?? [];
+  }
+
+  service(name: string, namespace: string): Manifest | undefined {
+    return this.namedIn('Service', name, namespace).find(isService);
   }
 
   get serviceNames(): string[] {
-    return unique(this.ofKind('Service').flatMap(({ name, body }) => (body.apiVersion === 'v1' ? [name] : [])));
+    return [...this.servicesByName().keys()];
+  }
+
+  /** The pods of a namespace that a label selector takes. */
+  podsMatching(namespace: string, selector: JsonMap): Pod[] {
+    return this.podIndex().matching(namespace, selector);
+  }
+
+  podsBehind(service: Manifest): Pod[] {
+    return remember(this.selected, service, () => {
+      const matchLabels = selectorOf(service);
+      return matchLabels ? this.podsMatching(service.namespace, { matchLabels }) : [];
+    });
+  }
+
+  servicesSelecting(pod: Pod): Manifest[] {
+    return this.servicesByPod().get(pod) ?? [];
   }
 
   /** How `name` would read if it is a Service's. Without `.svc`, that is a guess. */

@@ -1,9 +1,9 @@
 import type { X509Certificate } from 'node:crypto';
 import { asMap, asMaps, asText, getIn, walk, type Path } from '../base/json.js';
-import { certificatesOf, type Certificate } from './certificates.js';
+import { certificatesInNamespace, certificatesOf, type Certificate } from './certificates.js';
 import type { Manifest } from './manifest.js';
 import { certificatesIn, decodeBase64 } from './passages.js';
-import { isSelectedBy, type Pod } from './pod-specs.js';
+import type { Pod } from './pod-specs.js';
 import type { Resources } from './resources.js';
 
 export const INJECT_CA = 'cert-manager.io/inject-ca-from';
@@ -24,16 +24,13 @@ export function secretsUsedBy({ spec }: Pod): SecretUse[] {
   return uses;
 }
 
-const podsBehind = ({ pods }: Resources, service: Manifest): Pod[] => pods.filter((pod) => isSelectedBy(service, pod));
-
 /** The certificates that the pods behind a Service mount or make. Some may be there for other uses. */
 export function certificatesBehind(resources: Resources, service: Manifest): Certificate[] {
-  const pods = podsBehind(resources, service);
+  const pods = resources.podsBehind(service);
   const uses = pods.flatMap(secretsUsedBy);
-  const isMounted = ({ field, secrets, key }: Certificate): boolean =>
-    field.manifest.namespace === service.namespace &&
+  const isMounted = ({ secrets, key }: Certificate): boolean =>
     uses.some(({ name, keys }) => secrets.includes(name) && (!key || !keys.length || keys.includes(key)));
-  return certificatesOf(resources).filter(
+  return certificatesInNamespace(resources, service.namespace).filter(
     (certificate) => isMounted(certificate) || (certificate.madeBy && pods.includes(certificate.madeBy)),
   );
 }
@@ -49,13 +46,13 @@ function serviceLabelsOf(resources: Resources, { names, commonName }: Certificat
 /** Whether a certificate behind a Service is there to serve it, and not for a client or for a host outside. */
 export function isMeantFor(resources: Resources, certificate: Certificate, service: Manifest): boolean {
   const labels = serviceLabelsOf(resources, certificate);
-  const pods = podsBehind(resources, service);
+  const pods = resources.podsBehind(service);
   const others = pods.flatMap(secretsUsedBy).filter(({ name }) => !certificate.secrets.includes(name));
   const named = labels.flatMap((label) => resources.services(label));
   if (named.includes(service)) return true;
   if (named.length) {
     // One certificate may serve all the Services of its pods, unless these mount what could be another.
-    const sharesPods = named.some((other) => podsBehind(resources, other).some((pod) => pods.includes(pod)));
+    const sharesPods = named.some((other) => resources.podsBehind(other).some((pod) => pods.includes(pod)));
     return sharesPods && !others.some(({ name }) => /tls|ssl|cert/.test(name));
   }
   // Its names have lost their Service, so it takes their likeness, or the lack of any other Secret.

@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import { asList, asMap, asText, type Json } from '../base/json.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
+import type { Resources } from '../cluster/resources.js';
 import type { Installation } from './installation.js';
 import type { SubjectOf } from './subject.js';
 import type { DeclaredNamesFacts } from './types.js';
@@ -21,8 +22,7 @@ export function addressFacts(address: Json | undefined): { address: Json; isIp: 
 }
 
 /** The fields that give DNS or a pod's hosts file a name, as they are written. */
-export function declaredNameSubjects(installation: Installation): SubjectOf<'declared-names'>[] {
-  const { resources } = installation;
+export function declaredNameSubjects(installation: Installation, resources: Resources): SubjectOf<'declared-names'>[] {
   const common = (manifest: Manifest): DeclaredNamesFacts => ({
     resource: resourceName(manifest),
     kubeMinor: kubeMinorOf(installation),

@@ -2,7 +2,7 @@ import { remember } from '../base/collections.js';
 import { asList, asMap, asMaps, asText, getIn, type JsonMap } from '../base/json.js';
 import type { FieldRef } from '../cluster/field-ref.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
-import { matchesSelector, type Pod } from '../cluster/pod-specs.js';
+import type { Pod } from '../cluster/pod-specs.js';
 import type { Resources } from '../cluster/resources.js';
 import type { PodFacts } from './types.js';
 
@@ -41,16 +41,23 @@ function hasPluginPolicyForDns(resources: Resources): boolean {
   return remember(pluginPolicies, resources, () => resources.manifests.some(mentionsDns));
 }
 
+const indexes = new WeakMap<Resources, Map<Pod, Manifest[]>>();
+
+function policiesByPod(resources: Resources): Map<Pod, Manifest[]> {
+  return remember(indexes, resources, () => {
+    const byPod = new Map<Pod, Manifest[]>();
+    for (const policy of resources.ofKind('NetworkPolicy')) {
+      if (!/^(?:networking\.k8s\.io|extensions)\//.test(asText(policy.body.apiVersion)) || !limitsEgress(policy)) continue;
+      for (const pod of resources.podsMatching(policy.namespace, asMap(getIn(policy.body, ['spec', 'podSelector']))))
+        remember(byPod, pod, () => []).push(policy);
+    }
+    return byPod;
+  });
+}
+
 /** What all the NetworkPolicies that select a pod let out, together. Undefined where none limits it. */
 export function egressOf(resources: Resources, pod: Pod): { facts: PodFacts['egress']; field: FieldRef } | undefined {
-  const policies = resources
-    .ofKind('NetworkPolicy')
-    .filter((policy) => /^(?:networking\.k8s\.io|extensions)\//.test(asText(policy.body.apiVersion)) && limitsEgress(policy))
-    .filter(
-      (policy) =>
-        policy.namespace === pod.manifest.namespace &&
-        matchesSelector(asMap(getIn(policy.body, ['spec', 'podSelector'])), pod.labels),
-    );
+  const policies = policiesByPod(resources).get(pod) ?? [];
   const shown = policies.find((policy) => rulesOf(policy).length) ?? policies[0];
   if (!shown) return undefined;
   const rules = policies.flatMap(rulesOf);

@@ -8,7 +8,7 @@ import type { Subject, SubjectOf } from './subject.js';
 import type { NameFacts } from './types.js';
 
 /** The names that DNS or X.509 limits in length. */
-export function nameSubjects(resources: Resources): Subject[] {
+export function nameSubjects(resources: Resources, own: Resources): Subject[] {
   const subject = (use: NameFacts['use'], name: string, manifest: Manifest, field: () => FieldRef): SubjectOf<'name'> => ({
     kind: 'name',
     facts: { resource: resourceName(manifest), use, name, length: name.length },
@@ -17,11 +17,11 @@ export function nameSubjects(resources: Resources): Subject[] {
     },
   });
   const ofKind = (kind: string, use: NameFacts['use'], path: string[]): Subject[] =>
-    resources.ofKind(kind).flatMap((manifest) => {
+    own.ofKind(kind).flatMap((manifest) => {
       const name = asText(getIn(manifest.body, path));
       return name ? [subject(use, name, manifest, () => ({ manifest, path }))] : [];
     });
-  const labels = resources.hostNames().flatMap((host) => {
+  const labels = own.hostNames().flatMap((host) => {
     const longest = host.name
       .split('.')
       .filter((label) => !label.includes(VARIABLE))

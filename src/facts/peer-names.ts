@@ -3,7 +3,7 @@ import { escapeRegExp, unique } from '../base/text.js';
 import { VARIABLE, type HostName } from '../cluster/host-names.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
 import { hostsReadBy, passagesReadBy } from '../cluster/pod-inputs.js';
-import { isSelectedBy, type Pod } from '../cluster/pod-specs.js';
+import { podsIn, type Pod } from '../cluster/pod-specs.js';
 import { isHeadless } from '../cluster/resolve.js';
 import type { Resources } from '../cluster/resources.js';
 import { settingAt } from '../cluster/text-context.js';
@@ -91,8 +91,10 @@ export function nameInFormingJob(resources: Resources, members: Pod, service: Ma
         .map(({ text }) => text)
         .join(' '),
     );
-  return resources.pods
-    .filter((pod) => pod.manifest.kind === 'Job' && pod.manifest.namespace === service.namespace && formsCluster(pod))
+  return resources
+    .ofKindIn('Job', service.namespace)
+    .flatMap(podsIn)
+    .filter(formsCluster)
     .flatMap((job) => usesOf(resources, job, members, service))
     .find(({ whose }) => whose === 'each' || whose === 'one')?.host;
 }
@@ -111,9 +113,7 @@ export function idleRequestOf({ body }: Manifest): string | undefined {
 
 /** A Service of the same pods that has a cluster IP and publishes them unready, which gives them no names. */
 export function ordinaryPublisherOf(resources: Resources, members: Pod): string | undefined {
-  const service = resources
-    .ofKind('Service')
-    .find((other) => publishesUnready(other) && !isHeadless(other) && isSelectedBy(other, members));
+  const service = resources.servicesSelecting(members).find((other) => publishesUnready(other) && !isHeadless(other));
   return service && resourceName(service);
 }
 

@@ -3,9 +3,10 @@ import { asMap, asText, getIn } from '../base/json.js';
 import { unique } from '../base/text.js';
 import { fieldOfHost, VARIABLE, type HostName } from '../cluster/host-names.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
-import { isSelectedBy, type Pod } from '../cluster/pod-specs.js';
+import type { Pod } from '../cluster/pod-specs.js';
 import { isHeadless, resolve, serviceOf } from '../cluster/resolve.js';
 import type { Resources } from '../cluster/resources.js';
+import { isSelectedBy } from '../cluster/selectors.js';
 import type { Installation } from './installation.js';
 import {
   hasReadinessProbe,
@@ -57,7 +58,7 @@ function perPodNamesOf(resources: Resources, manifest: Manifest): PerPodName[] {
 export function statefulSetSubject({ resources, provenance }: Installation, members: Pod): SubjectOf<'statefulset'> {
   const { manifest } = members;
   const serviceName = serviceNameOf(manifest);
-  const service = resources.services(serviceName).find((other) => other.namespace === manifest.namespace);
+  const service = resources.service(serviceName, manifest.namespace);
   const perPod = perPodNamesOf(resources, manifest);
   const stray = perPod.find(
     ({ host, below }) =>

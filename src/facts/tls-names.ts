@@ -12,13 +12,19 @@ import { withLazyFacts, type SubjectOf } from './subject.js';
 import type { TlsNameFacts } from './types.js';
 import { apiServerCalls } from './webhooks.js';
 
-type TlsName = SubjectOf<'tls-name'>;
+type TlsName = SubjectOf<'tls-name'> & { anchor: FieldRef };
 
 /** The names by which a Service is dialled, each beside the certificate that answers. */
-export function tlsNameSubjects(installation: Installation): TlsName[] {
-  const { resources } = installation;
+export function tlsNameSubjects(resources: Resources): TlsName[] {
   if (!certificatesOf(resources).length) return [];
-  return [...calledByApiServer(resources), ...dialledByClients(installation), ...aboveWildcards(resources)];
+  return [...calledByApiServer(resources), ...dialledByClients(resources), ...aboveWildcards(resources)];
+}
+
+/** Adds what only the maker of the certificate's manifest knows. */
+export function withProvenance({ provenance }: Installation, subject: TlsName): TlsName {
+  const { anchor, facts } = subject;
+  withLazyFacts(facts, { isSupplied: () => anchor.manifest.kind === 'Secret' && provenance.originOf(anchor) === 'user' });
+  return subject;
 }
 
 function tlsName(certificate: Certificate, facts: TlsNameFacts, evidence: FieldRef[]): TlsName {
@@ -38,8 +44,7 @@ const listsService = (resources: Resources, { names, field }: Certificate): bool
   names.some((name) => serviceOf(resources, name, field.manifest.namespace));
 
 function calledByApiServer(resources: Resources): TlsName[] {
-  const calls = resources.manifests.flatMap((manifest) => apiServerCalls(resources, manifest));
-  return calls.flatMap(({ host, service, isVerified, reference, certificate, evidence }) => {
+  return apiServerCalls(resources).flatMap(({ host, service, isVerified, reference, certificate, evidence }) => {
     // Where the certificate has a Service and the reference has none, the reference is at fault.
     if (!certificate || (!service && listsService(resources, certificate) && !covers(certificate, host))) return [];
     const facts: TlsNameFacts = {
@@ -53,7 +58,7 @@ function calledByApiServer(resources: Resources): TlsName[] {
   });
 }
 
-function dialledByClients({ resources, provenance }: Installation): TlsName[] {
+function dialledByClients(resources: Resources): TlsName[] {
   const known = new Map<Manifest, { behind: Certificate[]; meant?: Certificate }>();
   return resources.hostNames().flatMap((host) => {
     const { manifest } = host.passage;
@@ -77,7 +82,6 @@ function dialledByClients({ resources, provenance }: Installation): TlsName[] {
     const subject = tlsName(certificate, facts, [fieldOfHost(host), nameOf(service)]);
     withLazyFacts(subject.facts, {
       listsService: () => listsService(resources, certificate),
-      isSupplied: () => Boolean(certificate.issued) && provenance.originOf(certificate.field) === 'user',
       isVerified: () => checksName(resources, host),
     });
     return [subject];

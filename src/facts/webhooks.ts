@@ -1,3 +1,4 @@
+import { remember } from '../base/collections.js';
 import { getIn, type Path } from '../base/json.js';
 import { certificatesOf, covers, type Certificate } from '../cluster/certificates.js';
 import type { FieldRef } from '../cluster/field-ref.js';
@@ -19,7 +20,12 @@ export interface ApiServerCall {
   evidence: FieldRef[];
 }
 
-export function apiServerCalls(resources: Resources, manifest: Manifest): ApiServerCall[] {
+const known = new WeakMap<Resources, ApiServerCall[]>();
+
+export const apiServerCalls = (resources: Resources): ApiServerCall[] =>
+  remember(known, resources, () => resources.manifests.flatMap((manifest) => callsAskedBy(resources, manifest)));
+
+function callsAskedBy(resources: Resources, manifest: Manifest): ApiServerCall[] {
   return webhookServicePaths(manifest).flatMap((path) => {
     const host = referredName(manifest, path);
     if (!host) return [];
@@ -44,13 +50,13 @@ function servedTo(resources: Resources, host: string, vouchedFor: Certificate[],
   return fitting ?? vouchedFor[0] ?? behind.find((certificate) => service && isMeantFor(resources, certificate, service));
 }
 
-export function webhookSubjects(resources: Resources, manifest: Manifest): SubjectOf<'webhook'>[] {
-  return apiServerCalls(resources, manifest).map(({ host, isVerified, reference, certificate, evidence }) => ({
+export function webhookSubjects(resources: Resources): (SubjectOf<'webhook'> & { anchor: FieldRef })[] {
+  return apiServerCalls(resources).map(({ host, isVerified, reference, certificate, evidence }) => ({
     kind: 'webhook',
     anchor: certificate?.field ?? reference,
     evidence,
     facts: {
-      resource: resourceName(manifest),
+      resource: resourceName(reference.manifest),
       host,
       isVerified,
       certificate: certificate && {
