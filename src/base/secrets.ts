@@ -1,102 +1,95 @@
 import { lazy, remember } from './collections.js';
-import { asMap, asText, getIn, isMap, lastKey, walk, type Json, type Path } from './json.js';
-import { escapeRegExp, unique } from './text.js';
+import { secretFinder, type Occurrence } from './secret-finder.js';
+import { masking, withoutUrlLogins, withoutYamlQuotes } from './secret-syntax.js';
+import { summarised } from './tool-errors.js';
 
+export {
+  credentialsIn,
+  isSecretField,
+  MASK,
+  secretsIn,
+  withoutCredentials,
+  withoutYamlQuotes,
+  wordsIn,
+} from './secret-syntax.js';
 export type Redact = (text: string) => string;
 
-export const MASK = '***';
-const MIN_LENGTH = 3;
-const MIN_UNBOUNDED_LENGTH = 8;
-const MAX_MATCHED = 2000;
-
-/** How the name of a secret setting ends. One that goes on, as `passwordFile` and `secretName` do, only says where the secret is. */
-const SECRET_NAME = String.raw`(?:pass(?:w(?:or)?d|phrase)?(?<!bypass|proxy_pass|gi_pass|grpc_pass)|pwd|(?<![a-z])(?:pw|sig|auth)|secret(?<!(?:existing|pull|tls)[_-]?secret)|token|credentials?|(?:api|access|secret|private|account|licen[sc]e|master|encryption|signing)[._-]?key|authorization|cookie|salt)`;
-const ENDS_AS_SECRET = new RegExp(`${SECRET_NAME}$`, 'i');
-const VALUE = String.raw`(?:\\?"([^"\n]*?)\\?"|'([^'\n]*)'|([^\s"'&;{[|>][^\s"'&;]*))`;
-
-/** Each has the secret in the one group that matches. */
-const CREDENTIALS = [
-  // In a URL, a Go DSN and the like. An image's digest and a tag before it are none.
-  /(?::\/\/[^\s:/@"']*|(?<![\w.%-])[\w.%-]+):(?!\/\/)([^\s"']{1,300})@(?!sha256:)/dg,
-  /:\/\/([^\s:/@"']{16,300})@/dg,
-  /\bjdbc:oracle:\w+:\w+\/([^\s@"']+)@/dg,
-  new RegExp(String.raw`${SECRET_NAME}\\?["']?[ \t]*(?:=>?|:)[ \t]*(?:(?:Bearer|Basic) )?${VALUE}`, 'dgi'),
-  new RegExp(
-    String.raw`(?:(?<![\w-])--?[\w.-]{0,40}${SECRET_NAME}|\b(?:Bearer|requirepass|masterauth|identified by))[ \t]+(?!-)${VALUE}`,
-    'dgi',
-  ),
-  /(?:^|\s)(?:-u|--user)[ =]["']?[^\s:"']+:([^\s"']+)/dg,
-  /\b(?:mysql|mariadb)\w* [^\n]{0,300}?(?<= )-p(\S+)/dg,
-  /\b(?:redis|valkey)-cli [^\n]{0,300}?(?<= )-a (\S+)/dg,
-];
-
-function credentialRanges(text: string): [number, number][] {
-  return CREDENTIALS.flatMap((pattern) =>
-    [...text.matchAll(pattern)].flatMap(({ indices = [] }) =>
-      indices.slice(1).flatMap((range) => (range && range[1] > range[0] ? [range] : [])),
-    ),
-  ).sort(([a], [b]) => a - b);
+/** Words to keep out of the output. They are worked out only once there is a text to clean. */
+interface Source {
+  words: () => string[];
+  /** Asked only of a word that turns up. */
+  isPublic?: (word: string) => boolean;
+  /** They are hidden only where another tool's words may stand. */
+  isOnlyInErrors?: boolean;
 }
 
-/** The passwords and tokens that the text's own syntax gives away. */
-export const credentialsIn = (text: string): string[] => credentialRanges(text).map((range) => text.slice(...range));
+/** Why the error of a tool that worked on these inputs may not be quoted. */
+interface Seal {
+  reason: () => string | undefined;
+  isPublic?: (text: string) => boolean;
+}
 
-export function withoutCredentials(text: string): string {
-  let [masked, from] = ['', 0];
-  for (const [start, end] of credentialRanges(text)) {
-    if (start >= from) masked += text.slice(from, start) + MASK;
-    from = Math.max(from, end);
+/** What a run, a chart or a release must not show. Whoever reads a secret adds it here, and `redacted` takes it out of the report. */
+export class Secrets {
+  private readonly sources: { find: (text: string) => Occurrence[]; isOnlyInErrors?: boolean }[] = [];
+  private readonly names: (() => string)[] = [];
+  private readonly seals: Seal[] = [];
+
+  /** It starts with all that these hold by now. */
+  constructor(...others: Secrets[]) {
+    for (const { sources, names, seals } of others) {
+      this.sources.push(...sources);
+      this.names.push(...names);
+      this.seals.push(...seals);
+    }
   }
-  return masked + text.slice(from);
-}
 
-/** Whether the name of the field at `path`, of the variable that it is the value of, or of the flag before it, is a secret's. */
-export function isSecretField(tree: Json, path: Path): boolean {
-  const [holder, step] = [getIn(tree, path.slice(0, -1)), path.at(-1)];
-  const flag = Array.isArray(holder) ? asText(holder[Number(step) - 1]) : '';
-  const variable = step === 'value' ? asText(asMap(holder).name) || lastKey(path.slice(0, -1)) : '';
-  return [lastKey(path), variable, flag.startsWith('-') ? flag : ''].some((name) => ENDS_AS_SECRET.test(name));
-}
+  add({ words, isPublic = () => false, isOnlyInErrors }: Source): this {
+    const finder = lazy(() => secretFinder(words()));
+    const verdicts = new Map<string, boolean>();
+    const find = (text: string): Occurrence[] =>
+      finder()(text).filter(({ word }) => !remember(verdicts, word, () => isPublic(word)));
+    this.sources.push({ find, isOnlyInErrors });
+    return this;
+  }
 
-/** The strings and numbers of a tree that `isWanted` picks, whole and by lines, and the credentials inside any string. */
-export function wordsIn(tree: Json, isWanted: (path: Path) => boolean = () => true): string[] {
-  const words: string[][] = [];
-  walk(tree, (leaf, path) => {
-    if (isMap(leaf) || Array.isArray(leaf)) return;
-    const text = asText(leaf);
-    words.push(credentialsIn(text), isWanted(path) ? [text.trim(), ...text.split('\n').map((line) => line.trim())] : []);
-  });
-  return words.flat();
-}
+  /** Names of the cluster. A password that is one, or a word of one, stays: to mask it there would spoil the name and give it away. */
+  addNames(names: () => (string | undefined)[]): this {
+    this.names.push(lazy(() => `\n${[...new Set(names())].join('\n')}\n`.toLowerCase()));
+    return this;
+  }
 
-/** What a tree's names and syntax show to be secret. */
-export const secretsIn = (tree: Json): string[] => wordsIn(tree, (path) => isSecretField(tree, path));
+  seal({ reason, isPublic }: Seal): this {
+    this.seals.push({ reason: lazy(reason), isPublic });
+    return this;
+  }
 
-/** Hides the words, also where they are escaped or in base64. `isPublic` is asked only of those that turn up. */
-export function hiding(words: string[], isPublic: (word: string) => boolean = () => false): Redact {
-  const secrets = unique(words).filter((word) => word.length >= MIN_LENGTH);
-  if (!secrets.length) return (text) => text;
-  const formsOf = (word: string): string[] =>
-    [word, JSON.stringify(word).slice(1, -1), Buffer.from(word).toString('base64')].map((form) =>
-      form.slice(0, MAX_MATCHED).toLowerCase(),
+  /** For our own words about the input. */
+  readonly hide = (text: string): string => this.masked(text, false);
+
+  /** For a text that may hold another tool's words, which can quote any value. */
+  readonly hideInError = (text: string): string => this.masked(withoutUrlLogins(withoutYamlQuotes(text)), true);
+
+  /** Another tool's error as it may be quoted: whole, or summarised where the tool has read a secret. */
+  quoted(error: string): string {
+    const seal = this.seals.find(({ reason }) => reason());
+    return seal ? summarised(error, seal.reason() ?? '', (text) => this.seals.some(({ isPublic }) => isPublic?.(text))) : error;
+  }
+
+  private masked(text: string, isError: boolean): string {
+    const found = this.sources.flatMap(({ find, isOnlyInErrors }) => (isError || !isOnlyInErrors ? find(text) : []));
+    return masking(
+      text,
+      found.filter(({ word }) => !this.isName(word)).map(({ start, end }) => [start, end]),
     );
-  const byForm = lazy(() => new Map(secrets.flatMap((word) => formsOf(word).map((form) => [form, word]))));
-  const pattern = lazy(() => {
-    const forms = [...byForm().keys()].sort((a, b) => b.length - a.length);
-    const bounded = (form: string): string =>
-      form.length < MIN_UNBOUNDED_LENGTH ? `(?<![a-z0-9])${escapeRegExp(form)}(?![a-z0-9])` : escapeRegExp(form);
-    return new RegExp(forms.map(bounded).join('|'), 'gi');
-  });
-  const verdicts = new Map<string, boolean>();
-  return (text) =>
-    text.replace(pattern(), (found) => {
-      const word = byForm().get(found.toLowerCase());
-      return word !== undefined && remember(verdicts, word, () => isPublic(word)) ? found : MASK;
-    });
+  }
+
+  private isName(word: string): boolean {
+    if (!/^[\w.-]+$/.test(word)) return false;
+    const whole = new RegExp(`(?<![a-z0-9])${word.toLowerCase().replaceAll('.', '\\.')}(?![a-z0-9])`);
+    return this.names.some((names) => whole.test(names()));
+  }
 }
 
-/** Go's YAML reader quotes what it stumbles over, and a password that starts with `*` or `{` is a common cause. */
-export const withoutYamlQuotes = (error: string): string =>
-  error
-    .replace(/(?<=unknown anchor ')[^\n]*(?=' referenced)|(?<=!!\w+ `)[^`]*(?=`)/g, MASK)
-    .replace(/(?<=(?:invalid map key|unsupported map key of type): )[^\n]*/gi, MASK);
+export const hiding = (words: string[], isPublic?: (word: string) => boolean): Redact =>
+  new Secrets().add({ words: () => words, isPublic }).hide;

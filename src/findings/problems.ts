@@ -1,8 +1,11 @@
 import type { InputError } from '../base/errors.js';
-import { withoutYamlQuotes } from '../base/secrets.js';
+import { withoutYamlQuotes } from '../base/secret-syntax.js';
 import { escapeRegExp, unique } from '../base/text.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
 import { emptyReport, type ChartReport, type Problem } from './chart-report.js';
+
+/** `quote` is the part of the message that another tool wrote. `redacted` decides how much of it is shown. */
+export type QuotingProblem = Problem & { quote?: string };
 
 export function problemOf({ message, place }: InputError, valuesSet: string | null = null): Problem {
   return { message: withoutYamlQuotes(message), valuesSet, file: place?.file ?? null, line: place?.line ?? null };
@@ -15,7 +18,7 @@ export function failedReport(path: string, error: InputError, name = ''): ChartR
 function nextStep(error: string, { program, settings }: ChartAnalysis): string {
   const { unmet } = program.loaded;
   if (/^execution error at|specifications of the schema/.test(error))
-    return `Give the values that it asks for${settings.clusterDomain ? '' : ' with -f, --set or a ci/*-values.yaml file'}.`;
+    return `Give the values that it asks for${settings.clusterDomain ? '' : ' with -f, --set, --values-set or a ci/*-values.yaml file'}.`;
   if (/requires kubeVersion/.test(error)) return 'Pass a --kube-version that the chart allows.';
   if (/failed parsing --set/.test(error)) return 'Correct the flag.';
   if (unmet.length && /no template "|template "[^"]*" not defined|nil pointer|nil data|untyped nil|invalid value/.test(error))
@@ -28,7 +31,7 @@ export function renderProblem(
   analysis: ChartAnalysis,
   valuesSet: string,
   { error, stopped }: { error: string; stopped: boolean },
-): Problem {
+): QuotingProblem {
   const { instances } = analysis.program;
   const names = new Map(
     instances.flatMap(({ source, chart }) =>
@@ -43,6 +46,7 @@ export function renderProblem(
   const message = error.replace(pattern, (whole, name: string) => whole.replace(name, () => names.get(name) ?? name));
   return {
     message: stopped ? message : `${message}\n${nextStep(error, analysis)}`,
+    quote: stopped ? undefined : message,
     valuesSet,
     file: names.get(first?.[1] ?? '') ?? null,
     line: Number(first?.[2]) || null,

@@ -1,50 +1,74 @@
-import { lazy } from '../base/collections.js';
-import type { Json } from '../base/json.js';
-import { hiding, MASK, secretsIn, wordsIn, type Redact } from '../base/secrets.js';
-import { textOf, type TextFile } from '../base/text-file.js';
-import { readYaml } from '../base/yaml.js';
-import { allFiles, type Chart } from '../chart/chart.js';
-import { applySetFlag } from '../config/set-flags.js';
-import type { SetFlag, Settings } from '../config/settings.js';
+import { isMap } from '../base/json.js';
+import { MASK, withoutUrlLogins } from '../base/secret-syntax.js';
+import type { Redact, Secrets } from '../base/secrets.js';
+import type { Chart, LoadedChart } from '../chart/chart.js';
+import type { Settings } from '../config/settings.js';
+import type { ChartReport } from './chart-report.js';
+import type { Finding } from './finding.js';
+import type { QuotingProblem } from './problems.js';
+import { secretsOfChart } from './secret-sources.js';
 
-export { hiding, type Redact };
+export { hiding, type Redact } from '../base/secrets.js';
 
+/** The fields that stay as they are: ids, paths, and what is written to the user's files. Any other text is cleaned. */
+const KEPT = new Set(
+  'rule severity status failOn help path file archive fingerprint formerFingerprints cause edits patch values'.split(' '),
+);
 /** Exploring restates a whole list to change one item, and the set's name and `reproduce` then hold that list. */
 const RESTATED_LIST = /=\[.*\]/g;
 const JSON_STRING = /"(?:[^"\\]|\\.)*"/g;
 
-function wordsOfFlag({ flag, file, key }: SetFlag): string[] {
-  const text = textOf(file);
-  if (key !== undefined) return wordsIn(text);
-  // Helm quotes a piece that it cannot parse.
-  const isSplit = flag !== '--set-json' && flag !== '--set-literal';
-  return [...wordsIn(applySetFlag({}, flag, text)), ...(isSplit ? text.split(',').filter((piece) => !piece.includes('=')) : [])];
+function hideInFlags(text: string, secrets: Secrets): string {
+  const item = (quoted: string): string => (secrets.hideInError(quoted) === quoted ? quoted : `"${MASK}"`);
+  return text.includes('=') ? secrets.hide(text.replace(RESTATED_LIST, (list) => list.replace(JSON_STRING, item))) : text;
 }
 
-function valuesOf(file: TextFile): Json {
-  try {
-    return readYaml(textOf(file)) ?? null;
-  } catch {
-    return null;
+function cleaned<T>(data: T, hide: Redact): T {
+  if (typeof data === 'string') return hide(data) as T;
+  if (Array.isArray(data)) return data.map((item: unknown) => cleaned(item, hide)) as T;
+  if (!isMap(data)) return data;
+  return Object.fromEntries(Object.entries(data).map(([key, item]) => [key, KEPT.has(key) ? item : cleaned(item, hide)])) as T;
+}
+
+export function redactedFinding(finding: Finding, secrets: Secrets): Finding {
+  const { chart, excerpt, reproduce, seenWith, valuesSets, notFixed, ...rest } = finding;
+  return {
+    ...cleaned(rest, secrets.hide),
+    ...cleaned({ reproduce, seenWith, valuesSets }, (text) => hideInFlags(text, secrets)),
+    chart,
+    excerpt: excerpt && secrets.hide(excerpt.text) === excerpt.text ? excerpt : null,
+    notFixed: notFixed && secrets.hideInError(notFixed),
+  };
+}
+
+/** The one step that takes the secrets out of a report, before it is shown or cached. */
+export function redacted<Report extends ChartReport>(report: Report, secrets: Secrets): Report {
+  const { findings, problems, tried, ...rest } = report;
+  return {
+    ...cleaned(rest, (text) => secrets.hide(withoutUrlLogins(text))),
+    findings: findings.map((finding) => redactedFinding(finding, secrets)),
+    problems: problems.map(({ quote, message, valuesSet, ...place }: QuotingProblem) => ({
+      message: secrets.hideInError(quote ? message.replace(quote, () => secrets.quoted(quote)) : message),
+      valuesSet: valuesSet && hideInFlags(valuesSet, secrets),
+      ...place,
+    })),
+    tried: tried.map(({ name, error }) => ({
+      name: hideInFlags(name, secrets),
+      error: error && secrets.hideInError(secrets.quoted(error)),
+    })),
+  } as Report;
+}
+
+/** The same step for an error that ends a run. */
+export function redactedError<T>(error: T, secrets: Secrets): T {
+  if (error instanceof Error) {
+    const message = secrets.hideInError(error.message);
+    if (message !== error.message) Object.assign(error, { message, stack: error.stack?.replace(error.message, () => message) });
   }
+  return error;
 }
 
-/**
- * Hides what may be the user's secret: all that came by `--set` or was decrypted, and the passwords in values files.
- * A word that the chart itself holds is none.
- */
-export function redactor(settings: Settings, chart: Chart): Redact {
-  const { setFlags, valuesFiles, valuesSets, clusterDomain, releaseName, namespace } = settings;
-  const files = [...valuesFiles, ...valuesSets.flatMap((set) => set.files)];
-  const chartFiles = lazy(() => allFiles(chart).filter(([, { name }]) => !files.some((file) => file.name === name)));
-  const isPublic = (word: string): boolean =>
-    [clusterDomain, releaseName, namespace].includes(word) || chartFiles().some(([, { data }]) => data.includes(word));
-  const trees = lazy(() => files.map((file) => ({ file, values: valuesOf(file) })));
-  const hide = lazy(() => {
-    const ofFiles = trees().flatMap(({ file, values }) => (file.isSecret ? wordsIn(values) : secretsIn(values)));
-    return hiding([...setFlags.flatMap(wordsOfFlag), ...ofFiles], isPublic);
-  });
-  const written = lazy(() => new Set(trees().flatMap(({ values }) => wordsIn(values).map((word) => JSON.stringify(word)))));
-  const hideItem = (quoted: string): string => (written().has(quoted) && !isPublic(quoted.slice(1, -1)) ? `"${MASK}"` : quoted);
-  return (text) => hide()(text.replace(RESTATED_LIST, (list) => list.replace(JSON_STRING, hideItem)));
+export function redactor(settings: Settings, top: Chart): Redact {
+  const secrets = secretsOfChart(settings, { top, ciFiles: [] } as unknown as LoadedChart);
+  return (text) => secrets.hide(hideInFlags(text, secrets));
 }

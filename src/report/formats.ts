@@ -1,4 +1,5 @@
 import type { RunResult } from '../findings/run-result.js';
+import { toJson } from './escape.js';
 import { githubReport } from './github.js';
 import { gitlabReport } from './gitlab.js';
 import { jsonReport } from './json.js';
@@ -9,7 +10,7 @@ import { textReport, type TextOptions } from './text.js';
 
 const WRITERS = {
   text: textReport,
-  json: jsonReport,
+  json: (result: RunResult) => toJson(jsonReport(result)),
   github: githubReport,
   sarif: sarifReport,
   junit: junitReport,
