@@ -41,15 +41,15 @@ test('Ctrl-C ends a computation that does not yield', async () => {
   const source = (name) => JSON.stringify(pathToFileURL(inRoot('src', name)).href);
   const script = `
     const { writeFileSync } = await import('node:fs');
-    const { Helm } = await import(${source('helm/process.ts')});
-    const { onExit } = await import(${source('cli/signals.ts')});
-    const helm = new Helm({ binary: '/bin/sh', jobs: 2, timeoutSeconds: 600 });
-    onExit(() => helm.close());
-    void helm.run(['-c', 'while [ ! -e computing ]; do sleep 0.1; done; exec ./helm']);
-    await helm.run(['-c', 'sleep 0.2']);
-    writeFileSync('computing', '');
-    for (const start = Date.now(); Date.now() - start < 30_000; );
-    process.exit(0);`;
+    const { withHelm } = await import(${source('tools/helm.ts')});
+    const { interruptible } = await import(${source('cli/signals.ts')});
+    await interruptible(() => withHelm({ binary: '/bin/sh', jobs: 2, timeoutSeconds: 600 }, async (helm) => {
+      void helm.run(['-c', 'while [ ! -e computing ]; do sleep 0.1; done; exec ./helm']);
+      await helm.run(['-c', 'sleep 0.2']);
+      writeFileSync('computing', '');
+      for (const start = Date.now(); Date.now() - start < 30_000; );
+      process.exit(0);
+    }));`;
   const args = ['--import', import.meta.resolve('tsx'), '--input-type=module', '--eval', script];
   assert.is(await interrupt(args, 'SIGINT'), 'SIGINT');
 });

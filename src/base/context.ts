@@ -13,6 +13,8 @@ export interface RunContext {
   stdin?: Readable;
   /** The absolute paths of the files that the run has read. */
   filesRead: Set<string>;
+  /** Holds signals back during `work`. Only the owner of the process can. */
+  uninterrupted?: (work: () => void) => Promise<void>;
 }
 
 const storage = new AsyncLocalStorage<RunContext>();

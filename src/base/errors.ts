@@ -16,6 +16,12 @@ export class InputError extends Error {
 /** Ends the whole run, since no other chart would fare better. */
 export class FatalError extends InputError {}
 
+export class AbortedError extends FatalError {
+  constructor() {
+    super('The run was aborted.');
+  }
+}
+
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined;
 }
@@ -28,6 +34,8 @@ const SYSTEM_REASONS: Record<string, string> = {
   ENOTDIR: 'a part of its path is not a folder',
   ELOOP: 'its symlinks form a loop',
   ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EMFILE: 'too many files are open (raise "ulimit -n", or lower --jobs)',
   EROFS: 'the file system is read-only',
 };
 

@@ -5,6 +5,8 @@ export const LIMITS = {
   fileBytes: 5 * MIB,
   chartBytes: 100 * MIB,
   chartFiles: 50_000,
+  /** A values file, a config, a rule or a baseline. */
+  userFileBytes: 32 * MIB,
   outputBytes: 128 * MIB,
   folderDepth: 40,
   subchartDepth: 16,

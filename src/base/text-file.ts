@@ -24,8 +24,8 @@ export function textOf({ data }: TextFile): string {
   return text;
 }
 
-export function readTextFile(file: string, what: string): TextFile {
-  return { name: displayPath(file), disk: absolute(file), ...toUtf8(readUserFile(file, what)) };
+export function readTextFile(file: string, what: string, limit?: number): TextFile {
+  return { name: displayPath(file), disk: absolute(file), ...toUtf8(readUserFile(file, what, limit)) };
 }
 
 /** A place in a file. */

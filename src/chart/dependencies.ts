@@ -1,8 +1,7 @@
-import { realpathSync } from 'node:fs';
 import path from 'node:path';
 import { InputError } from '../base/errors.js';
 import { asMaps, asText, type JsonMap } from '../base/json.js';
-import { displayPath, statOf } from '../base/paths.js';
+import { displayPath, kindOf, realPath } from '../base/paths.js';
 import type { Chart, TakenChart, UnmetDependency } from './chart.js';
 import type { ChartRequest } from './downloads.js';
 import { siblingFolder } from './metadata.js';
@@ -54,8 +53,8 @@ export class DependencyFinder {
     const { chart, label, disk, above } = dependent;
     const request = requestOf(dependency);
     const folder = disk && siblingFolder(disk, dependency);
-    if (folder && statOf(path.join(folder, 'Chart.yaml'))) {
-      if (above.includes(realpathSync(folder)))
+    if (folder && kindOf(path.join(folder, 'Chart.yaml'))) {
+      if (above.includes(realPath(folder)))
         throw new InputError(`${label} depends on itself through ${request.repository}. Remove the loop.`);
       return { kind: 'folder', path: folder, label: displayPath(folder) };
     }
@@ -64,7 +63,7 @@ export class DependencyFinder {
     const locked = download === 'update' ? undefined : await this.lockedVersion(chart, request);
     const wanted = download === 'build' ? { ...request, version: locked ?? request.version } : request;
     const named = (await this.supply.onDisk(request, disk ? shelfBeside(disk) : [])).filter(
-      ({ location }) => !above.includes(realpathSync(location.path)),
+      ({ location }) => !above.includes(realPath(location.path)),
     );
     const allowed = named.filter(({ version }) => meetsRange(wanted.version, version));
     const local = allowed.find(({ version }) => version === locked) ?? newest(allowed);

@@ -1,8 +1,8 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import { remember } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
-import { statOf } from '../base/paths.js';
+import { absolute, statOf, writeAtomically } from '../base/paths.js';
 import { digest } from '../base/text.js';
 import { shownUrl, type Login } from '../tools/credentials.js';
 import { Downloader, type RemoteChart, type Transport } from '../tools/download.js';
@@ -69,7 +69,7 @@ export class Downloads {
     private readonly options: DownloadOptions,
   ) {
     this.downloader = new Downloader(helm);
-    this.folder = path.join(options.cacheFolder, 'charts');
+    this.folder = path.join(absolute(options.cacheFolder), 'charts');
   }
 
   /** Nothing, if it is not in the cache and the run is offline. */
@@ -151,8 +151,7 @@ export class Downloads {
       // A chart may be private.
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
       this.removeOutdated(source, version);
-      writeFileSync(`${file}.${process.pid}`, bytes);
-      renameSync(`${file}.${process.pid}`, file);
+      writeAtomically(file, bytes);
     });
     return { file: this.helm.scratch.write(bytes, '.tgz'), version, isCached: false };
   }

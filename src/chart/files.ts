@@ -1,8 +1,18 @@
-import { readdirSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { InputError, reasonOf } from '../base/errors.js';
 import { LIMITS, mebibytes } from '../base/limits.js';
-import { absolute, displayPath, readBytes, readUserFile, readUserText, statOf } from '../base/paths.js';
+import {
+  absolute,
+  DANGLING,
+  displayPath,
+  kindOf,
+  namesIn,
+  readBytes,
+  readUserFile,
+  readUserText,
+  realPath,
+  statOf,
+} from '../base/paths.js';
 import type { TextFile } from '../base/text-file.js';
 import { compareText, toUtf8 } from '../base/text.js';
 import { unpackChart } from '../tools/archive.js';
@@ -45,44 +55,46 @@ export function readChartFolder(folder: string, budget: SizeBudget): Files {
   const label = displayPath(root);
   const nameOf = (inside: string): string => (label === '.' ? inside : `${label}/${inside}`);
   const ignoreFile = path.join(root, '.helmignore');
-  const isIgnored = parseHelmignore(statOf(ignoreFile)?.isFile() ? readUserText(ignoreFile, 'file') : '', nameOf('.helmignore'));
+  const isIgnored = parseHelmignore(kindOf(ignoreFile) === 'file' ? readUserText(ignoreFile, 'file') : '', nameOf('.helmignore'));
   const files: Files = new Map();
 
+  const unreadable = (inside: string, reason: string): InputError =>
+    new InputError(
+      `Cannot read ${nameOf(inside)}: ${reason}. Helm needs every file and symlink of the chart: mend or remove it.`,
+    );
   const attempt = <T>(inside: string, read: (disk: string) => T): T => {
     try {
       return read(path.join(root, inside));
     } catch (error) {
-      throw new InputError(
-        `Cannot read ${nameOf(inside)}: ${reasonOf(error)}. Helm needs every file and symlink of the chart: mend or remove it.`,
-      );
+      throw unreadable(inside, reasonOf(error));
     }
   };
 
   const readFolder = (prefix: string, above: string[]): void => {
-    const real = attempt(prefix, (disk) => realpathSync.native(disk));
+    const real = realPath(path.join(root, prefix));
     if (above.includes(real)) throw new InputError(`${nameOf(prefix)} is a symlink to a folder that holds it. Remove the loop.`);
     if (above.length > LIMITS.folderDepth)
       throw new InputError(`${label} nests folders deeper than the limit of ${LIMITS.folderDepth}. Flatten it.`);
     budget.spend(prefix, 0);
-    for (const entry of attempt(prefix, (disk) => readdirSync(disk)).sort(compareText)) {
+    for (const entry of attempt(prefix, namesIn)) {
       const inside = prefix + entry;
-      const stats = attempt(inside, (disk) => statSync(disk));
-      if (entry === '.git' || isIgnored(inside, stats.isDirectory())) continue;
-      if (stats.isDirectory()) {
+      const disk = path.join(root, inside);
+      const kind = kindOf(disk);
+      if (kind === 'dangling') throw unreadable(inside, DANGLING);
+      if (entry === '.git' || isIgnored(inside, kind === 'folder')) continue;
+      if (kind === 'folder') {
         readFolder(`${inside}/`, [...above, real]);
         continue;
       }
-      if (!stats.isFile())
+      if (kind === 'other')
         throw new InputError(`${nameOf(inside)} is not a regular file, and Helm cannot load it. List it in .helmignore.`);
-      budget.spend(nameOf(inside), stats.size);
-      files.set(inside, {
-        name: nameOf(inside),
-        disk: path.join(root, inside),
-        ...decode(inside, attempt(inside, readBytes)),
-      });
+      const size = statOf(disk)?.size ?? 0;
+      budget.spend(nameOf(inside), size);
+      files.set(inside, { name: nameOf(inside), disk, ...decode(inside, attempt(inside, readBytes)) });
     }
   };
 
+  if (kindOf(root) === 'dangling') throw new InputError(`Cannot read ${label}: ${DANGLING}. Mend or remove it.`);
   readFolder('', []);
   return files;
 }
@@ -90,7 +102,7 @@ export function readChartFolder(folder: string, budget: SizeBudget): Files {
 export function readArchiveFile(file: string, label: string, budget: SizeBudget): Promise<Files> {
   if ((statOf(file)?.size ?? 0) > LIMITS.chartBytes)
     throw new InputError(`${label} is larger than the limit of ${mebibytes(LIMITS.chartBytes)}. ${SHRINK}`);
-  return readChartArchive(readUserFile(file, 'archive'), label, budget);
+  return readChartArchive(readUserFile(file, 'archive', LIMITS.chartBytes), label, budget);
 }
 
 /** `outermost` is the archive that the user can see, when this one lies inside another. */

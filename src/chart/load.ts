@@ -1,12 +1,11 @@
-import { readdirSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { groupBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { asText } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
-import { statOf } from '../base/paths.js';
+import { kindOf, namesIn, realPath } from '../base/paths.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
-import { compareText, unique } from '../base/text.js';
+import { unique } from '../base/text.js';
 import { entriesFor, isLibrary, withoutTwins, type Chart, type ChartLocation, type LoadedChart } from './chart.js';
 import { DependencyFinder, type Dependent } from './dependencies.js';
 import { readArchiveFile, readChartArchive, readChartFolder, SizeBudget, type Files } from './files.js';
@@ -47,8 +46,8 @@ export async function loadChart(supply: ChartSupply, location: ChartLocation): P
 /** `ct` reads them even when .helmignore hides them. */
 function ciFilesOnDisk(folder: string): TextFile[] {
   const ci = path.join(folder, 'ci');
-  const names = statOf(ci)?.isDirectory() ? readdirSync(ci).filter((name) => CI_FILE.test(`ci/${name}`)) : [];
-  return names.sort(compareText).map((name) => readTextFile(path.join(ci, name), 'values file'));
+  const names = kindOf(ci) === 'folder' ? namesIn(ci).filter((name) => CI_FILE.test(`ci/${name}`)) : [];
+  return names.map((name) => readTextFile(path.join(ci, name), 'values file'));
 }
 
 class Loader {
@@ -81,7 +80,7 @@ class Loader {
     if (!name) throw new InputError(`${file.name} has no name. Add the chart's name.`, { file: file.name });
     const chart: Chart = { name, metadata, dependencies, folder, origin, files: new Map(all), subcharts: [] };
     const disk = file.disk && path.dirname(file.disk);
-    const here = { ...position, above: [...position.above, disk ? realpathSync(disk) : ''] };
+    const here = { ...position, above: [...position.above, disk ? realPath(disk) : ''] };
     await this.addVendored(chart, here);
     chart.subcharts = withoutTwins(chart);
     if (origin === 'top' ? !isLibrary(chart) : origin !== 'packaged')

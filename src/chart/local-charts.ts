@@ -1,10 +1,8 @@
-import { readdirSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { remember } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { asText, type JsonMap } from '../base/json.js';
-import { absolute, displayPath, statOf } from '../base/paths.js';
-import { compareText } from '../base/text.js';
+import { absolute, displayPath, kindOf, namesIn, realPath } from '../base/paths.js';
 import type { Helm } from '../tools/helm.js';
 import type { ChartLocation } from './chart.js';
 import { readArchiveFile, SizeBudget } from './files.js';
@@ -28,19 +26,15 @@ const VERSIONED_ARCHIVE = /-v?\d+\.\d+\.\d+.*\.tgz$/;
 
 function entriesOf(folder: string): string[] {
   try {
-    return readdirSync(folder).filter((name) => !/^(?:\.|node_modules$)/.test(name));
+    return namesIn(folder).filter((name) => !/^(?:\.|node_modules$)/.test(name));
   } catch {
     return [];
   }
 }
 
 function chartPaths(entry: string, depth: number): string[] {
-  if (statOf(path.join(entry, 'Chart.yaml')) || (ARCHIVE.test(entry) && statOf(entry)?.isFile())) return [entry];
-  return depth
-    ? entriesOf(entry)
-        .sort(compareText)
-        .flatMap((name) => chartPaths(path.join(entry, name), depth - 1))
-    : [];
+  if (kindOf(path.join(entry, 'Chart.yaml')) || (ARCHIVE.test(entry) && kindOf(entry) === 'file')) return [entry];
+  return depth ? entriesOf(entry).flatMap((name) => chartPaths(path.join(entry, name), depth - 1)) : [];
 }
 
 /** The charts on disk that can stand in for a download. Each is read once in a run. */
@@ -55,12 +49,12 @@ export class LocalCharts {
       .flatMap(({ folder, depth }) => remember(this.paths, `${depth} ${folder}`, () => chartPaths(folder, depth)))
       // A chart repository may hold thousands of archives, and their names tell which to open.
       .filter((entry) => !VERSIONED_ARCHIVE.test(entry) || path.basename(entry).includes(name));
-    const charts = await Promise.all(paths.map((entry) => remember(this.charts, realpathSync(entry), () => this.read(entry))));
+    const charts = await Promise.all(paths.map((entry) => remember(this.charts, realPath(entry), () => this.read(entry))));
     return charts.filter((chart): chart is LocalChart => chart?.name === name);
   }
 
   private async read(entry: string): Promise<LocalChart | undefined> {
-    const kind = statOf(entry)?.isDirectory() ? 'folder' : 'archive';
+    const kind = kindOf(entry) === 'folder' ? 'folder' : 'archive';
     const label = displayPath(entry);
     try {
       const read = await (kind === 'folder' ? metadataIn(this.helm, entry) : this.metadataInArchive(entry, label));

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { asMaps, asText, type JsonMap } from '../base/json.js';
-import { statOf } from '../base/paths.js';
+import { kindOf } from '../base/paths.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
 import type { Helm } from '../tools/helm.js';
 import type { Chart } from './chart.js';
@@ -17,7 +17,7 @@ export async function readMetadata(helm: Helm, file: TextFile, requirements?: Te
 /** The metadata of the chart in a folder, without loading the rest. */
 export async function metadataIn(helm: Helm, folder: string): Promise<Metadata | undefined> {
   const read = (name: string): TextFile | undefined =>
-    statOf(path.join(folder, name)) ? readTextFile(path.join(folder, name), 'file') : undefined;
+    kindOf(path.join(folder, name)) ? readTextFile(path.join(folder, name), 'file') : undefined;
   const file = read('Chart.yaml');
   return file && readMetadata(helm, file, read('requirements.yaml'));
 }

@@ -1,6 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { InputError } from '../base/errors.js';
 import { asText } from '../base/json.js';
+import { LIMITS } from '../base/limits.js';
+import { readStandardInput } from '../base/stdin.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
 import { toUtf8 } from '../base/text.js';
 import { setFlagPairs, type SetFlagName } from '../config/set-flags.js';
@@ -36,7 +37,7 @@ export async function suppliedValues(
   if (sources.filter((name) => name === '-').length > 1)
     throw new InputError('Standard input can be read only once, and "-" is named twice. Put one of them in a file.');
   const read = async (name: string, what: string): Promise<TextFile> => {
-    if (name === '-') return { name, ...toUtf8(readFileSync(0)) };
+    if (name === '-') return { name, ...toUtf8(await readStandardInput(LIMITS.userFileBytes)) };
     if (!isAddress(name)) return readTextFile(name, what);
     if (options.offline && /^(?:https?|oci):/i.test(name))
       throw new InputError(`--offline forbids a download of the ${what} ${shownUrl(name)}. Name a copy on disk.`);

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { Minimatch } from 'minimatch';
 import { InputError } from '../base/errors.js';
 import { LIMITS } from '../base/limits.js';
-import { statOf } from '../base/paths.js';
+import { absolute, statOf } from '../base/paths.js';
 import { readTextFile } from '../base/text-file.js';
 import { compareText } from '../base/text.js';
 import { mistakeAt } from './checked-yaml.js';
@@ -38,7 +38,7 @@ function expandGlob(base: string, glob: string): string[] {
 /** `--values-set`: each file is a set of its own. */
 export function setsFromGlobs(globs: string[]): NamedValues[] {
   return globs.flatMap((glob) => {
-    const names = expandGlob('.', glob);
+    const names = expandGlob(absolute('.'), glob);
     if (!names.length)
       throw new InputError(`--values-set ${glob} matches no file. Check the pattern, which starts at the working directory.`);
     return names.map((name) => readTextFile(name, 'values file')).map((file) => ({ name: file.name, files: [file] }));

@@ -1,10 +1,8 @@
-import { readdirSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { uniqueBy } from '../base/collections.js';
 import { InputError, reasonOf } from '../base/errors.js';
 import { LIMITS } from '../base/limits.js';
-import { absolute, displayPath, statOf } from '../base/paths.js';
-import { compareText } from '../base/text.js';
+import { absolute, DANGLING, displayPath, foldersUpward, kindOf, namesIn, realPath, relativePath } from '../base/paths.js';
 import type { ChartLocation } from '../chart/chart.js';
 import { metadataIn } from '../chart/metadata.js';
 import type { ChartTestingConfig } from '../config/chart-testing.js';
@@ -19,15 +17,22 @@ export interface Discovery {
   failures: { label: string; error: InputError }[];
 }
 
-const isChart = (folder: string): boolean => Boolean(statOf(path.join(folder, 'Chart.yaml')));
+const isChart = (folder: string): boolean => Boolean(kindOf(path.join(folder, 'Chart.yaml')));
 const folderAt = (folder: string): ChartLocation => ({ kind: 'folder', path: absolute(folder), label: displayPath(folder) });
+
+/** The chart that a file stands for: its Chart.yaml, its values.yaml, or one of its templates. */
+export function chartHolding(file: string): string | undefined {
+  return foldersUpward(path.dirname(absolute(file))).find(
+    (folder) => /^(?:(?:Chart|values)\.yaml$|templates\/)/.test(relativePath(folder, file)) && isChart(folder),
+  );
+}
 
 function subfolders(folder: string): string[] {
   try {
-    return readdirSync(folder)
-      .sort(compareText)
-      .map((name) => path.join(folder, name))
-      .filter((entry) => statOf(entry)?.isDirectory());
+    const entries = namesIn(folder).map((name) => path.join(folder, name));
+    // A link that leads nowhere, has no extension and lies among charts was most likely one too.
+    const isLostChart = (entry: string): boolean => kindOf(entry) === 'dangling' && !path.extname(entry) && entries.some(isChart);
+    return entries.filter((entry) => kindOf(entry) === 'folder' || isLostChart(entry));
   } catch (error) {
     throw new InputError(
       `Cannot search ${displayPath(folder)} for charts: ${reasonOf(error)}. Name the charts, or make it readable.`,
@@ -36,8 +41,8 @@ function subfolders(folder: string): string[] {
 }
 
 function search(folder: string, seen: Set<string>, depth: number): ChartLocation[] {
-  if (isChart(folder)) return [folderAt(folder)];
-  const real = realpathSync(folder);
+  if (isChart(folder) || kindOf(folder) === 'dangling') return [folderAt(folder)];
+  const real = realPath(folder);
   if (seen.has(real)) return [];
   if (depth > LIMITS.folderDepth)
     throw new InputError(`${displayPath(folder)} lies deeper than the limit of ${LIMITS.folderDepth} folders. Name the charts.`);
@@ -49,8 +54,9 @@ function search(folder: string, seen: Set<string>, depth: number): ChartLocation
 
 async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, 'name'>): Promise<ChartLocation[]> {
   const { repo } = remote;
-  const stats = repo ? undefined : statOf(written);
-  if (!stats) {
+  const kind = repo ? undefined : kindOf(written);
+  if (kind === 'dangling') throw new InputError(`Cannot read ${written}: ${DANGLING}. Mend or remove it.`);
+  if (!kind) {
     const [, repository] = /^([^/.][^/]*)\/[^/]+$/.exec(written) ?? [];
     const isRemote =
       repo || isAddress(written) || (repository && (await addedRepositories(helm)).some(({ name }) => name === repository));
@@ -58,9 +64,9 @@ async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, '
     const advice = `Check the path${repository ? ', or for a remote chart run "helm repo add" first' : ''}.`;
     throw new InputError(`${written} does not exist. ${advice}`);
   }
-  if (!stats.isDirectory()) {
-    if (path.basename(written) === 'Chart.yaml') return [folderAt(path.dirname(written))];
-    return [{ kind: 'archive', path: absolute(written), label: displayPath(written) }];
+  if (kind !== 'folder') {
+    const chart = chartHolding(written);
+    return [chart ? folderAt(chart) : { kind: 'archive', path: absolute(written), label: displayPath(written) }];
   }
   const charts = search(written, new Set(), 0);
   if (!charts.length)
@@ -70,7 +76,7 @@ async function chartsAt(helm: Helm, written: string, remote: Omit<RemoteChart, '
   return charts;
 }
 
-const identity = (chart: ChartLocation): string => (chart.kind === 'remote' ? chart.label : realpathSync(chart.path));
+const identity = (chart: ChartLocation): string => (chart.kind === 'remote' ? chart.label : realPath(chart.path));
 
 export async function discoverCharts(helm: Helm, paths: string[], remote: Omit<RemoteChart, 'name'> = {}): Promise<Discovery> {
   const discovery: Discovery = { charts: [], failures: [] };
@@ -93,7 +99,7 @@ export async function isDeprecated(helm: Helm, chart: ChartLocation): Promise<bo
 export function chartTestingPaths({ file, charts, chartDirs, excludedCharts }: ChartTestingConfig): string[] {
   if (charts.length) return charts;
   const candidates = chartDirs
-    .filter((folder) => statOf(folder)?.isDirectory())
+    .filter((folder) => kindOf(folder) === 'folder')
     .flatMap(subfolders)
     .filter(isChart);
   if (candidates.length) return candidates.filter((folder) => !excludedCharts.includes(path.basename(folder)));

@@ -1,9 +1,9 @@
-import { createReadStream } from 'node:fs';
-import path from 'node:path';
-import { FatalError, InputError, reasonOf } from '../base/errors.js';
+import { context } from '../base/context.js';
+import { FatalError, InputError } from '../base/errors.js';
 import { isMap, parseJson, type Json } from '../base/json.js';
-import { LIMITS, mebibytes } from '../base/limits.js';
-import { displayPath, statOf } from '../base/paths.js';
+import { LIMITS } from '../base/limits.js';
+import { displayPath, kindOf, readUserFile } from '../base/paths.js';
+import { readStandardInput } from '../base/stdin.js';
 import { STANDARD_INPUT, textOf, type TextFile } from '../base/text-file.js';
 import { positionAt, toUtf8, unique } from '../base/text.js';
 import { readYaml } from '../base/yaml.js';
@@ -11,6 +11,7 @@ import { manifestsIn, type Manifest } from '../cluster/manifest.js';
 import type { WrittenDocument } from '../sourcemap/yaml-map.js';
 import type { Helm } from '../tools/helm.js';
 import { readWithHelm } from '../tools/read-with-helm.js';
+import { chartHolding } from './discover.js';
 
 /** A file of rendered manifests, as far as it could be read. */
 export interface ManifestFile {
@@ -20,11 +21,11 @@ export interface ManifestFile {
   errors: InputError[];
 }
 
-/** Any file but a chart's archive or its Chart.yaml. */
+/** Any file but a chart's archive, or one that stands for its chart. */
 export function namesManifests(written: string): boolean {
   if (written === '-') return true;
-  const stats = statOf(written);
-  return Boolean(stats && !stats.isDirectory()) && path.basename(written) !== 'Chart.yaml' && !/\.(?:tgz|gz)$/.test(written);
+  const kind = kindOf(written);
+  return (kind === 'file' || kind === 'other') && !chartHolding(written) && !/\.(?:tgz|gz)$/.test(written);
 }
 
 export async function readManifests(helm: Helm, written: string, namespace: string): Promise<ManifestFile> {
@@ -48,24 +49,10 @@ const emptyInput = (name: string): InputError =>
 
 /** A file, or standard input for `-`. */
 export async function readWhole(written: string, name: string): Promise<TextFile> {
-  if (written === '-' && process.stdin.isTTY)
+  if (written === '-' && ((context().stdin ?? process.stdin) as { isTTY?: boolean }).isTTY)
     throw new InputError('"-" reads manifests from standard input. Pipe them in, or name a file.');
-  const tooLarge = new InputError(
-    `There is more in ${spoken(name)} than the limit of ${mebibytes(LIMITS.outputBytes)}. Check it in parts.`,
-  );
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of written === '-' ? process.stdin : createReadStream(written)) {
-      chunks.push(chunk as Buffer);
-      size += (chunk as Buffer).length;
-      if (size > LIMITS.outputBytes) break;
-    }
-  } catch (error) {
-    throw new InputError(`Cannot read ${spoken(name)}: ${reasonOf(error)}. Check the path.`);
-  }
-  if (size > LIMITS.outputBytes) throw tooLarge;
-  const { data, encoding } = toUtf8(Buffer.concat(chunks));
+  const limit = LIMITS.outputBytes;
+  const { data, encoding } = toUtf8(written === '-' ? await readStandardInput(limit) : readUserFile(written, 'file', limit));
   // A lone carriage return ends a line in YAML, but not for our parsers.
   const text = data.toString().replace(/\r(?!\n)/g, '\n');
   return { name, data: Buffer.from(text), encoding };
