@@ -1,5 +1,5 @@
 import { groupBy, lazy, remember } from '../base/collections.js';
-import { asList, asMaps, type JsonMap } from '../base/json.js';
+import { asList, asMap, asMaps, getIn, type JsonMap } from '../base/json.js';
 import { hasSvc } from './host-forms.js';
 import { hostNamesOf, type HostName } from './host-names.js';
 import { resourceName, type Manifest } from './manifest.js';
@@ -104,6 +104,12 @@ export class Resources {
 
   get serviceNames(): string[] {
     return [...this.servicesByName().keys()];
+  }
+
+  /** Undefined where the Namespace is not among the manifests. */
+  labelsOfNamespace(name: string): JsonMap | undefined {
+    const [namespace] = this.named('Namespace', name);
+    return namespace && asMap(getIn(namespace.body, ['metadata', 'labels']));
   }
 
   /** The pods of a namespace that a label selector takes. */

@@ -59,7 +59,7 @@ function meets({ key, operator, values }: JsonMap, labels: JsonMap, added: Recor
 }
 
 /** A label selector as one list of expressions. */
-const requirementsOf = ({ matchLabels, matchExpressions }: JsonMap): JsonMap[] => [
+export const requirementsOf = ({ matchLabels, matchExpressions }: JsonMap): JsonMap[] => [
   ...Object.entries(asMap(matchLabels)).map(([key, value]) => ({ key, operator: 'In', values: [value ?? ''] })),
   ...asMaps(matchExpressions),
 ];

@@ -1,81 +1,99 @@
-import { remember } from '../base/collections.js';
-import { asList, asMap, asMaps, asText, getIn, type JsonMap } from '../base/json.js';
+import { lazy, remember } from '../base/collections.js';
+import { asMap, getIn, type JsonMap } from '../base/json.js';
+import { unique } from '../base/text.js';
+import { isInBlock, isPublicAddress } from '../cluster/addresses.js';
+import { DNS_NAMESPACE, dnsEndpointsOf } from '../cluster/dns-pods.js';
 import type { FieldRef } from '../cluster/field-ref.js';
-import { resourceName, type Manifest } from '../cluster/manifest.js';
+import { resourceName } from '../cluster/manifest.js';
 import type { Pod } from '../cluster/pod-specs.js';
+import type { NetworkPolicy, Peer, PolicyRule, PortRange } from '../cluster/policies/policy.js';
+import { policiesOn, rulesInOrder, takesEndpoint, unreadPolicies } from '../cluster/policies/traffic.js';
+import { resolverKindOf } from '../cluster/resolver.js';
 import type { Resources } from '../cluster/resources.js';
 import type { PodFacts } from './types.js';
 
-const DNS_PORTS = [53, 5353];
-const DNS_NAMESPACE = 'kube-system';
+/** OpenShift's DNS pods listen on it. */
+const UNPRIVILEGED_DNS_PORT = 5353;
 
-const rulesOf = ({ body }: Manifest): JsonMap[] => asList(getIn(body, ['spec', 'egress'])).map(asMap);
+/** An address from each range that pods, Services or a node's cache commonly get. */
+const CLUSTER_ADDRESSES = ['10.96.0.10', '172.20.0.10', '192.168.0.10', '100.64.0.10', 'fd00::a'];
 
-function limitsEgress(policy: Manifest): boolean {
-  const types = asList(getIn(policy.body, ['spec', 'policyTypes']));
-  return types.length ? types.includes('Egress') : rulesOf(policy).length > 0;
+const namesDnsPort = ({ first, last }: PortRange): boolean => first === last && (first === 53 || first === UNPRIVILEGED_DNS_PORT);
+
+const holdsDnsPort = (range: PortRange): boolean =>
+  range.name === undefined && (namesDnsPort(range) || ((range.first ?? 53) <= 53 && (range.last ?? 53) >= 53));
+
+const dnsPortsOf = ({ ports }: PolicyRule, protocol: string): PortRange[] =>
+  (ports.length ? ports : [{}]).filter((range) => (range.protocol ?? protocol) === protocol && holdsDnsPort(range));
+
+function mayHoldClusterAddresses({ cidr, except }: Extract<Peer, { kind: 'addresses' }>): boolean {
+  const [network = '', bits = '32'] = cidr.split('/');
+  // A block of a few addresses is some server's, not the range of the pods.
+  const candidates = [...CLUSTER_ADDRESSES, ...(Number(bits) <= 24 && !isPublicAddress(network) ? [network] : [])];
+  return candidates.some((address) => isInBlock(address, cidr) && !except.some((other) => isInBlock(address, other)));
 }
 
-function allowsDns(rule: JsonMap, protocol: string): boolean {
-  const ports = asMaps(rule.ports);
-  const covers = ({ port, endPort }: JsonMap): boolean =>
-    !port || DNS_PORTS.some((dns) => dns >= Number(port) && dns <= Number(endPort ?? port));
-  return !ports.length || ports.some((entry) => (entry.protocol || 'TCP') === protocol && covers(entry));
+/** How far a rule gets a pod towards its nameserver. */
+type Reach = 'dns' | 'address-block' | 'own-namespace' | 'none';
+
+/** Whoever names port 53 is trusted to know where their DNS runs. Any other rule must be able to take the DNS pods. */
+function reachOf(resources: Resources, pod: Pod, peer: Peer, isForDns: boolean): Reach {
+  if (peer.kind === 'anyone') return 'dns';
+  const resolver = resolverKindOf(pod.spec);
+  const asksOutside = resolver === 'node' || resolver === 'custom';
+  if (peer.kind === 'outside') return asksOutside ? 'dns' : isForDns ? 'address-block' : 'none';
+  if (peer.kind === 'addresses') return asksOutside ? 'dns' : isForDns || mayHoldClusterAddresses(peer) ? 'address-block' : 'none';
+  if (resolver === 'custom' || dnsEndpointsOf(resources).some((dns) => takesEndpoint(peer, dns) !== false)) return 'dns';
+  if (peer.isInOwnNamespace && pod.manifest.namespace !== DNS_NAMESPACE) return 'own-namespace';
+  return isForDns ? 'dns' : 'none';
 }
 
-/** A peer with no namespace selector and no address block lies in the policy's own namespace. */
-function staysIn(namespace: string, { to }: JsonMap): boolean {
-  const isOwn = ({ namespaceSelector, ipBlock }: JsonMap): boolean =>
-    namespaceSelector ? getIn(namespaceSelector, ['matchLabels', 'kubernetes.io/metadata.name']) === namespace : !ipBlock;
-  return asMaps(to).length > 0 && asMaps(to).every(isOwn);
+/** What the rules allow, up to the first that surely denies DNS. */
+function reachesOf(resources: Resources, pod: Pod, rules: PolicyRule[], protocol: string): Set<Reach | 'denied'> {
+  const reaches = new Set<Reach | 'denied'>();
+  for (const rule of rules) {
+    const ports = dnsPortsOf(rule, protocol);
+    if (!ports.length) continue;
+    if (rule.allows) for (const peer of rule.peers) reaches.add(reachOf(resources, pod, peer, ports.some(namesDnsPort)));
+    else if (dnsEndpointsOf(resources).every((dns) => rule.peers.some((peer) => takesEndpoint(peer, dns)))) return reaches.add('denied');
+  }
+  return reaches;
 }
 
-const pluginPolicies = new WeakMap<Resources, boolean>();
+const unreadForDns = new WeakMap<Resources, boolean>();
 
-/** A network plugin's own policies add to the standard ones, in a language that we do not read. */
-function hasPluginPolicyForDns(resources: Resources): boolean {
-  const mentionsDns = ({ kind, body }: Manifest): boolean =>
-    kind.endsWith('NetworkPolicy') &&
-    /cilium|calico|antrea/.test(asText(body.apiVersion)) &&
-    /\b53\b/.test(JSON.stringify(body.spec));
-  return remember(pluginPolicies, resources, () => resources.manifests.some(mentionsDns));
+const hasUnreadPolicyForDns = (resources: Resources): boolean =>
+  remember(unreadForDns, resources, () => unreadPolicies(resources).some(({ body }) => /\b53\b/.test(JSON.stringify(body.spec))));
+
+function fieldOf({ manifest, specPath, rules }: NetworkPolicy): FieldRef {
+  const spec: JsonMap = asMap(getIn(manifest.body, specPath));
+  const key = rules.egress.length ? (spec.egress ? 'egress' : 'egressDeny') : spec.types ? 'types' : 'policyTypes';
+  return { manifest, path: [...specPath, key] };
 }
 
-const indexes = new WeakMap<Resources, Map<Pod, Manifest[]>>();
-
-function policiesByPod(resources: Resources): Map<Pod, Manifest[]> {
-  return remember(indexes, resources, () => {
-    const byPod = new Map<Pod, Manifest[]>();
-    for (const policy of resources.ofKind('NetworkPolicy')) {
-      if (!/^(?:networking\.k8s\.io|extensions)\//.test(asText(policy.body.apiVersion)) || !limitsEgress(policy)) continue;
-      for (const pod of resources.podsMatching(policy.namespace, asMap(getIn(policy.body, ['spec', 'podSelector']))))
-        remember(byPod, pod, () => []).push(policy);
-    }
-    return byPod;
-  });
-}
-
-/** What all the NetworkPolicies that select a pod let out, together. Undefined where none limits it. */
+/** What all the policies that select a pod let out, together. Undefined where none limits it. */
 export function egressOf(resources: Resources, pod: Pod): { facts: PodFacts['egress']; field: FieldRef } | undefined {
-  const policies = policiesByPod(resources).get(pod) ?? [];
-  const shown = policies.find((policy) => rulesOf(policy).length) ?? policies[0];
-  if (!shown) return undefined;
-  const rules = policies.flatMap(rulesOf);
-  const { namespace } = pod.manifest;
-  const mayHaveDnsBeside = namespace === DNS_NAMESPACE || pod.spec.dnsPolicy === 'None';
-  const outward = rules.filter((rule) => mayHaveDnsBeside || !staysIn(namespace, rule));
-  const isNamedDns = ({ port, protocol }: JsonMap): boolean =>
-    typeof port === 'string' && Number.isNaN(Number(port)) && (protocol === 'UDP' || port.includes('dns'));
+  const policies = policiesOn(resources, pod, 'egress');
+  const rules = rulesInOrder(policies, 'egress');
+  const [udp, tcp] = [reachesOf(resources, pod, rules, 'UDP'), lazy(() => reachesOf(resources, pod, rules, 'TCP'))];
+  const allowing = rules.filter(({ allows, peers }) => allows && peers.length);
+  const shown = policies.find((policy) => policy.rules.egress.some((rule) => allowing.includes(rule))) ?? policies[0];
+  if (!shown || !(udp.has('denied') || policies.some(({ isolates }) => isolates.includes('egress')))) return undefined;
+  const allows = (reaches: Set<string>): boolean => reaches.has('dns') || reaches.has('address-block');
+  const hasNamedDnsPort = ({ ports, peers }: PolicyRule): boolean =>
+    ports.some(({ name, protocol }) => name !== undefined && (protocol === 'UDP' || name.includes('dns'))) &&
+    peers.some((peer) => reachOf(resources, pod, peer, true) !== 'own-namespace');
   return {
-    field: { manifest: shown, path: ['spec', rulesOf(shown).length ? 'egress' : 'policyTypes'] },
+    field: fieldOf(shown),
     facts: {
-      policies: policies.map(resourceName),
-      ruleCount: rules.length,
-      allowsUdpDns: outward.some((rule) => allowsDns(rule, 'UDP')),
-      allowsTcpDns: outward.some((rule) => allowsDns(rule, 'TCP')),
-      allowsDnsInOwnNamespace: rules.some((rule) => staysIn(namespace, rule) && allowsDns(rule, 'UDP')),
-      hasNamedDnsPort: outward.some((rule) => asMaps(rule.ports).some(isNamedDns)),
-      hasPluginPolicyForDns: hasPluginPolicyForDns(resources),
+      policies: unique(policies.map(({ manifest }) => resourceName(manifest))),
+      ruleCount: allowing.length,
+      allowsUdpDns: allows(udp),
+      allowsTcpDns: allows(tcp()),
+      allowsDnsByAddressOnly: udp.has('address-block') && !udp.has('dns'),
+      allowsDnsInOwnNamespace: udp.has('own-namespace'),
+      hasNamedDnsPort: allowing.some(hasNamedDnsPort),
+      hasPluginPolicyForDns: hasUnreadPolicyForDns(resources),
     },
   };
 }
