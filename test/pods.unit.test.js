@@ -81,7 +81,7 @@ table('network-policy-blocks-dns', [
   ['the same in kube-system', lettingOut({ podSelector: {} }), '', { namespace: 'kube-system' }],
   ['its own namespace by name', lettingOut(inNamespace('shop')), 'warning'],
   ['a second peer beyond it', lettingOut({ podSelector: {} }, inNamespace('kube-system')), ''],
-  ['an address block', lettingOut({ ipBlock: { cidr: '0.0.0.0/0' } }), ''],
+  ['an address block', lettingOut({ ipBlock: { cidr: '0.0.0.0/0' } }), 'note'],
 ]);
 
 const HEADLESS = { clusterIP: 'None', selector: { app: 'db' } };

@@ -23,7 +23,9 @@ const USUAL_ENDPOINTS = USUAL_DNS_PODS.map(([namespace, labels]): Endpoint => {
 
 /** The Service that the kubelet gives pods as their nameserver, if it is in the input. */
 export const dnsServiceOf = (resources: Resources): Manifest | undefined =>
-  resources.service('kube-dns', DNS_NAMESPACE) ?? resources.service('coredns', DNS_NAMESPACE) ?? resources.service('dns-default', 'openshift-dns');
+  resources.service('kube-dns', DNS_NAMESPACE) ??
+  resources.service('coredns', DNS_NAMESPACE) ??
+  resources.service('dns-default', 'openshift-dns');
 
 const known = new WeakMap<Resources, Endpoint[]>();
 

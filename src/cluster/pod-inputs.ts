@@ -1,5 +1,5 @@
 import { groupBy } from '../base/collections.js';
-import { asMap, asMaps, asText, startsWith, walk, type JsonMap, type Path } from '../base/json.js';
+import { asList, asMap, asMaps, asText, startsWith, walk, type JsonMap, type Path } from '../base/json.js';
 import { hostNamesOf, type HostName } from './host-names.js';
 import type { Manifest } from './manifest.js';
 import { passagesOf, type Passage } from './passages.js';
@@ -55,3 +55,9 @@ export const passagesReadBy = (resources: Resources, pod: Pod): Passage[] =>
 
 export const hostsReadBy = (resources: Resources, pod: Pod): HostName[] =>
   readBy(resources, pod, hostNamesOf, ({ passage }) => passage.path);
+
+/** The hosts that a pod's resolver is asked for: not those that an alias covers, nor those that only a certificate lists. */
+export function lookupsOf(resources: Resources, pod: Pod): HostName[] {
+  const aliases = new Set(asMaps(pod.spec.hostAliases).flatMap(({ hostnames }) => asList(hostnames)));
+  return hostsReadBy(resources, pod).filter((host) => !host.isCertificateName && !aliases.has(host.name));
+}

@@ -1,5 +1,6 @@
 import { asList, asMaps, asText, getIn, type JsonMap } from '../base/json.js';
 import { unique } from '../base/text.js';
+import { isPublicAddress } from './addresses.js';
 import type { Pod } from './pod-specs.js';
 
 export type ResolverKind = 'cluster' | 'node' | 'custom' | 'invalid';
@@ -22,7 +23,16 @@ export function resolverKindOf({ dnsPolicy, hostNetwork }: JsonMap): ResolverKin
   return dnsPolicy === 'ClusterFirstWithHostNet' ? 'cluster' : 'invalid';
 }
 
-export const clusterSearches = (namespace: string, domain: string): string[] => [`${namespace}.svc.${domain}`, `svc.${domain}`, domain];
+export function hasOnlyPublicNameservers({ spec }: Pod): boolean {
+  const nameservers = asList(getIn(spec, ['dnsConfig', 'nameservers'])).map(asText);
+  return spec.dnsPolicy === 'None' && nameservers.length > 0 && nameservers.every(isPublicAddress);
+}
+
+export const clusterSearches = (namespace: string, domain: string): string[] => [
+  `${namespace}.svc.${domain}`,
+  `svc.${domain}`,
+  domain,
+];
 
 export function resolverOf({ spec, manifest }: Pod, domain: string): Resolver {
   const kind = resolverKindOf(spec);

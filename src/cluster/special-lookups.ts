@@ -7,7 +7,18 @@ import type { Resources } from './resources.js';
 import { matchesInCode } from './text-context.js';
 
 /** Who uses a name. `program` stands for any that asks the pod's resolver. */
-export type HostUse = 'program' | 'certificate' | 'dns-server' | 'nginx' | 'haproxy' | 'istio' | 'image-registry' | 'nfs-server';
+export type HostUse =
+  | 'program'
+  | 'certificate'
+  | 'dns-server'
+  | 'nginx'
+  | 'haproxy'
+  | 'istio'
+  | 'external-name'
+  | 'image-registry'
+  | 'nfs-server'
+  | 'probe'
+  | 'webhook-url';
 
 export interface SpecialLookup {
   use: HostUse;
@@ -29,6 +40,7 @@ export function specialLookups(resources: Resources): SpecialLookup[] {
     ]),
     ...nginxLookups(resources, passages).flatMap(({ passage, text }) => inText(passage, 'nginx', [text])),
     ...resources.manifests.flatMap(istioDestinations),
+    ...resources.ofKind('Service').flatMap(externalName),
     ...nodeLookups(resources),
   ];
 }
@@ -85,21 +97,40 @@ export function referredName({ body }: Manifest, path: Path): string | undefined
   return name && namespace ? `${name}.${namespace}.svc` : undefined;
 }
 
-/** The kubelet and the container runtime resolve these on the node. */
+function lookupAt(use: HostUse, manifest: Manifest, path: Path, pattern = /^(.+)$/): SpecialLookup[] {
+  const name = pattern.exec(asText(getIn(manifest.body, path)))?.[1];
+  return name ? [{ use, name, field: { manifest, path, text: name } }] : [];
+}
+
+/** DNS takes the target of a CNAME as complete. */
+const externalName = (service: Manifest): SpecialLookup[] =>
+  getIn(service.body, ['spec', 'type']) === 'ExternalName' ? lookupAt('external-name', service, ['spec', 'externalName']) : [];
+
+const KUBELET_CALLS = [
+  ['livenessProbe'],
+  ['readinessProbe'],
+  ['startupProbe'],
+  ['lifecycle', 'postStart'],
+  ['lifecycle', 'preStop'],
+].flatMap((handler) => ['httpGet', 'tcpSocket'].map((action) => [...handler, action, 'host']));
+
+/** The kubelet, the container runtime and the API server resolve these on the node. */
 function nodeLookups(resources: Resources): SpecialLookup[] {
-  const at = (use: HostUse, manifest: Manifest, path: Path, pattern: RegExp): SpecialLookup[] => {
-    const name = pattern.exec(asText(getIn(manifest.body, path)))?.[1];
-    return name ? [{ use, name, field: { manifest, path, text: name } }] : [];
-  };
   const registry = /^([\w-]+(?:\.[\w.-]+|(?=:\d+\/)))(?::\d+)?\//;
   return [
-    ...resources
-      .ofKind('PersistentVolume')
-      .flatMap((manifest) => at('nfs-server', manifest, ['spec', 'nfs', 'server'], /^(.+)$/)),
+    ...resources.ofKind('PersistentVolume').flatMap((manifest) => lookupAt('nfs-server', manifest, ['spec', 'nfs', 'server'])),
+    ...resources.manifests.flatMap((manifest) =>
+      webhookServicePaths(manifest).flatMap((path) =>
+        lookupAt('webhook-url', manifest, [...path.slice(0, -1), 'url'], /^https:\/\/([\w.-]+)/),
+      ),
+    ),
     ...resources.pods.flatMap(({ manifest, path, spec, containers }) => [
-      ...containers.flatMap((container) => at('image-registry', manifest, [...container.path, 'image'], registry)),
+      ...containers.flatMap((container) => [
+        ...lookupAt('image-registry', manifest, [...container.path, 'image'], registry),
+        ...KUBELET_CALLS.flatMap((call) => lookupAt('probe', manifest, [...container.path, ...call])),
+      ]),
       ...asMaps(spec.volumes).flatMap((_, index) =>
-        at('nfs-server', manifest, [...path, 'volumes', index, 'nfs', 'server'], /^(.+)$/),
+        lookupAt('nfs-server', manifest, [...path, 'volumes', index, 'nfs', 'server']),
       ),
     ]),
   ];

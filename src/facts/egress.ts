@@ -42,7 +42,8 @@ function reachOf(resources: Resources, pod: Pod, peer: Peer, isForDns: boolean):
   const resolver = resolverKindOf(pod.spec);
   const asksOutside = resolver === 'node' || resolver === 'custom';
   if (peer.kind === 'outside') return asksOutside ? 'dns' : isForDns ? 'address-block' : 'none';
-  if (peer.kind === 'addresses') return asksOutside ? 'dns' : isForDns || mayHoldClusterAddresses(peer) ? 'address-block' : 'none';
+  if (peer.kind === 'addresses')
+    return asksOutside ? 'dns' : isForDns || mayHoldClusterAddresses(peer) ? 'address-block' : 'none';
   if (resolver === 'custom' || dnsEndpointsOf(resources).some((dns) => takesEndpoint(peer, dns) !== false)) return 'dns';
   if (peer.isInOwnNamespace && pod.manifest.namespace !== DNS_NAMESPACE) return 'own-namespace';
   return isForDns ? 'dns' : 'none';
@@ -55,7 +56,8 @@ function reachesOf(resources: Resources, pod: Pod, rules: PolicyRule[], protocol
     const ports = dnsPortsOf(rule, protocol);
     if (!ports.length) continue;
     if (rule.allows) for (const peer of rule.peers) reaches.add(reachOf(resources, pod, peer, ports.some(namesDnsPort)));
-    else if (dnsEndpointsOf(resources).every((dns) => rule.peers.some((peer) => takesEndpoint(peer, dns)))) return reaches.add('denied');
+    else if (dnsEndpointsOf(resources).every((dns) => rule.peers.some((peer) => takesEndpoint(peer, dns))))
+      return reaches.add('denied');
   }
   return reaches;
 }

@@ -3,6 +3,7 @@ import { asMaps, asText, getIn, type JsonMap } from '../base/json.js';
 import { passagesReadBy } from '../cluster/pod-inputs.js';
 import { commandLine, type Pod } from '../cluster/pod-specs.js';
 import type { Resources } from '../cluster/resources.js';
+import { wordsOf } from '../cluster/setting-names.js';
 import type { Installation } from './installation.js';
 
 /** What a new cluster needs the pod for. */
@@ -10,6 +11,7 @@ export type PodRole = 'cloud-controller' | 'cluster-dns' | 'cni' | 'workload';
 
 const UNINITIALIZED = 'node.cloudprovider.kubernetes.io/uninitialized';
 const NETWORK_UNAVAILABLE = 'node.kubernetes.io/network-unavailable';
+const CNI_FOLDER = /(?:\/cni\/(?:net\.d|bin|config)|^(?:c:)?\/(?:etc|opt|k)\/cni)\/?$/i;
 const CSI = /--csi-address|csi-node-driver-registrar|csi-provisioner|csi\.sock/;
 const CLOUD_CONTROLLER = /cloud-?controller|cloud-provider|\b(?:ccm|cpi)\b/;
 const NETWORK_AGENT =
@@ -35,10 +37,21 @@ export function roleOf(resources: Resources, pod: Pod): PodRole {
   return installsCni(pod) ? 'cni' : 'workload';
 }
 
-function installsCni({ manifest, spec }: Pod): boolean {
-  const hostPaths = asMaps(spec.volumes).map((volume) => asText(getIn(volume, ['hostPath', 'path'])));
-  return (
-    manifest.kind === 'DaemonSet' && hostPaths.some((path) => /(?:\/cni\/(?:net\.d|bin)|^\/(?:etc|opt)\/cni)\/?$/.test(path))
+function installsCni(pod: Pod): boolean {
+  const hostPaths = asMaps(pod.spec.volumes).map((volume) => asText(getIn(volume, ['hostPath', 'path'])).replaceAll('\\', '/'));
+  return pod.manifest.kind === 'DaemonSet' && (hostPaths.some((path) => CNI_FOLDER.test(path)) || isWindowsCniAgent(pod));
+}
+
+/** A host process sees the node's files without a volume, so only what it runs tells that it installs a plugin. */
+function isWindowsCniAgent({ spec, containers }: Pod): boolean {
+  const isHostProcess = (holder: JsonMap): boolean =>
+    getIn(holder, ['securityContext', 'windowsOptions', 'hostProcess']) === true;
+  return containers.some(
+    ({ container }) =>
+      (isHostProcess(spec) || isHostProcess(container)) &&
+      [container.name, container.image, ...commandLine(container), ...asMaps(container.env).map(({ name }) => name)].some(
+        (text) => /\bcni\b/.test(wordsOf(asText(text))),
+      ),
   );
 }
 

@@ -4,8 +4,9 @@ import { lineAround, unique } from '../base/text.js';
 import type { FieldRef } from '../cluster/field-ref.js';
 import { fieldOfHost, VARIABLE, type HostName } from '../cluster/host-names.js';
 import { resourceName } from '../cluster/manifest.js';
-import { hostsReadBy } from '../cluster/pod-inputs.js';
+import { lookupsOf } from '../cluster/pod-inputs.js';
 import { commandLine, type Pod } from '../cluster/pod-specs.js';
+import { hasOnlyPublicNameservers, resolverKindOf } from '../cluster/resolver.js';
 import { DEFAULT_DOMAIN, type Resources } from '../cluster/resources.js';
 import { advertisedName } from './advertised-name.js';
 import { addressFacts, kubeMinorOf } from './declared-names.js';
@@ -30,21 +31,11 @@ function withoutBlanks(value: Json): Json {
   );
 }
 
-function resolverOf({ dnsPolicy, hostNetwork }: JsonMap): PodFacts['resolver'] {
-  if (dnsPolicy === 'None') return 'custom';
-  if (dnsPolicy === 'Default') return 'node';
-  if (dnsPolicy === undefined || dnsPolicy === 'ClusterFirst') return hostNetwork === true ? 'node' : 'cluster';
-  return dnsPolicy === 'ClusterFirstWithHostNet' ? 'cluster' : 'invalid';
-}
-
 export function podSubject(installation: Installation, pod: Pod): SubjectOf<'pod'> {
   const { resources, provenance, clusterDomain = DEFAULT_DOMAIN } = installation;
   const { manifest, path } = pod;
   const spec = asMap(withoutBlanks(pod.spec));
-  const aliases = new Set(asMaps(spec.hostAliases).flatMap(({ hostnames }) => asList(hostnames)));
-  const lookups = lazy(() =>
-    hostsReadBy(resources, pod).filter((host) => !host.isCertificateName && !aliases.has(host.name) && !asksItself(pod, host)),
-  );
+  const lookups = lazy(() => lookupsOf(resources, pod).filter((host) => !asksItself(pod, host)));
   const services = lazy(() => lookups().filter(({ name }) => resources.isServiceName(name)));
   const names = (hosts: HostName[]): string[] => unique(hosts.map(({ text }) => text));
   const egress = egressOf(resources, pod);
@@ -62,7 +53,8 @@ export function podSubject(installation: Installation, pod: Pod): SubjectOf<'pod
     written: Object.fromEntries(
       Object.entries(pod.spec).filter(([field, value]) => DNS_FIELDS.includes(field) && value !== null),
     ),
-    resolver: resolverOf(spec),
+    resolver: resolverKindOf(spec),
+    hasOnlyPublicNameservers: hasOnlyPublicNameservers(pod),
     searchCharacters: searches.join(' ').length,
     nameservers: asList(getIn(spec, ['dnsConfig', 'nameservers'])).map(addressFacts),
     fqdn: fqdnOf(pod, spec, clusterDomain),
@@ -85,11 +77,13 @@ export function podSubject(installation: Installation, pod: Pod): SubjectOf<'pod
       ...Object.fromEntries(lookupLoops.map(({ field }, index) => [`busyBoxLookups[${index}]`, field])),
     },
     get evidence() {
-      const hosts = facts.resolver === 'node' ? services().slice(0, 8).map(fieldOfHost) : [];
+      const hosts = facts.resolver === 'node' || facts.hasOnlyPublicNameservers ? services().slice(0, 8).map(fieldOfHost) : [];
 
       const needsService = hosts.sort((a, b) => provenance.conditionsOn(a) - provenance.conditionsOn(b)).slice(0, 1);
       return [
-        ...['containers', 'hostNetwork', 'dnsPolicy'].filter((field) => spec[field] !== undefined).map(at),
+        ...['containers', 'hostNetwork', 'dnsPolicy', ...(spec.dnsPolicy === 'None' ? ['dnsConfig'] : [])]
+          .filter((field) => spec[field] !== undefined)
+          .map(at),
         ...needsService,
       ];
     },

@@ -292,6 +292,10 @@ export type PodFacts = {
   hostNetworkExplored?: boolean;
   /** Those of dnsConfig, each as address, isIp and isAmbiguous (it has leading zeros, or is IPv4 within IPv6). */
   nameservers?: Json[];
+  /** Its policy is None, and each nameserver has a public address. */
+  hasOnlyPublicNameservers?: boolean;
+  /** The flag under which its DNS settings break the YAML. Such a subject has no other fact. */
+  unparsable?: string;
   /** The length of dnsConfig.searches, spaces included. */
   searchCharacters?: number;
   /** The longest full name of its pods, if it has a subdomain. */
@@ -300,19 +304,21 @@ export type PodFacts = {
   kubeMinor?: number;
   /** A command of its that sets the host name. */
   hostnameCommand?: string;
-  /** Present if a NetworkPolicy limits its egress. */
+  /** Present if a NetworkPolicy, or one of Cilium's or Calico's, limits its egress. */
   egress?: {
     /** Those policies. */
     policies?: string[];
-    /** Their egress rules. */
+    /** Their egress rules that allow something. */
     ruleCount?: number;
-    /** One allows UDP 53 or 5353 beyond the pod's namespace. */
+    /** One allows UDP 53 or 5353 to where DNS can be. */
     allowsUdpDns?: boolean;
-    /** One allows TCP 53 or 5353 beyond the pod's namespace. */
+    /** One allows TCP 53 or 5353 to where DNS can be. */
     allowsTcpDns?: boolean;
+    /** Those that allow UDP do so only to addresses, not to pods. */
+    allowsDnsByAddressOnly?: boolean;
     /** One names a port that may be DNS. */
     hasNamedDnsPort?: boolean;
-    /** A Cilium, Calico or Antrea policy of the release mentions port 53. */
+    /** A policy in a language that is not read, such as Antrea's, mentions port 53. */
     hasPluginPolicyForDns?: boolean;
     /** One allows UDP 53 or 5353 to the pod's namespace alone. */
     allowsDnsInOwnNamespace?: boolean;

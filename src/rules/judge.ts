@@ -1,7 +1,7 @@
 import type { ErrorObject } from 'ajv';
 import { groupBy, uniqueBy } from '../base/collections.js';
 import { asMap, childOf, formatPath, getIn, parsePath, type Json, type JsonMap, type Path } from '../base/json.js';
-import type { Severity } from '../base/severity.js';
+import { SEVERITIES, type Severity } from '../base/severity.js';
 import { pointerPath } from '../config/checked-yaml.js';
 import { isFieldRef, type Anchor, type Subject } from '../facts/subject.js';
 import type { Rule, Wording } from './rule.js';
@@ -39,6 +39,7 @@ function telling(errors: ErrorObject[]): ErrorObject[] {
 
 function violationsOf(rule: Rule, subject: Subject, isForManifests: boolean): Violation[] {
   const { facts } = subject;
+  const told = rule.severityFrom && getIn(facts, parsePath(rule.severityFrom));
   const violations = telling(rule.validate.errors ?? []).map((error) => {
     const wording = wordingAt(rule, error.schemaPath, isForManifests);
     const extra: unknown = error.params.additionalProperty;
@@ -55,7 +56,7 @@ function violationsOf(rule: Rule, subject: Subject, isForManifests: boolean): Vi
     return {
       rule,
       subject,
-      severity: wording.severity,
+      severity: SEVERITIES.find((level) => level === told) ?? wording.severity,
       message: fill(wording.message),
       fix: fill(wording.fix ?? ''),
       fact: field ?? [],

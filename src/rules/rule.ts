@@ -35,6 +35,8 @@ export interface RuleInfo extends Wording {
 
 export interface Rule extends RuleInfo {
   subject: SubjectKind;
+  /** The fact that holds a violation's level, if the subject has it. */
+  severityFrom?: string;
   explore?: Exploration;
   repair?: RepairName;
   /** The rules whose findings at the same field only repeat this one's. */

@@ -86,7 +86,8 @@ function namedFacts(rule: JsonMap): NamedFact[] {
     for (const [condition, place] of ['when', 'unless'].flatMap((key) => eachOf(lint[key], [...at, key])))
       for (const [path, expected] of Object.entries(asMap(condition)))
         enter(expected, [...fact, ...parsePath(path)], [...place, path]);
-    for (const [field, place] of eachOf(lint.field, [...at, 'field'])) enter(undefined, parsePath(asText(field)), place);
+    for (const [field, place] of ['field', 'severityFrom'].flatMap((key) => eachOf(lint[key], [...at, key])))
+      enter(undefined, parsePath(asText(field)), place);
     for (const [index, each] of asList(lint.cases).entries()) inLint(asMap(each), fact, [...at, 'cases', index]);
   };
 

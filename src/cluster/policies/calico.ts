@@ -22,7 +22,10 @@ const PROTOCOLS: Record<string, string> = { 6: 'TCP', 17: 'UDP', 132: 'SCTP' };
 function podTest({ selector, namespaceSelector }: JsonMap, home?: string): (pod: Pod, namespaceLabels?: JsonMap) => Maybe {
   const [ofPod, ofNamespace] = [selector, namespaceSelector].map((text) => calicoSelector(asText(text)));
   const readsLabels = /[\w./-]+/.test(
-    asText(namespaceSelector).replace(/'[^']*'|"[^"]*"|\b(?:all|has|not|in|projectcalico\.org\/name|kubernetes\.io\/metadata\.name)\b/g, ''),
+    asText(namespaceSelector).replace(
+      /'[^']*'|"[^"]*"|\b(?:all|has|not|in|projectcalico\.org\/name|kubernetes\.io\/metadata\.name)\b/g,
+      '',
+    ),
   );
   return ({ labels, manifest: { namespace } }, namespaceLabels) =>
     both(
@@ -57,7 +60,8 @@ export function calicoPolicy(manifest: Manifest): NetworkPolicy {
     const [near, far] = direction === 'egress' ? [source, destination] : [destination, source];
     const allows = rule.action !== 'Deny';
     // A denial counts only where all its conditions are read, so that nothing is called blocked in doubt.
-    const isNarrower = rule.notProtocol ?? destination.notPorts ?? far.notSelector ?? far.serviceAccounts ?? near.selector ?? near.nets;
+    const isNarrower =
+      rule.notProtocol ?? destination.notPorts ?? far.notSelector ?? far.serviceAccounts ?? near.selector ?? near.nets;
     if (rule.action === 'Log' || (!allows && isNarrower)) return [];
     const protocol = PROTOCOLS[asText(rule.protocol)] ?? (asText(rule.protocol).toUpperCase() || undefined);
     const listed = asList(destination.ports).map((port) => asText(port).split(':'));

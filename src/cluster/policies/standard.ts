@@ -30,7 +30,8 @@ export function podsPeer(home: string, podSelector: JsonMap, namespaceSelector?:
   return {
     kind: 'pods',
     isInOwnNamespace: requirementsOf(namespaces).some(
-      ({ key, operator, values }) => key === NAMESPACE_LABEL && operator === 'In' && asList(values).every((name) => name === home),
+      ({ key, operator, values }) =>
+        key === NAMESPACE_LABEL && operator === 'In' && asList(values).every((name) => name === home),
     ),
     takes: (pod, labels) => both(selectsPod(podSelector, pod), selectsNamespace(namespaces, pod.manifest.namespace, labels)),
   };

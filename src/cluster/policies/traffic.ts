@@ -35,7 +35,9 @@ function indexOf(resources: Resources): { byPod: Map<Pod, NetworkPolicy[]>; unre
 
 /** The policies that have a say in a pod's traffic in that direction. */
 export const policiesOn = (resources: Resources, pod: Pod, direction: Direction): NetworkPolicy[] =>
-  (indexOf(resources).byPod.get(pod) ?? []).filter(({ isolates, rules }) => isolates.includes(direction) || rules[direction].length);
+  (indexOf(resources).byPod.get(pod) ?? []).filter(
+    ({ isolates, rules }) => isolates.includes(direction) || rules[direction].length,
+  );
 
 /** Those in another language than the standard one, Cilium's and Calico's. */
 export const unreadPolicies = (resources: Resources): Manifest[] => indexOf(resources).unread;
