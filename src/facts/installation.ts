@@ -55,6 +55,10 @@ export interface Installation {
   /** Whether all that is installed in the namespace is among the resources. By default, if anything in it is. */
   isKnownWhole?: (namespace: string) => boolean;
   isAcrossReleases?: boolean;
+  /** The resources are all that their cluster has. */
+  isWholeCluster?: boolean;
+  /** The Services that an earlier version of the input had. */
+  formerServices?: { name: string; namespace: string }[];
   isDeprecated?: boolean;
   releaseName?: string;
   /** These two are known only where the user names them. */

@@ -24,6 +24,8 @@ export interface LocatedViolation extends Violation, SourceLine {
   naming: () => Guard[];
   /** Where earlier releases may have pointed for it. */
   formerPositions?: () => Position[];
+  /** The lines that call the helper in which it stands, outermost first. */
+  related?: { position: Position; message: string }[];
 }
 
 /** For a violation that no render's conditions bear on. One whose anchor is a field needs the source map. */

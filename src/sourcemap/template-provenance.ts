@@ -20,7 +20,7 @@ export function provenanceOf(sourceMap: TemplateMap): Provenance {
     originOf: (field) => sourceMap.locate(field).origin,
     isConfigurable: (field) => isConfigurable(sourceMap.locate(field), set),
     conditionsOn: (field) => sourceMap.locate(field).strokes[0]?.guards.length ?? Infinity,
-    haveSameMaker: (a, b) => sourceMap.entryOf(a)?.instance === sourceMap.entryOf(b)?.instance,
+    haveSameMaker: (a, b) => a.release === b.release && sourceMap.entryOf(a)?.instance === sourceMap.entryOf(b)?.instance,
     isVendored: (manifest) => Boolean(sourceMap.entryOf(manifest)?.instance.isVendored),
     policyValueOf: (pod) => policyValueOf(sourceMap, pod),
     isOffered: (key) => isOffered(sourceMap, parsePath(key)),
