@@ -1,40 +1,43 @@
-import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { validators } from '#compiled-schemas';
+import { groupBy } from '../base/collections.js';
 import { FatalError, reasonOf } from '../base/errors.js';
 import { asMap, type Json } from '../base/json.js';
-import { absolute, displayPath, relativePath, writeAtomically } from '../base/paths.js';
-import { readTextFile, STANDARD_INPUT, textOf, type TextFile } from '../base/text-file.js';
-import { compareText } from '../base/text.js';
+import { absolute, displayPath, kindOf, relativePath, writeAtomically } from '../base/paths.js';
+import { rank, worst } from '../base/severity.js';
+import { readTextFile, textOf, type TextFile } from '../base/text-file.js';
+import { compareText, digest, positionAt } from '../base/text.js';
 import { checkShape } from '../config/checked-yaml.js';
 import { STALE_BASELINE_ENTRY, UNUSED_IGNORE } from '../rules/rule.js';
+import { BaselineCoverage, type BaselineEntry, type RunScope } from './baseline-coverage.js';
 import type { ChartReport } from './chart-report.js';
 import type { Finding } from './finding.js';
 import { findingAt } from './to-findings.js';
 
 const VERSION = 1;
 
-interface Entry {
-  chart: string;
-  rule: string;
-  file: string;
-  fingerprint: string;
-}
+const identity = ({ chart, fingerprint }: Pick<BaselineEntry, 'chart' | 'fingerprint'>): string => `${chart}\n${fingerprint}`;
 
-const identity = ({ chart, fingerprint }: Entry): string => `${chart}\n${fingerprint}`;
+const order = ({ chart, file, rule, fingerprint }: BaselineEntry): string => [chart, file, rule, fingerprint].join('\0');
 
 /** The findings that a repository has accepted for now. See schemas/baseline.json. */
 export class Baseline {
   private readonly folder: string;
   private readonly file?: TextFile;
-  private entries: Entry[] = [];
+  private entries: BaselineEntry[] = [];
 
   constructor(
     readonly name: string,
     mayBeNew: boolean,
+    private readonly scope = {
+      flags: { valuesFiles: [], setFlags: [], valuesSets: [], apiVersions: [], explore: true, releaseName: 'myrelease' },
+      jobs: [],
+      paths: [],
+    } as unknown as RunScope,
   ) {
     this.folder = path.dirname(absolute(name));
-    if (!existsSync(name)) {
+    if (!kindOf(name)) {
       if (mayBeNew) return;
       throw new FatalError(`The baseline ${displayPath(name)} does not exist. Write it with --update-baseline.`);
     }
@@ -45,62 +48,57 @@ export class Baseline {
     if (Number(asMap(stored).version) > VERSION)
       throw new FatalError(`${this.file.name} was written by a later release. Update the plugin.`);
     checkShape(this.file, stored, validators.baseline);
-    this.entries = asMap(stored).findings as unknown as Entry[];
+    this.entries = asMap(stored).findings as unknown as BaselineEntry[];
   }
 
+  /** The findings that have no entry, or are worse than theirs. */
   newAmong(findings: Finding[]): Finding[] {
     const matched = this.match(findings);
-    return findings.filter((finding) => !matched.has(finding));
-  }
-
-  /** The identity of each finding's entry. One that is some finding's own does not also pass for another's former line. */
-  private match(findings: Finding[]): Map<Finding, string> {
-    const known = new Set(this.entries.map(identity));
-    const own = new Set(findings.map((finding) => identity(this.entryOf(finding))));
-    return new Map(
-      findings.flatMap((finding): [Finding, string][] => {
-        const entry = this.entryOf(finding);
-        const former = (finding.formerFingerprints ?? []).map((fingerprint) => identity({ ...entry, fingerprint }));
-        const found = [identity(entry), ...former.filter((each) => !own.has(each))].find((each) => known.has(each));
-        return found ? [[finding, found]] : [];
-      }),
+    return findings.filter(
+      (finding) => !matched.get(finding)?.some(({ severity = 'error' }) => rank(severity) >= rank(finding.severity)),
     );
   }
 
   /** Notes for the entries that this run shows to be gone. */
   staleFindings(reports: ChartReport[]): Finding[] {
     const { file } = this;
-    const present = new Set(this.match(reports.flatMap(({ findings }) => findings)).values());
     if (!file) return [];
-    return this.entries
-      .filter((entry) => !present.has(identity(entry)) && this.isSettled(entry, reports))
-      .map((entry) => ({
-        ...findingAt(STALE_BASELINE_ENTRY, displayPath(path.resolve(this.folder, entry.chart)), {
-          file,
-          offset: Math.max(0, textOf(file).indexOf(entry.fingerprint)),
-          length: 0,
-        }),
+    const present = new Set([...this.match(reports.flatMap(({ findings }) => findings)).values()].flat());
+    const coverage = new BaselineCoverage(this.folder, this.scope, reports);
+    const text = textOf(file);
+    const written = groupBy(text.matchAll(/(?<="fingerprint"\s{0,9}:\s{0,9}")[^"]*/g), ([fingerprint]) => fingerprint);
+    const note = findingAt(STALE_BASELINE_ENTRY, '', { file, offset: 0, length: 0 });
+    return this.entries.flatMap((entry) => {
+      // Two charts of one name have the same fingerprints.
+      const { line, column } = positionAt(text, written.get(entry.fingerprint)?.shift()?.index ?? 0);
+      if (present.has(entry) || !coverage.includes(entry)) return [];
+      return {
+        ...note,
+        chart: displayPath(path.resolve(this.folder, entry.chart)),
+        line,
+        column,
+        endColumn: column + 1,
         message: `The baseline's ${entry.rule} in ${entry.file} matches no finding.`,
         advice: 'Run with --update-baseline.',
-      }));
+        fingerprint: digest(note.rule, identity(entry)).slice(0, 32),
+      };
+    });
   }
 
-  /** Entries of charts that this run did not check whole are kept. */
+  /** Keeps the entries that this run did not check. */
   update(reports: ChartReport[]): void {
-    const entries = new Map(
-      [...this.entries.filter((entry) => !this.isSettled(entry, reports)), ...this.entriesOf(reports)].map((entry) => [
-        identity(entry),
-        entry,
-      ]),
-    );
-    const order = ({ chart, file, rule, fingerprint }: Entry): string => [chart, file, rule, fingerprint].join('\0');
+    const coverage = new BaselineCoverage(this.folder, this.scope, reports);
+    const entries = new Map(this.entries.flatMap((entry) => (coverage.includes(entry) ? [] : [[identity(entry), entry]])));
+    for (const { chart, rule, file, fingerprint, severity } of reports.flatMap(({ findings }) => findings)) {
+      if (rule === UNUSED_IGNORE.id) continue;
+      const found = { chart: this.relative(chart), rule, file: this.relative(file), fingerprint, severity };
+      const kept = entries.get(identity(found));
+      entries.set(identity(found), merged({ ...found, ...coverage.marksFor(chart) }, kept));
+    }
     this.entries = [...entries.values()].sort((a, b) => compareText(order(a), order(b)));
     try {
       mkdirSync(this.folder, { recursive: true });
-      writeAtomically(
-        this.file ? realpathSync(this.name) : this.name,
-        `${JSON.stringify({ version: VERSION, findings: this.entries }, null, 2)}\n`,
-      );
+      writeAtomically(absolute(this.name), `${JSON.stringify({ version: VERSION, findings: this.entries }, null, 2)}\n`);
     } catch (error) {
       throw new FatalError(
         `Cannot write the baseline ${displayPath(this.name)}: ${reasonOf(error)}. It is unchanged; choose another path.`,
@@ -108,27 +106,29 @@ export class Baseline {
     }
   }
 
-  private isSettled({ chart }: Entry, reports: ChartReport[]): boolean {
-    const report = reports.find((candidate) => absolute(candidate.path) === path.resolve(this.folder, chart));
-    if (report) return report.status === 'checked' && !report.boundHit;
-    // A release is named by its file, a `#`, and its name.
-    const places = [chart, chart.replace(/#[^#]*$/, '')];
-    return !places.some((place) => path.basename(place) === STANDARD_INPUT || existsSync(path.resolve(this.folder, place)));
-  }
-
-  private entriesOf(reports: ChartReport[]): Entry[] {
-    return reports.flatMap(({ findings }) =>
-      findings.filter(({ rule }) => rule !== UNUSED_IGNORE.id).map((finding) => this.entryOf(finding)),
+  /** Each finding's entries. One that is some finding's own does not also pass for another's former line. */
+  private match(findings: Finding[]): Map<Finding, BaselineEntry[]> {
+    const known = groupBy(this.entries, identity);
+    const idOf = ({ chart }: Finding, fingerprint: string): string => identity({ chart: this.relative(chart), fingerprint });
+    const own = new Set(findings.map((finding) => idOf(finding, finding.fingerprint)));
+    return new Map(
+      findings.map((finding) => {
+        const former = (finding.formerFingerprints ?? []).map((each) => idOf(finding, each)).filter((id) => !own.has(id));
+        return [finding, [idOf(finding, finding.fingerprint), ...former].flatMap((id) => known.get(id) ?? [])];
+      }),
     );
-  }
-
-  private entryOf({ chart, rule, file, fingerprint }: Finding): Entry {
-    return { chart: this.relative(chart), rule, file: this.relative(file), fingerprint };
   }
 
   private relative(name: string): string {
     return relativePath(this.folder, absolute(name));
   }
+}
+
+/** The run that wrote a kept entry may see more than this one, so the entry must go on hiding what it hid. */
+function merged(found: BaselineEntry, kept: BaselineEntry | undefined): BaselineEntry {
+  if (!kept) return found;
+  if (!kept.severity) return kept;
+  return { ...found, severity: worst([kept.severity, found.severity ?? 'error']), foundWith: kept.foundWith && found.foundWith };
 }
 
 function parse(file: TextFile, text: string): Json {

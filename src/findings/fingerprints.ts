@@ -1,10 +1,14 @@
 import path from 'node:path';
 import { remember, uniqueBy } from '../base/collections.js';
-import { textOf } from '../base/text-file.js';
-import { digesterAfter, lineAround, lineStart } from '../base/text.js';
+import { asText } from '../base/json.js';
+import { textOf, type Position } from '../base/text-file.js';
+import { digest, digesterAfter, lineAround, lineStart, unique } from '../base/text.js';
 import type { Program } from '../chart/program.js';
+import { withoutIndexes } from '../cluster/field-ref.js';
 import { resourceName } from '../cluster/manifest.js';
+import type { Finding } from './finding.js';
 import type { LocatedViolation } from './located.js';
+import type { Merged } from './merge.js';
 
 type Placed = Pick<LocatedViolation, 'rule' | 'position' | 'field'>;
 
@@ -46,15 +50,74 @@ export function fingerprintsOf(violations: Placed[], scopeOf: FingerprintScope):
   });
 }
 
-/** For each violation, the fingerprints that it had at the lines where earlier releases pointed. */
-export function formerFingerprintsOf(violations: LocatedViolation[], scopeOf: FingerprintScope): string[][] {
+/** The lines that call the helper in which a violation stands. Ignores and baselines may have been written for those. */
+export const callersOf = (violation: LocatedViolation): Position[] => (violation as { callers?: Position[] }).callers ?? [];
+
+/** For each finding, the fingerprints that it would have at each of its other places. */
+function fingerprintsAt(placings: Placed[][], scopeOf: FingerprintScope): string[][] {
   const lineOf = ({ rule, position: { file, offset, length } }: Placed): string =>
     `${rule.id} ${file.name} ${lineStart(textOf(file), offset)} ${length > 0}`;
-  const placings = violations.map((violation) =>
-    (violation.formerPositions?.() ?? []).map((position) => ({ ...violation, position })),
-  );
   const lines = uniqueBy(placings.flat(), lineOf).sort((a, b) => a.position.offset - b.position.offset);
   const fingerprints = fingerprintsOf(lines, scopeOf);
   const byLine = new Map(lines.map((placed, index) => [lineOf(placed), fingerprints[index]]));
   return placings.map((placed) => placed.flatMap((each) => byLine.get(lineOf(each)) ?? []));
+}
+
+const placedAt = ({ rule, field }: Placed, positions: Position[]): Placed[] =>
+  positions.map((position) => ({ rule, field, position }));
+
+export function formerFingerprintsOf(violations: LocatedViolation[], scopeOf: FingerprintScope): string[][] {
+  return fingerprintsAt(
+    violations.map((violation) => placedAt(violation, violation.formerPositions?.() ?? [])),
+    scopeOf,
+  );
+}
+
+/** The name that a literal ends, as it is written, with a `*` for each action. */
+function writtenHost({ file, offset }: Position): string {
+  const before = textOf(file).slice(Math.max(lineStart(textOf(file), offset), offset - 400), offset);
+  return /[\w.*%-]*$/.exec(before.replace(/\{\{.*?\}\}/g, '*'))?.[0] ?? '';
+}
+
+export const causeKey = (rule: string, about: string): string => digest(rule, about).slice(0, 32);
+
+/** The rule, and what is wrong in the output: a Service's name, a host, or a resource's field. No file or line has a part in it. */
+function causeOf(
+  { rule, subject: { kind, facts }, field, fact, position }: LocatedViolation,
+  restore: Identifying['clean'],
+): string {
+  const about = (): string => {
+    if (kind === 'host') return asText(facts.serviceName ?? facts.shape);
+    if (kind === 'domain') return facts.isRendered === false ? writtenHost(position) : asText(facts.host);
+    if (kind === 'target') return lineAround(textOf(position.file), position.offset).replace(/\W+/g, '');
+    return [field && resourceName(field.manifest), withoutIndexes(fact), field?.text].join('\n');
+  };
+  return causeKey(rule.id, restore(about()));
+}
+
+interface Identifying {
+  scopeOf: FingerprintScope;
+  /** Takes our markers out of a text. */
+  clean: (text: string) => string;
+  hasBaseline: boolean;
+}
+
+/** What each finding is known by from one run to the next. They must be in the order of their lines. */
+export function identitiesOf(
+  findings: Merged[],
+  { scopeOf, clean, hasBaseline }: Identifying,
+): Pick<Finding, 'fingerprint' | 'formerFingerprints' | 'cause'>[] {
+  const best = findings.map(([first]) => first);
+  const current = fingerprintsOf(best, scopeOf);
+  const at = (placesOf: (violation: LocatedViolation) => Position[]): string[][] =>
+    fingerprintsAt(
+      findings.map((merged) => merged.flatMap((violation) => placedAt(violation, placesOf(violation)))),
+      scopeOf,
+    );
+  const elsewhere = hasBaseline ? [at(({ formerPositions }) => formerPositions?.() ?? []), at(callersOf)] : undefined;
+  return best.map((violation, index) => ({
+    fingerprint: current[index] ?? '',
+    formerFingerprints: elsewhere && unique(elsewhere.flatMap((fingerprints) => fingerprints[index] ?? [])),
+    cause: causeOf(violation, clean),
+  }));
 }

@@ -1,4 +1,3 @@
-import { minimatch } from 'minimatch';
 import { groupBy, remember, uniqueBy } from '../base/collections.js';
 import { asText, getIn, type Path } from '../base/json.js';
 import { textOf, type Position, type TextFile } from '../base/text-file.js';
@@ -6,9 +5,11 @@ import { lineEnd, lineStart } from '../base/text.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
 import { podsIn } from '../cluster/pod-specs.js';
 import type { Resources } from '../cluster/resources.js';
-import { listOf, matchesPath, type Config, type IgnoreEntry } from '../config/config-file.js';
+import type { Config } from '../config/config-file.js';
+import { ignoreEntriesFor } from '../config/ignore-entries.js';
 import { isFieldRef } from '../facts/subject.js';
 import type { SourceMap } from '../sourcemap/source-map.js';
+import { callersOf } from './fingerprints.js';
 import type { LocatedViolation } from './located.js';
 
 const ANNOTATION = 'lint-dns/ignore';
@@ -80,13 +81,15 @@ export class Ignores {
 
   covers(violation: LocatedViolation): boolean {
     const { rule, position, field, subject } = violation;
-    const comments = this.commentsAt(position).filter((comment) => comment.rule === rule.id);
+    const places = [position, ...callersOf(violation)];
+    const comments = places.flatMap((place) => this.commentsAt(place)).filter((comment) => comment.rule === rule.id);
     const manifests = [field, isFieldRef(subject.anchor) ? subject.anchor : undefined].flatMap((place) => place?.manifest ?? []);
     const annotated = manifests.filter((manifest) => annotationsOf(manifest).some((annotation) => annotation.rule === rule.id));
-    const entries = [...(this.config.ignore ?? []).entries()].filter(([, entry]) => this.matches(entry, violation, manifests));
+    const resources = manifests.flatMap((manifest) => [resourceName(manifest), manifest.name]);
+    const entries = ignoreEntriesFor(this.config, { rule: rule.id, files: places.map(({ file }) => file.name), resources });
     for (const comment of comments) this.usedComments.add(comment);
     for (const { source } of annotated) this.usedAnnotations.add(`${source} ${rule.id}`);
-    for (const [index] of entries) this.usedEntries.add(index);
+    for (const index of entries) this.usedEntries.add(index);
     return comments.length + annotated.length + entries.length > 0;
   }
 
@@ -100,8 +103,9 @@ export class Ignores {
       ),
     );
     const comments = files.flatMap((file) => this.commentsIn(file)).filter((comment) => !this.usedComments.has(comment));
+    const own = new Set(files);
     return uniqueBy(
-      [...comments, ...annotations.filter(({ position }) => files.includes(position.file))],
+      [...comments, ...annotations.filter(({ position }) => own.has(position.file))],
       ({ rule, position }) => `${rule} ${position.file.name} ${position.offset}`,
     );
   }
@@ -117,14 +121,5 @@ export class Ignores {
     if (!all.length || !position.length) return all;
     const byLine = remember(this.byLine, file, () => groupBy(all, ({ target }) => target));
     return byLine.get(lineStart(textOf(file), position.offset)) ?? [];
-  }
-
-  private matches({ rule, files, resource }: IgnoreEntry, violation: LocatedViolation, manifests: Manifest[]): boolean {
-    const names = manifests.flatMap((manifest) => [resourceName(manifest), manifest.name]);
-    return (
-      (rule === undefined || listOf(rule).includes(violation.rule.id)) &&
-      (files === undefined || matchesPath(this.config, files, violation.position.file.name)) &&
-      (resource === undefined || listOf(resource).some((glob) => names.some((name) => minimatch(name, glob, { nonegate: true }))))
-    );
   }
 }
