@@ -63,25 +63,13 @@ test('a chart that insists on an RSA key is still checked', () =>
     )}`,
   }));
 
-test('a README that a template reads is in the copy', async () => {
+test('the copy holds every file of the chart, read or not', async () => {
   const data = await renderMarked({
+    'crds/a.yaml': 'kind: CustomResourceDefinition',
     'README.md': 'read me',
-    'templates/cm.yaml': configMap('text: {{ .Files.Get "README.md" | quote }}'),
+    'templates/cm.yaml': configMap('names: "{{ range $name, $_ := .Files }}{{ $name }} {{ end }}"'),
   });
-  assert.is(data.text, 'read me');
-});
-
-test('a CRD is in the copy if a template or a value names it, and else left out', async () => {
-  const reading = (expression, values = '') =>
-    renderMarked({
-      'crds/a.yaml': 'kind: A',
-      'values.yaml': values,
-      'templates/cm.yaml': configMap(`text: {{ ${expression} | quote }}`),
-    });
-  assert.is((await reading('.Files.Get "crds/a.yaml"')).text, 'kind: A');
-  assert.is((await reading('.Files.Get .Values.file', 'file: crds/a.yaml')).text, 'kind: A');
-  assert.is((await reading('(.Files.Glob "**.yaml").AsConfig')).text, "a.yaml: 'kind: A'");
-  assert.is((await reading('len .Files')).text, '0');
+  assert.is(data.names, 'README.md crds/a.yaml ');
 });
 
 test.run();

@@ -2,17 +2,19 @@ import { lazy } from '../base/collections.js';
 import { asText, startsWith, type JsonMap, type Path } from '../base/json.js';
 import type { TextFile } from '../base/text-file.js';
 import { builtin } from '../template/access.js';
+import { contentOf } from '../template/bundled-files.js';
 import { Expander, type Encounter } from '../template/expand.js';
-import { call, choice, constant, valueAt, type Expr, type Scope, type Source } from '../template/expression.js';
+import { call, choice, constant, EMPTY, valueAt, type Expr, type Scope, type Source } from '../template/expression.js';
 import { buildLibrary, inHelmsOrder } from '../template/library.js';
 import type { Guard } from '../template/predict.js';
 import { ValueKey } from '../template/value-key.js';
 import type { Helm } from '../tools/helm.js';
 import { allCharts, isLibrary, type Chart, type LoadedChart } from './chart.js';
+import { crdsWithNames } from './crds.js';
 import { allInstances, defaultValues, instantiate, type Instance } from './instances.js';
 import { Markers, mayHoldMarker } from './markers.js';
 
-/** A template file that Helm renders. */
+/** A template file that Helm renders, or a file of crds/ that it prints as it is. */
 export interface Entry {
   /** As in Helm's `# Source:` lines. */
   name: string;
@@ -72,6 +74,13 @@ export async function buildProgram(helm: Helm, loaded: LoadedChart): Promise<Pro
   for (const template of templates) {
     const output = outputs.get(template);
     if (output) entries.set(template.name, { ...template, output, isNotes: template.name.endsWith('NOTES.txt') });
+  }
+
+  for (const [instance, { enabled }] of contexts) {
+    for (const [inside, file] of crdsWithNames(instance.chart)) {
+      const name = instance.source + inside;
+      entries.set(name, { name, instance, file, output: choice(enabled, contentOf(sourceOf(file)), EMPTY), isNotes: false });
+    }
   }
 
   const owners = new Map(

@@ -2,7 +2,6 @@ import { remember, uniqueBy } from '../base/collections.js';
 import { compareText, unique } from '../base/text.js';
 import { type LoadedChart } from '../chart/chart.js';
 import { buildProgram, type Program } from '../chart/program.js';
-import { DEFAULTS } from '../config/settings.js';
 import { analyseChart, type ChartAnalysis } from '../domain/analysis.js';
 import { Explorer } from '../explore/explorer.js';
 import { gapSubjects, type Gap } from '../explore/gaps.js';
@@ -54,18 +53,22 @@ export async function examine(job: Job, loaded: LoadedChart, listener?: SubjectL
   const readsCrdSchemas = rules.some(({ subject }) => subject === 'resource');
   const experiment = new Experiment(helm, analysis, { readsCrdSchemas, postRender });
   const log = new RenderLog(analysis);
-  const maxRenders = settings.maxRenders ?? sets.length + DEFAULTS.exploredRenders;
-  const explorer = settings.explore ? new Explorer(analysis, experiment, log, maxRenders) : undefined;
+  const explorer = settings.explore ? new Explorer(analysis, experiment, log) : undefined;
   const counts = new SubjectCounts();
   const assessor = new Assessor(job, (subject, set) => {
     counts.add(subject);
     listener?.(subject, set);
   });
   try {
-    const { problems: failures, needsCluster } = await renderSuppliedSets(analysis, sets, experiment, log, explorer);
+    const failures = await renderSuppliedSets(analysis, sets, experiment, log, explorer);
     const bench = { job, analysis, experiment, log, explorer, assessor, counts };
-    const result = await findViolations(bench, needsCluster);
-    return { ...bench, ...result, leftOut, failures: [...unreadable, ...failures, ...stopProblems(bench, failures)] };
+    const result = await findViolations(bench);
+    return {
+      ...bench,
+      ...result,
+      leftOut,
+      failures: [...unreadable, ...failures, ...stopProblems(bench, failures), ...boundProblems(bench)],
+    };
   } finally {
     experiment.renderer.close();
   }
@@ -79,12 +82,20 @@ function stopProblems({ analysis, experiment }: Workbench, known: Problem[]): Pr
   return uniqueBy(problems, ({ message }) => message).filter(({ message }) => !known.some((other) => other.message === message));
 }
 
+/** What the bound left unrendered may hide an error. */
+function boundProblems({ explorer, experiment }: Workbench): Problem[] {
+  if (!explorer?.untried || experiment.stops.length) return [];
+  const parts = explorer.untried > 1 ? `${explorer.untried} parts of the chart were` : 'a part of the chart was';
+  const message = `Exploring stopped at ${experiment.renderer.count} renders, and ${parts} not checked. Raise --max-renders, or pass --no-explore to check only the supplied values.`;
+  return [{ message, valuesSet: null, file: null, line: null }];
+}
+
 interface Result {
   violations: LocatedViolation[];
   unreached: string[];
 }
 
-async function findViolations({ job, analysis, log, assessor, explorer }: Workbench, needsCluster: boolean): Promise<Result> {
+async function findViolations({ job, analysis, log, assessor, explorer }: Workbench): Promise<Result> {
   const [first] = log.renders;
   const besidesRenders: LocatedViolation[] = [];
   const soFar = (): LocatedViolation[] => [...assessor.ofRenders(log.outcomes), ...besidesRenders];
@@ -103,7 +114,7 @@ async function findViolations({ job, analysis, log, assessor, explorer }: Workbe
     );
     besidesRenders.push(...compared);
     besidesRenders.push(...assessor.ofSubjects([...unreachedSubjects(analysis, log, first.set), ...gapSubjects(gaps, first)]));
-  } else if (explorer && needsCluster) {
+  } else if (!first) {
     besidesRenders.push(...assessor.ofSubjects(unreachedSubjects(analysis, log, analysis.sets[0])));
   }
   const found = soFar();

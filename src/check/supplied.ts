@@ -36,7 +36,7 @@ export async function renderSuppliedSets(
   experiment: Experiment,
   log: RenderLog,
   explorer?: Explorer,
-): Promise<{ problems: Problem[]; needsCluster: boolean }> {
+): Promise<Problem[]> {
   const outcomes = await Promise.all(sets.map(async (set) => ({ set, outcome: await experiment.run(set) })));
   for (const { set, outcome } of outcomes) log.record(set, outcome);
 
@@ -47,14 +47,13 @@ export async function renderSuppliedSets(
     return log.renders.length > 0 || Boolean(await explorer?.fillDefaults(defaults, error));
   };
 
-  const failures: { set: ValuesSet; failure: Failure; needsCluster: boolean }[] = [];
+  const problems: Problem[] = [];
   for (const { set, outcome } of outcomes) {
     if (outcome.ok || (set === sets[0] && (await isExcused(set, outcome)))) continue;
     const needsCluster = !outcome.stopped && failsOnLookup(analysis.program, outcome.error, new Predictor(set.world));
-    failures.push({ set, needsCluster, failure: needsCluster ? withLookupAdvice(outcome) : outcome });
+    problems.push(renderProblem(analysis, set.name, needsCluster ? withLookupAdvice(outcome) : outcome));
   }
-  const problems = failures.map(({ set, failure }) => renderProblem(analysis, set.name, failure));
-  return { problems: withoutRepeats(problems), needsCluster: failures.some(({ needsCluster }) => needsCluster) };
+  return withoutRepeats(problems);
 }
 
 const LOOKUP_ADVICE =

@@ -34,7 +34,9 @@ export function judgeWholeChart(
   );
   const literalLevel = worst(literals.map(({ severity }) => severity));
   const cutShort = new Map([...log.cutShort].map(([value, { field }]) => [value, field]));
-  const subject = chartSubject(analysis, first.set, { shown: new Set(log.shown.keys()), cutShort, literalLevel });
+  const hasLiteralInValues = literals.some(({ subject }) => subject.facts.origin === 'values');
+  const shown = new Set(log.shown.keys());
+  const subject = chartSubject(analysis, first.set, { shown, cutShort, literalLevel, hasLiteralInValues });
 
   const [plainest] = literals.filter(({ severity }) => severity === literalLevel).sort((a, b) => effortOf(a) - effortOf(b));
   const setShowing = ([fact]: Path): ValuesSet | undefined => {

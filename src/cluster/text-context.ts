@@ -1,3 +1,5 @@
+import { LRUCache } from 'lru-cache';
+import { countWhile } from '../base/collections.js';
 import { lineStart } from '../base/text.js';
 import { isProse, isProxyException } from './setting-names.js';
 
@@ -9,6 +11,9 @@ export interface TextContext {
   /** The settings that it is a value of: the one in the text, and the text's own label. */
   settings: string[];
 }
+
+/** Knative's key for the documentation in a ConfigMap, which nothing reads. */
+const SAMPLE_KEY = '_example';
 
 const MAX_LOOK_BACK = 400;
 const MAX_BLOCK = 2000;
@@ -24,7 +29,7 @@ export const lineFrom = (text: string, index: number): string => /^.*/.exec(text
 /** Reads the place where a name starts. `label` is what the whole text is the value of: a key, a variable or a file name. */
 export function contextAt(text: string, index: number, label = ''): TextContext {
   const settings = [settingAt(text, index) ?? '', label].filter(Boolean);
-  if (isInComment(text, index, label)) return { role: 'comment', settings };
+  if (label === SAMPLE_KEY || isInComment(text, index, label)) return { role: 'comment', settings };
   if (settings.some(isProse) && !isBareAddress(text, index)) return { role: 'prose', settings };
   if (settings.some(isProxyException)) return { role: 'proxy-exception', settings };
   return { role: settings.length ? 'setting' : 'code', settings };
@@ -62,7 +67,7 @@ export function commentSignAt(text: string, index: number, label = ''): 'sure' |
   const before = lineBefore(text, index);
   // Quotes hide a `#`, and one that is still open holds the index too.
   const unquoted = before.replace(QUOTED, '""');
-  if (/^\s*(?:\/\/|%\s|%%)/.test(before) || /(?:^|\s)#/.test(unquoted) || isInBlockComment(text, index)) return 'sure';
+  if (/^\s*(?:\/\/|%\s|%%)/.test(before) || /(?:^|\s)#/.test(unquoted) || isInLongComment(text, index)) return 'sure';
   if (/\s\/\/\s/.test(unquoted)) return /\s\/\/\s+(?:""|\$|\.)/.test(unquoted) ? 'weak' : 'sure';
 
   const start = index - before.length;
@@ -70,16 +75,36 @@ export function commentSignAt(text: string, index: number, label = ''): 'sure' |
   if (continuesCommand || CRON_SCHEDULE.test(before)) return undefined;
   if (/^\s*;/.test(before)) return 'sure';
   if (/^\s*--\s/.test(before)) return /\.(?:sql|cql|lua)$/.test(label) ? 'sure' : 'weak';
-  return /^\s*\*\s/.test(before) ? 'weak' : undefined;
+  // In an INI file, a star is a key.
+  return /^\s*\*\s(?!\s*[=:])/.test(before) && !before.includes('=') ? 'weak' : undefined;
 }
 
-function isInBlockComment(text: string, index: number): boolean {
-  const above = text.slice(Math.max(0, index - MAX_BLOCK), index);
-  const isOpen = (opener: RegExp, closer: string): boolean => {
-    const start = [...above.matchAll(opener)].at(-1)?.index;
-    return start !== undefined && !above.includes(closer, start) && text.includes(closer, index);
-  };
-  return isOpen(/<!--/g, '-->') || isOpen(/(?:^|\s)\/\*[\s*]/g, '*/');
+/** Short, or opened at the start of a line: a glob also has these signs. */
+const BLOCK_COMMENT = new RegExp(
+  String.raw`<!--[^]*?-->|(?<=^[ \t]*)/\*[\s*][^]*?\*/(?![\w*])|(?<=\s)/\*[\s*][^]{0,${MAX_BLOCK}}?\*/`,
+  'gm',
+);
+const LONG_LINE = new RegExp(`^.{${MAX_LOOK_BACK},}`, 'gm');
+
+type Span = [start: number, end: number];
+
+/** The comments whose sign may be too far back to see from a place in them. */
+function longCommentsIn(text: string): Span[][] {
+  const closed = text.slice(0, Math.max(text.lastIndexOf('-->'), text.lastIndexOf('*/')) + 4);
+  const blocks = [...closed.matchAll(BLOCK_COMMENT)].map(({ 0: block, index }): Span => [index, index + block.length]);
+  const lines = [...text.matchAll(LONG_LINE)].flatMap(({ 0: line, index }): Span[] => {
+    const sign = line.replace(QUOTED, (quoted) => '"'.repeat(quoted.length)).search(/^\s*(?:\/\/|;)|(?:^|\s)#/);
+    return sign < 0 ? [] : [[index + sign, index + line.length]];
+  });
+  return [blocks, lines];
+}
+
+// A text is asked about at each of its names in turn.
+const longComments = new LRUCache<string, Span[][]>({ max: 4, memoMethod: longCommentsIn });
+
+function isInLongComment(text: string, index: number): boolean {
+  if (text.length < MAX_LOOK_BACK && !text.includes('<!--') && !text.includes('/*')) return false;
+  return longComments.memo(text).some((spans) => index < (spans[countWhile(spans, ([start]) => start < index) - 1]?.[1] ?? 0));
 }
 
 /** `key=`, `key: ` or `--flag `. */

@@ -1,4 +1,4 @@
-import { getIn } from '../base/json.js';
+import { formatPath, getIn } from '../base/json.js';
 import type { Severity } from '../base/severity.js';
 import type { Position } from '../base/text-file.js';
 import type { FieldRef } from '../cluster/field-ref.js';
@@ -9,6 +9,7 @@ import { originOfValue } from '../sourcemap/value-positions.js';
 import type { ValuesSet } from '../values/values-set.js';
 import type { ChartAnalysis } from './analysis.js';
 import { ownDomainValues, type DomainValue } from './domain-values.js';
+import { newDomainPath } from './new-key.js';
 import type { RenderedChart } from './rendered-chart.js';
 
 /** What the renders of a chart showed about its domain values. */
@@ -19,6 +20,7 @@ export interface DomainEvidence {
   cutShort: Map<DomainValue, FieldRef>;
   /** The worst finding about a literal in the chart's own files. */
   literalLevel?: Severity;
+  hasLiteralInValues: boolean;
 }
 
 /** The values that nothing declares, and that leave a name in this render ending at `.svc.`. */
@@ -36,7 +38,7 @@ export function cutShortValues(render: RenderedChart): Map<DomainValue, FieldRef
 export function chartSubject(
   analysis: ChartAnalysis,
   set: ValuesSet,
-  { shown, cutShort, literalLevel }: DomainEvidence,
+  { shown, cutShort, literalLevel, hasLiteralInValues }: DomainEvidence,
 ): SubjectOf<'chart'> {
   const { program, domains } = analysis;
   const { top, missing } = program.loaded;
@@ -61,6 +63,7 @@ export function chartSubject(
     const ofValues = judged.map((value, index): [string, Anchor] => [`domainValues[${index}]`, positionOf(value) ?? start]);
     return { ...Object.fromEntries(ofValues), subchartKeys: (declared && positionOf(declared)) ?? start };
   };
+  const kept = domains.values.filter((value) => value.owner !== program.root && shown.has(value));
   return {
     kind: 'chart',
     anchor: start,
@@ -78,11 +81,11 @@ export function chartSubject(
         hasFallback: value.hasFallback,
         isCutShort: cutShort.has(value),
       })),
-      subchartKeys: domains.values
-        .filter((value) => value.owner !== program.root && shown.has(value))
-        .map(({ key }) => key)
-        .sort(),
+      subchartKeys: kept.map(({ key }) => key).sort(),
+      hasVendoredKeys: kept.some(({ owner }) => owner.isVendored),
+      newKey: literalLevel && formatPath(newDomainPath(analysis)),
       literalLevel,
+      hasLiteralInValues,
     },
   };
 }

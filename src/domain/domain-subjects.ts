@@ -6,17 +6,20 @@ import type { Instance } from '../chart/instances.js';
 import type { Literal } from '../chart/markers.js';
 import { NOTES_KIND } from '../chart/scratch-copy.js';
 import { resourceName } from '../cluster/manifest.js';
-import { DEFAULT_DOMAIN } from '../cluster/resources.js';
+import { DEFAULT_DOMAIN, type Resources } from '../cluster/resources.js';
 import { withLazyFacts, type Subject, type SubjectOf } from '../facts/subject.js';
 import type { DomainFacts } from '../facts/types.js';
 import type { ValuesSet } from '../values/values-set.js';
+import { holdOnlyAddresses, ownerOfHost } from './addresses.js';
 import { adviceFor, adviceForInstaller, type WrittenDomain } from './advice.js';
 import type { ChartAnalysis } from './analysis.js';
 import type { DomainValue } from './domain-values.js';
 import { valuesBehind, type Mention } from './mentions.js';
+import { runsInSubchart } from './new-key.js';
 import { pathInside, usableDomainValue } from './own-domain.js';
 import type { RenderedChart } from './rendered-chart.js';
-import { useInSource } from './use-in-source.js';
+import { replacingValue, type ReplacingValue } from './replacing-values.js';
+import { hostInSource, useInSource } from './use-in-source.js';
 
 /** A subject about one default domain, with the literal that it comes from if its marker tells. */
 export type DomainSubject = SubjectOf<'domain'> & { literal?: Literal };
@@ -25,7 +28,8 @@ export const literalOf = (subject: Subject): Literal | undefined => (subject as 
 
 function keysHolding(values: JsonMap, { marker }: Literal): Path[] {
   const paths: Path[] = [];
-  walk(values, (leaf, path) => void (typeof leaf === 'string' && leaf.toLowerCase().includes(marker) && paths.push([...path])));
+  const holds = (text: unknown): boolean => typeof text === 'string' && text.toLowerCase().includes(marker);
+  walk(values, (leaf, path) => void ((holds(leaf) || holds(path.at(-1))) && paths.push([...path])));
   return paths;
 }
 
@@ -33,6 +37,7 @@ interface DomainSource {
   position: Position;
   origin: 'template' | 'values' | 'user' | 'domain-value';
   keys: string[];
+  replacing?: ReplacingValue;
 }
 
 function sourceOfLiteral(
@@ -46,7 +51,10 @@ function sourceOfLiteral(
   const position = file && !layer?.isFlag ? { file, offset, length: text.length } : undefined;
   const behind = valuesBehind(analysis, literal);
   if (behind.length) return { position, origin: 'domain-value', keys: behind.map(({ key }) => key) };
-  if (!layer && file !== owner?.files.get('values.yaml')) return { position, origin: 'template', keys: [] };
+  if (!layer && file !== owner?.files.get('values.yaml')) {
+    const replacing = replacingValue(analysis, set, literal);
+    return { position, origin: 'template', keys: replacing ? [formatPath(replacing.path)] : [], replacing };
+  }
   return { position, origin: layer ? 'user' : 'values', keys: keysHolding(set.world.values, literal).map(formatPath) };
 }
 
@@ -73,12 +81,14 @@ export function domainSubject(
   const { program, settings } = analysis;
   const owner = program.owners.get(source.position.file);
   const instance = program.instances.find(({ chart }) => chart === owner && !isLibrary(chart)) ?? program.root;
-  const value = remember(advised, instance, () => usableDomainValue(analysis, instance));
+  const own = remember(advised, instance, () => usableDomainValue(analysis, instance));
+  const isOutOfReach = own && own.path[0] !== 'global' && written.literal && runsInSubchart(analysis, written.literal);
+  const value = isOutOfReach ? undefined : own;
   const facts: DomainFacts = {
     domain: DEFAULT_DOMAIN,
     origin: source.origin,
     keys: source.keys,
-    isPackaged: owner?.origin === 'packaged',
+    isPackaged: owner?.origin === 'packaged' && source.position.file.archive !== undefined,
     domainValue: value && formatPath(pathInside(value, instance)),
     domainValuePrefix: value?.form.prefix,
     clusterDomain: settings.clusterDomain,
@@ -90,9 +100,23 @@ export function domainSubject(
     anchor: source.position,
     literal: written.literal,
     facts: withLazyFacts(facts, {
-      advice: () => (settings.clusterDomain ? adviceForInstaller(analysis, facts) : adviceFor(program, instance, value, written)),
+      advice: () =>
+        settings.clusterDomain
+          ? adviceForInstaller(analysis, facts, source.replacing)
+          : adviceFor(analysis, instance, value, { ...written, replacing: source.replacing }),
     }),
   };
+}
+
+function addressFacts(
+  { origin, keys }: Omit<DomainSource, 'position'>,
+  host: string,
+  set: ValuesSet,
+  resources?: Resources,
+): DomainFacts {
+  return origin === 'values'
+    ? { serviceOwner: ownerOfHost(host, set, resources), isWholeValue: holdOnlyAddresses(keys, set) }
+    : {};
 }
 
 export function mentionSubject(render: RenderedChart, mention: Mention): DomainSubject {
@@ -107,7 +131,13 @@ export function mentionSubject(render: RenderedChart, mention: Mention): DomainS
     isInNotes,
     resource: isInNotes ? 'NOTES.txt' : resourceName(field.manifest),
   };
-  const subject = domainSubject(render.analysis, sourceOfMention(render, mention), facts, mention);
+  const source = sourceOfMention(render, mention);
+  const subject = domainSubject(
+    render.analysis,
+    source,
+    { ...facts, ...addressFacts(source, host, render.set, render.resources) },
+    mention,
+  );
   withLazyFacts(subject.facts, { isSpareForApiServer: mention.isSpareForApiServer });
   return { ...subject, shownIn: isInNotes ? undefined : field };
 }
@@ -121,6 +151,12 @@ export function unreachedSubject(
 ): DomainSubject | undefined {
   const { position, ...source } = sourceOfLiteral(analysis, set, literal);
   const use = analysis.domains.unrelated.has(literal) ? 'identity' : useInSource(literal, set.world.namespace);
-  const facts: DomainFacts = { use, host: literal.text, isRendered: false, isInNotes };
+  const facts: DomainFacts = {
+    use,
+    host: literal.text,
+    isRendered: false,
+    isInNotes,
+    ...addressFacts(source, hostInSource(literal), set),
+  };
   return position && domainSubject(analysis, { ...source, position }, facts, { literal });
 }

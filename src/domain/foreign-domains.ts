@@ -31,7 +31,10 @@ export function foreignDomainSubjects(render: RenderedChart): Subject[] {
   const chosen = render.analysis.domains.values.filter(
     (value) => value.isEvident && !['', DEFAULT_DOMAIN].includes(plainDomainIn(render, value)),
   );
-  return [...chosen.flatMap((value) => chosenDomain(render, value)), ...embeddedDomains(render)];
+  return [
+    ...chosen.flatMap((value) => chosenDomain(render, value)),
+    ...writtenDomains(render, new Set(chosen.map((value) => plainDomainIn(render, value)))),
+  ];
 }
 
 /** A domain value that names a domain of its own, where the output has it. */
@@ -54,19 +57,18 @@ function chosenDomain(render: RenderedChart, value: DomainValue): Subject[] {
   ];
 }
 
-/** A value that holds a whole Service name under another domain. */
-function embeddedDomains(render: RenderedChart): Subject[] {
+/** A Service's name under another domain, which a value holds or a template puts together. */
+function writtenDomains(render: RenderedChart, chosen: Set<string>): Subject[] {
   return render.resources.hostNames().flatMap((host) => {
     const domain = unusualDomainOf(render.resources, host);
     if (!domain) return [];
     const field = fieldOfHost(host);
     const { origin, key, position } = render.sourceMap.locate(field);
-    if (!key || (origin !== 'user' && origin !== 'values')) return [];
-    return [
-      {
-        ...domainSubject(render.analysis, { position, origin, keys: [formatPath(key)] }, factsOf(domain, field)),
-        shownIn: field,
-      },
-    ];
+    const isInValue = key !== undefined && origin !== 'template';
+    // The domain value has a subject of its own.
+    if (chosen.has(domain) && origin !== 'user' && origin !== 'values') return [];
+    const keys = isInValue ? [formatPath(key)] : [];
+    const source = { position, keys, origin: !isInValue ? 'template' : origin === 'user' ? origin : 'values' } as const;
+    return [{ ...domainSubject(render.analysis, source, factsOf(domain, field)), shownIn: field }];
   });
 }

@@ -8,6 +8,7 @@ import { keysIn } from '../template/expression.js';
 import type { Guard } from '../template/predict.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
 import { exploredSet, type ValuesSet } from '../values/values-set.js';
+import { renderBound } from './bound.js';
 import { obstacleTo, type Gap } from './gaps.js';
 import { Planner } from './planner.js';
 import { MAX_REMEDIES, Pursuit } from './pursuit.js';
@@ -34,14 +35,18 @@ export interface Reproducer {
 /** Renders what the supplied sets left out, within a budget of renders. */
 export class Explorer {
   boundHit = false;
+  /** How many targets the bound left without a try. */
+  untried = 0;
+  private readonly maxRenders: number;
   private readonly planners = new Map<ValuesSet, Planner>();
 
   constructor(
     private readonly analysis: ChartAnalysis,
     private readonly experiment: Experiment,
     private readonly log: RenderLog,
-    private readonly maxRenders: number,
-  ) {}
+  ) {
+    this.maxRenders = renderBound(analysis);
+  }
 
   /** For defaults that do not render: fills in what they ask for. Tells whether that worked. */
   async fillDefaults(defaults: ValuesSet, firstError: string): Promise<boolean> {
@@ -80,10 +85,12 @@ export class Explorer {
       await new Pursuit(workshop, this.plannerFor(base)).run(open);
     }
     if (this.experiment.stops.length) return [];
+    this.untried = missed().filter((target) => pursuit.untried.has(target)).length;
     const shownLines = new Set(
       targets.flatMap((target) => (!isIncluded(target) && sightings.isShown(target) ? target.label : [])),
     );
     return missed().flatMap((target): Gap | [] => {
+      if (target.isQuiet) return [];
       // A template that another includes, to hash or compare it, has been checked as itself.
       if (isIncluded(target) && shownLines.has(target.label)) return [];
       const obstacle = obstacleTo(target, this.plannerFor(first));
@@ -98,7 +105,7 @@ export class Explorer {
   async renderAside(sets: ValuesSet[]): Promise<(Outcome | undefined)[]> {
     const chosen = sets.slice(0, this.take(sets.length));
     const outcomes = await Promise.all(chosen.map(async (set) => ({ set, outcome: await this.experiment.run(set, false) })));
-    for (const { set, outcome } of outcomes) this.log.noteTried(set, outcome);
+    for (const { set, outcome } of outcomes) this.log.recordAside(set, outcome);
     return sets.map((_, index) => outcomes[index]?.outcome);
   }
 

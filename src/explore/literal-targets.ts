@@ -49,9 +49,15 @@ export function unreachedSubjects(analysis: ChartAnalysis, log: RenderLog, base:
   const predictor = new Predictor(base.world);
   return unseenLiterals(analysis, log).flatMap((literal) => {
     const ways = analysis.routes().ways.get(literal) ?? [];
+    // Without exploring, only what these values would print counts.
+    if (!analysis.settings.explore && ways.every(({ guards }) => predictor.allows(guards) === false)) return [];
     const isInValues = literal.file && program.owners.get(literal.file)?.files.get('values.yaml') === literal.file;
     // A default that is overridden, or is read and yet does not come out, is no fault.
-    if (isInValues && (!present.has(literal) || !ways.length || ways.some(({ guards }) => predictor.allows(guards)))) return [];
+    if (
+      isInValues &&
+      (!present.has(literal) || !ways.length || (log.outcomes.length > 0 && ways.some(({ guards }) => predictor.allows(guards))))
+    )
+      return [];
     const isInNotes = ways.length > 0 && ways.every(({ entry }) => entry.isNotes);
     const isOwnNotes = ways.some(({ entry }) => entry.instance === program.root);
     if (compared.has(literal) || (isInNotes && (!isOwnNotes || log.seenInNotes.has(literal)))) return [];

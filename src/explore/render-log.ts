@@ -24,6 +24,8 @@ export interface Tried {
 /** What the renders of one chart have shown so far. */
 export class RenderLog {
   readonly outcomes: Success[] = [];
+  /** The renders that are only compared with others. */
+  readonly aside: Success[] = [];
   readonly tried: Tried[] = [];
   readonly seen = new Set<Literal>();
   readonly seenInNotes = new Set<Literal>();
@@ -45,7 +47,12 @@ export class RenderLog {
     return this.triedAs(set) !== undefined;
   }
 
-  noteTried(set: ValuesSet, outcome: Outcome): void {
+  recordAside(set: ValuesSet, outcome: Outcome): void {
+    this.noteTried(set, outcome);
+    if (outcome.ok) this.aside.push(outcome);
+  }
+
+  private noteTried(set: ValuesSet, outcome: Outcome): void {
     this.tried.push(outcome.ok ? { name: set.name } : { name: set.name, error: outcome.error });
   }
 

@@ -30,6 +30,8 @@ export interface Target {
   steadyIf?: { showsIn: (render: RenderedChart) => boolean; steady: Steady };
   /** It is only a guess that a rule would care, so it gets one try, in a render that others need if it can, and no note. */
   isOptional?: boolean;
+  /** It is pursued like any other, and gets no note where that fails. */
+  isQuiet?: boolean;
 }
 
 export type Steady = (alone: Predictor) => Guard[];

@@ -32,6 +32,7 @@ export function findTargets(analysis: ChartAnalysis, log: RenderLog, rules: Rule
 
 /** Text is surely a host where it says `.svc`. One in a dependency is its author's to answer for. */
 function weighed(host: Target): Target {
+  if (host.isQuiet) return host;
   const { origin, ways } = host;
   const written = origin && 'site' in origin ? origin.site.source.text.slice(origin.site.start, origin.site.end) : '';
   return { ...host, isOptional: !written.includes('.svc') || ways[0]?.entry.instance.isVendored };

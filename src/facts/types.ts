@@ -20,6 +20,12 @@ export type ChartFacts = {
   }[];
   /** The subcharts' domain values whose default reached the output. */
   subchartKeys?: string[];
+  /** One of those belongs to a chart that is published elsewhere. */
+  hasVendoredKeys?: boolean;
+  /** The key that a new domain value should have. */
+  newKey?: string;
+  /** A finding is about a literal domain in its values.yaml. */
+  hasLiteralInValues?: boolean;
   /** The worst finding about a literal domain in its own files. */
   literalLevel?: 'note' | 'warning' | 'error';
 };
@@ -75,6 +81,10 @@ export type DomainFacts = {
   isInNotes?: boolean;
   /** It is in a packaged dependency. */
   isPackaged?: boolean;
+  /** In a default value, whose Service it names, where that can be told. */
+  serviceOwner?: 'chart' | 'kubernetes' | 'other';
+  /** The default value that holds it is an address and no more. */
+  isWholeValue?: boolean;
   /** The domain value that its chart could use. */
   domainValue?: string;
   /** What that value has before the domain. */

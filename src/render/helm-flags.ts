@@ -1,5 +1,6 @@
 import type { TextFile } from '../base/text-file.js';
 import type { LoadedChart } from '../chart/chart.js';
+import { needsCrds } from '../chart/crds.js';
 import type { Settings } from '../config/settings.js';
 import { kubeVersionFlag, type ValuesSet } from '../values/values-set.js';
 
@@ -18,6 +19,7 @@ export function templateArgs(
   return [
     ...['template', set.world.releaseName, ...chart, '-n', set.world.namespace],
     ...(kubeVersion ? ['--kube-version', kubeVersion] : []),
+    ...(needsCrds(top) ? ['--include-crds'] : []),
     ...(settings.skipSchemaValidation ? ['--skip-schema-validation'] : []),
     ...settings.apiVersions.flatMap((api) => ['--api-versions', api]),
     ...set.layers.flatMap(({ file, isFlag }) => (isFlag ? [] : valuesFlag(pathOf(file)))),

@@ -1,5 +1,5 @@
-import { lazy, remember } from '../base/collections.js';
-import { textOf, type TextFile } from '../base/text-file.js';
+import { remember } from '../base/collections.js';
+import { type TextFile } from '../base/text-file.js';
 import { digest } from '../base/text.js';
 import { allCharts, type ChartLocation } from '../chart/chart.js';
 import type { Program } from '../chart/program.js';
@@ -21,8 +21,6 @@ import { templateArgs } from './helm-flags.js';
 export type Copy = 'marked' | 'lenient' | 'plain' | 'proof';
 
 const isPlain = (copy: Copy): boolean => copy === 'plain' || copy === 'proof';
-
-const namesCrdFolder = (file: TextFile): boolean => file.data.includes('crds/') && /(?<![\w./-])crds\//.test(textOf(file));
 
 const withReplaced = (text: string, replacements: Map<string, string>): string =>
   [...replacements].reduce((changed, [from, to]) => changed.replaceAll(from, () => to), text);
@@ -132,10 +130,6 @@ export class Renderer {
         scanned.has(file) || !/\.md$|\/crds\/|(?:Chart|requirements)\.(?:yaml|lock)$/.test(`/${file.name}`)
           ? this.content(file, copy)
           : file.data;
-      // The formulas do not see which file is read if a value names it.
-      const isCrdNamed = lazy(() => [...scanned].some(namesCrdFolder));
-      const mayBeRead = (file: TextFile, inside: string): boolean =>
-        copy !== 'marked' || scanned.has(file) || (inside.startsWith('crds/') && isCrdNamed());
       const notes = program.loaded.top.files.get('templates/NOTES.txt');
       const withNotes =
         copy !== 'plain' && !settings.clusterDomain && (program.encounters.length > 0 || Boolean(notes?.data.includes('.svc')));
@@ -144,7 +138,6 @@ export class Renderer {
       const pack = (): Buffer =>
         scratchCopy(program.loaded, {
           content,
-          mayBeRead,
           withNotes,
           withSchemas,
           hasQuickKeys: copy === 'marked',

@@ -18,7 +18,7 @@ export function matchesPattern(pattern: string, name: string): boolean {
   return minimatch(flat(name), flat(pattern), { dot: true, nonegate: true, nocomment: true });
 }
 
-const contentOf = (source: Source): Expr => constant(source.text, { source, start: 0, end: source.text.length });
+export const contentOf = (source: Source): Expr => constant(source.text, { source, start: 0, end: source.text.length });
 
 /** `.Files.Get`, `.Files.Glob` and their kin. A glob gives a dict from names to contents. */
 export function readFiles(scope: Scope, method: string, name: Expr): Expr {

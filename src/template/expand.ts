@@ -26,7 +26,7 @@ import { parseLeniently, type Definition } from './library.js';
 import { canonicalName, functionNamed } from './sprig.js';
 import { originalOf, Stores } from './stores.js';
 import { throughTpl } from './tpl.js';
-import type { Branch, Command, Node, Operand, Pipeline } from './tree.js';
+import type { Branch, Command, Node, Operand, Pipeline, Span } from './tree.js';
 import { EACH } from './value-key.js';
 import { Variables } from './variables.js';
 
@@ -259,11 +259,7 @@ export class Expander {
   private operand(operand: Operand, command: Command, frame: Frame): Expr {
     switch (operand.type) {
       case 'string':
-        return this.text(
-          operand.value,
-          { source: frame.source, start: operand.start, end: operand.end, operand, command },
-          frame,
-        );
+        return this.text(operand.value, Object.assign(siteOf(operand, frame), { operand, command }), frame);
       case 'literal':
         return constant(operand.value);
       case 'field':
@@ -287,7 +283,13 @@ export function select(from: Expr, fields: readonly string[], stores?: Stores): 
   return inner;
 }
 
-const siteOf = ({ start, end }: Node, { source }: Frame): Site => ({ source, start, end });
+const siteOf = ({ start, end }: Span, { source, dot, variables }: Frame): Site => ({
+  source,
+  start,
+  end,
+  dot,
+  dollar: variables.root,
+});
 
 const isRoot = (expr: Expr): boolean => expr.kind === 'builtin' && !expr.path;
 

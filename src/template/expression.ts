@@ -16,6 +16,9 @@ export interface Site extends Span {
   operand?: Operand;
   /** The command that such a string belongs to. */
   command?: Command;
+  /** What the dot and `$` are there. */
+  dot?: Expr;
+  dollar?: Expr;
 }
 
 /** What the root object of a chart or subchart offers to its templates. */

@@ -10,6 +10,11 @@ export class Variables {
     this.values = [root];
   }
 
+  /** What `$` is. */
+  get root(): Expr {
+    return this.values[0] ?? NIL;
+  }
+
   get(name: string): Expr {
     return this.values[this.names.lastIndexOf(name)] ?? NIL;
   }
