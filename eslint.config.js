@@ -26,6 +26,8 @@ const LAYERS = [
   'lint',
   'installer',
   'report',
+  'changes',
+  'api',
   'lsp',
   'cli',
 ];

@@ -15,4 +15,4 @@ function stop(message) {
 if (parseInt(process.versions.node, 10) < 20)
   stop('helm lint-dns needs Node.js 20 or later, and this is ' + process.version + '. Install a newer one.');
 if (!fs.existsSync(bundle)) stop('The plugin is not built. Run "npm run build" in ' + root + '.');
-require('./load-bundle.cjs')(bundle);
+require(bundle);

@@ -4,7 +4,7 @@ import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
 import { generatedFiles } from '../scripts/lib/generated-files.js';
 import { filesIn, inRoot, manifest } from '../scripts/lib/project.js';
-import { createCommand } from '../src/cli/options.ts';
+import { createCommand } from '../src/api/flags.ts';
 import { chart, SOUND } from './support/charts.js';
 import { Workspace } from './support/workspace.js';
 

@@ -3,7 +3,7 @@ import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { seconds } from '../src/cli/flag-values.ts';
+import { seconds } from '../src/api/flag-values.ts';
 import { chart, chartWorkspace, configMap, DOMAIN, FAULTY, metadata, SOFT, SOUND } from './support/charts.js';
 import { withRepository } from './support/repository.js';
 import { HELM, LINTER, serving, Workspace } from './support/workspace.js';

@@ -34,8 +34,9 @@ export async function bundle() {
   writeFileSync(inRoot('dist', 'compiled-schemas.cjs'), compileSchemas(manifest.version, hash));
   const { metafile } = await build({
     absWorkingDir: root,
-    entryPoints: ['src/cli/main.ts'],
-    outfile: 'dist/main.cjs',
+    entryPoints: { main: 'src/cli/main.ts', index: 'src/api/index.ts' },
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
     bundle: true,
     platform: 'node',
     target: 'node20',

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { stringify } from 'yaml';
-import { createCommand } from '../../src/cli/options.ts';
+import { createCommand } from '../../src/api/flags.ts';
 import { explainRule } from '../../src/report/rule-docs.ts';
 import { BUILT_IN_RULES, withHousekeeping } from '../../src/rules/rule.ts';
 import { factTypes } from './fact-types.js';

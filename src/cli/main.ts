@@ -1,38 +1,36 @@
 import { CommanderError } from 'commander';
+import { createCommand, optionsOf } from '../api/flags.js';
 import { errorCode, InputError, reasonOf } from '../base/errors.js';
-import { ConfigFinder } from '../config/config-file.js';
-import { Jobs } from '../lint/jobs.js';
-import { printableLines } from '../report/escape.js';
-import { Helm } from '../tools/helm.js';
-import { lintCommand } from './lint-command.js';
-import { createCommand, type Options } from './options.js';
-import { releaseEntries } from './release-options.js';
-import { releasesCommand } from './releases-command.js';
-import { restartForManyCharts } from './restart.js';
+import { jobsFor, run } from '../lint/run.js';
+import { printable, printableLines } from '../report/escape.js';
+import { modeOf } from './modes.js';
+import { namespaceGivenToHelm } from './namespace.js';
 import { rulesCommand } from './rules-command.js';
 import { onExit } from './signals.js';
+import { statusLine, writeReports } from './streams.js';
 
 const EXIT = { clean: 0, findings: 1, notChecked: 2 } as const;
 
-async function run(): Promise<number> {
-  const command = createCommand()
-    .configureOutput({ outputError: (text, write) => write(printableLines(text).join('\n')) })
-    .parse();
-  const options = command.opts<Options>();
-  restartForManyCharts(command.args, options);
+async function main(): Promise<number> {
+  const command = createCommand().configureOutput({ outputError: (text, write) => write(printableLines(text).join('\n')) });
+  const options = { namespace: namespaceGivenToHelm(), ...optionsOf(command.parse()) };
   if (options.debug) process.env.HELM_DEBUG = 'true';
-  const jobs = new Jobs(new ConfigFinder(options.config), options.rulesDir ?? []);
   if (options.listRules || options.explain !== undefined) {
-    process.stdout.write(await rulesCommand(jobs, options.explain));
+    process.stdout.write(await rulesCommand(jobsFor(options), options.explain));
     return EXIT.clean;
   }
-  const entries = releaseEntries(command.args, options);
-  const helm = new Helm({ binary: process.env.HELM_BIN || 'helm', jobs: options.jobs, timeoutSeconds: options.timeout });
-  onExit(() => helm.close());
-  const running = entries.length ? releasesCommand(helm, jobs, entries, options) : lintCommand(helm, jobs, command.args, options);
-  const { charts, failing } = await running.finally(() => helm.close());
+  onExit(() => {});
+  const { inspect, product, hidesFindings } = modeOf(options);
+  const onProgress = statusLine();
+  const result = await run(options, { inspect, onProgress }).finally(() => onProgress(''));
+  const { charts, failing, notices } = result;
+  const shown = hidesFindings ? { ...result, findings: [] } : result;
+
+  if (product) process.stdout.write(product(charts));
+  if (!hidesFindings || charts.some(({ problems }) => problems.length)) writeReports(shown, options, product ? process.stderr : process.stdout);
+  for (const notice of notices) process.stderr.write(`${printable(notice)}\n`);
   if (charts.some(({ isUnchecked }) => isUnchecked)) return EXIT.notChecked;
-  return failing.size ? EXIT.findings : EXIT.clean;
+  return failing.size && !hidesFindings ? EXIT.findings : EXIT.clean;
 }
 
 function exitCodeFor(error: unknown): number {
@@ -50,6 +48,6 @@ process.stdout.on('error', (error) => errorCode(error) === 'EPIPE' || process.ex
 // If the run ends in any way that we did not foresee, it has not checked everything.
 process.exitCode = EXIT.notChecked;
 process.on('uncaughtException', (error) => process.exit(exitCodeFor(error)));
-void run()
+void main()
   .catch(exitCodeFor)
   .then((code) => (process.exitCode = code));

@@ -1,84 +1,79 @@
 import { stringify } from 'yaml';
-import { FatalError } from '../base/errors.js';
+import type { CommandOptions } from '../api/flags.js';
 import type { JsonMap } from '../base/json.js';
-import { checkChart } from '../check/check.js';
-import type { Job } from '../check/job.js';
+import { compareText } from '../base/text.js';
 import { movingValues } from '../check/moving-values.js';
 import type { ChartReport } from '../findings/chart-report.js';
-import { chartPatch } from '../installer/mend.js';
-import type { Cache } from '../lint/cache.js';
-import type { Inspect } from '../lint/run.js';
+import { chartPatch, releasePatch } from '../installer/mend.js';
+import { postRenderersOf } from '../lint/charts.js';
+import type { Hooks } from '../lint/hooks.js';
 import { postRenderWith } from '../render/post-render.js';
-import { fixChart } from '../repair/fix-chart.js';
-import { withFixable } from '../repair/repairs.js';
 import { toJson } from '../report/escape.js';
 import { namesReport } from '../report/names.js';
-import type { Options } from './options.js';
-import { kustomizeFor, postRenderersOf, refuseReleaseAsValues } from './release-options.js';
-import { listManifestSubjects, listSubjects } from './subject-listing.js';
+import { Kustomize } from '../tools/kustomize.js';
+import { Listing, listSubjects } from './subject-listing.js';
 
-/** What to do with each chart. A mode with a `product` prints that on standard output, and the report on standard error. */
+/** A mode with a `product` prints that on standard output, and the report on standard error. */
 interface Mode {
-  inspect: Inspect;
-  inspectManifests?: (job: Job, paths: string[]) => Promise<ChartReport[]>;
+  inspect?: Hooks['inspect'];
   product?: (charts: ChartReport[]) => string;
+  /** The report is printed only to say what could not be checked. */
+  hidesFindings?: boolean;
 }
 
-export function modeOf(options: Options, cache: Cache | undefined): Mode {
-  // What a post-renderer does cannot be part of a cache's key.
-  const mode = chosenMode(options, options.postRenderer ? undefined : cache);
-  const inspect: Inspect = (job, loaded) => {
-    for (const file of job.settings.valuesFiles) refuseReleaseAsValues(file);
-    const postRender = postRenderWith(job.helm, postRenderersOf(job.helm, options), job.settings.namespace);
-    return mode.inspect({ ...job, postRender }, loaded);
-  };
-  return { ...mode, inspect };
+export function modeOf(options: CommandOptions): Mode {
+  if (options.printPatch) return patchMode(options);
+  if (options.printValues) return valuesMode(options);
+  if (options.printSubjects || options.printNames) return listingMode(options);
+  return options.diff ? { product: (charts) => charts.map(({ fixed }) => fixed?.patch ?? '').join('') } : {};
 }
 
-function chosenMode(options: Options, cache: Cache | undefined): Mode {
-  if (options.printPatch) {
-    let printed: string | undefined;
-    const inspect: Inspect = async (job, loaded) => {
-      if (printed !== undefined) throw new FatalError('--print-patch takes one chart, and the paths hold more. Name one.');
-      printed = '';
-      const domain = options.clusterDomain ?? '';
-      const { text, report } = await chartPatch({
-        job,
-        loaded,
-        domain,
-        kustomize: kustomizeFor(job.helm, options),
-        postRenderWith: (more) =>
-          postRenderWith(job.helm, [...postRenderersOf(job.helm, options), ...more], job.settings.namespace),
-      });
-      printed = text;
-      return report;
-    };
-    return { inspect, product: () => printed ?? '' };
-  }
-  if (options.fix || options.diff) {
-    const product = (charts: ChartReport[]): string => charts.map(({ fixed }) => fixed?.patch ?? '').join('');
-    return { inspect: (job, loaded) => fixChart(job, loaded, !options.diff), product: options.diff ? product : undefined };
-  }
-  if (options.printSubjects || options.printNames) {
-    const listings = new Map<string, JsonMap[]>();
-    return {
-      inspect: listSubjects(listings),
-      inspectManifests: listManifestSubjects(listings),
-      product: (charts) => {
-        const listing = charts.flatMap(({ path }) => listings.get(path) ?? []);
-        return options.printNames ? namesReport(options.printNames, listing) : toJson(listing);
+function patchMode(options: CommandOptions): Mode {
+  const patches: string[] = [];
+  return {
+    inspect: {
+      chart: async (job, loaded) => {
+        const { helm, settings } = job;
+        const { text, report } = await chartPatch({
+          job,
+          loaded,
+          domain: options.clusterDomain ?? '',
+          kustomize: new Kustomize(helm.scratch, { jobs: options.jobs, timeoutSeconds: options.timeout }),
+          postRenderWith: (more) => postRenderWith(helm, [...postRenderersOf(helm, options), ...more], settings.namespace),
+        });
+        patches.push(text);
+        return report;
       },
-    };
-  }
-  if (options.printValues) {
-    let printed = '';
-    const inspect: Inspect = async (job, loaded) => {
-      const { values, report } = await movingValues(job, loaded, options.clusterDomain ?? '');
-      if (report.status !== 'failed') printed = stringify(values, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
-      return report;
-    };
-    return { inspect, product: () => printed };
-  }
-  const check: Inspect = async (job, loaded) => withFixable(await checkChart(job, loaded));
-  return { inspect: cache ? (job, loaded) => cache.through(job, loaded, () => check(job, loaded)) : check };
+      release: async (checked, kustomize) => void patches.push(await releasePatch(checked, kustomize)),
+    },
+    product: () => patches.sort(compareText).join(''),
+  };
+}
+
+function valuesMode({ clusterDomain = '' }: CommandOptions): Mode {
+  let printed = '';
+  return {
+    inspect: {
+      chart: async (job, loaded) => {
+        const { values, report } = await movingValues(job, loaded, clusterDomain);
+        if (report.status !== 'failed') printed = stringify(values, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
+        return report;
+      },
+    },
+    product: () => printed,
+  };
+}
+
+function listingMode({ printNames }: CommandOptions): Mode {
+  const listings = new Map<string, JsonMap[]>();
+  const ofClusters = new Listing();
+  return {
+    inspect: { chart: listSubjects(listings), subject: (subject, path) => ofClusters.add(path, subject, null) },
+    hidesFindings: true,
+    product: (charts) => {
+      ofClusters.addTo(listings);
+      const listing = charts.flatMap(({ path }) => listings.get(path) ?? []);
+      return printNames ? namesReport(printNames, listing) : toJson(listing);
+    },
+  };
 }

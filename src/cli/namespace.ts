@@ -1,8 +1,5 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import type { NamespaceChoice } from '../lint/jobs.js';
-import type { Helm } from '../tools/helm.js';
-import type { Options } from './options.js';
 
 /** The arguments of the Helm that started us, where the system tells them. */
 function helmsArguments(): string[] {
@@ -15,22 +12,8 @@ function helmsArguments(): string[] {
   }
 }
 
-/** Helm takes `-n` for itself, and hands on one variable for the flag, the environment, the kubeconfig and none of them. */
-async function isUsersOwn(helm: Helm, env: NodeJS.ProcessEnv): Promise<boolean> {
-  if (!env.HELM_NAMESPACE) return false;
-  if (env.HELM_PLUGIN_NAME && helmsArguments().some((word) => /^(?:-n|--namespace)(?:=|$)/.test(word))) return true;
-  const kubeconfigs = await helm.run(['env', 'HELM_NAMESPACE', '--namespace=']);
-  return !kubeconfigs.ok || kubeconfigs.stdout.trim() !== env.HELM_NAMESPACE;
-}
-
-/** The user's word beats the config, and the config beats the kubeconfig. */
-export function namespaceChoice(options: Options, env: NodeJS.ProcessEnv): NamespaceChoice {
-  const helms = env.HELM_NAMESPACE || 'default';
-  let isOwn: Promise<boolean> | undefined;
-  return async (helm, configured) => {
-    if (options.namespace) return options.namespace;
-    // An author's check stays out of `default`, where a name with that namespace written in would pass.
-    if (helms === 'default' && !options.clusterDomain) return configured;
-    return !configured || configured === helms || (await (isOwn ??= isUsersOwn(helm, env))) ? helms : configured;
-  };
+/** Helm takes `-n` for itself, and sets the same variable whether it was given or not. */
+export function namespaceGivenToHelm(): string | undefined {
+  const { HELM_PLUGIN_NAME, HELM_NAMESPACE } = process.env;
+  return HELM_PLUGIN_NAME && helmsArguments().some((word) => /^(?:-n|--namespace)(?:=|$)/.test(word)) ? HELM_NAMESPACE : undefined;
 }

@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import type { CommandOptions } from '../api/flags.js';
 import { InputError, reasonOf } from '../base/errors.js';
 import type { RunResult } from '../findings/run-result.js';
 import { formatReport } from '../report/formats.js';
-import type { Options } from './options.js';
 
 function wantsColour(stream: NodeJS.WriteStream): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
@@ -20,23 +20,8 @@ export function statusLine(): (text: string) => void {
   return (text) => void (isShown && process.stderr.write(`\r\x1b[K${text}`));
 }
 
-/** A line that counts the charts, and is gone afterwards. */
-export function progressLine(total: number): { advance: () => void; clear: () => void } {
-  const show = statusLine();
-  let done = 0;
-  const draw = (): void => show(total > 1 ? `Checking charts: ${done} of ${total} done` : 'Checking the chart');
-  draw();
-  return {
-    advance: () => {
-      done++;
-      draw();
-    },
-    clear: () => show(''),
-  };
-}
-
 /** Writes the report to `stream`, and those of `--output` to their files. */
-export function writeReports(result: RunResult, options: Options, stream: NodeJS.WriteStream): void {
+export function writeReports(result: RunResult, options: CommandOptions, stream: NodeJS.WriteStream): void {
   const text = {
     colour: false,
     width: Infinity,

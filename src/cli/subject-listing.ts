@@ -1,14 +1,12 @@
 import { remember } from '../base/collections.js';
 import { asMap, asText, isMap, type Json, type JsonMap, type Path } from '../base/json.js';
 import { hiding, isSecretField, MASK, withoutCredentials, wordsIn, type Redact } from '../base/secrets.js';
-import type { SubjectListener } from '../check/assessor.js';
+import type { LoadedChart } from '../chart/chart.js';
 import { checkChart } from '../check/check.js';
 import type { Job } from '../check/job.js';
-import { isFieldRef, type Subject } from '../facts/subject.js';
+import type { Subject } from '../facts/subject.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import { redactor } from '../findings/redact.js';
-import { checkManifests } from '../lint/check-manifests.js';
-import type { Inspect } from '../lint/run.js';
 
 /** A shorter text in a Secret is more often a port or a switch, which other resources hold by chance. */
 const MIN_SECRET_LENGTH = 6;
@@ -50,7 +48,7 @@ function masked(tree: JsonMap, redact: Redact): JsonMap {
 }
 
 /** Gathers distinct subjects. They are shown only at the end, as any resource may repeat what a later Secret holds. */
-class Listing {
+export class Listing {
   private readonly entries = new Map<string, { label: string; entry: JsonMap }>();
   private readonly secrets: string[][] = [];
   private readonly names = new Set<string>();
@@ -79,22 +77,11 @@ class Listing {
 }
 
 /** Checks charts, and gathers their subjects into `listings` by chart. */
-export function listSubjects(listings: Map<string, JsonMap[]>): Inspect {
+export function listSubjects(listings: Map<string, JsonMap[]>): (job: Job, loaded: LoadedChart) => Promise<ChartReport> {
   return async (job, loaded) => {
     const listing = new Listing();
     const { report } = await checkChart(job, loaded, (subject, set) => listing.add(loaded.location.label, subject, set));
     listing.addTo(listings, redactor(job.settings, loaded.top));
     return { ...report, findings: [] };
-  };
-}
-
-export function listManifestSubjects(listings: Map<string, JsonMap[]>): (job: Job, paths: string[]) => Promise<ChartReport[]> {
-  return async (job, paths) => {
-    const listing = new Listing();
-    const listen: SubjectListener = (subject, set) =>
-      listing.add(isFieldRef(subject.anchor) ? subject.anchor.manifest.source : subject.anchor.file.name, subject, set);
-    const reports = await checkManifests(job, paths, listen);
-    listing.addTo(listings);
-    return reports.map((report) => ({ ...report, findings: [] }));
   };
 }

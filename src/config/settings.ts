@@ -22,6 +22,9 @@ export interface Settings {
   valuesSets: NamedValues[];
   releaseName: string;
   namespace: string;
+  /** The user named it, and it is not our default. */
+  isReleaseNameGiven: boolean;
+  isNamespaceGiven: boolean;
   kubeVersion?: string;
   apiVersions: string[];
   skipSchemaValidation: boolean;
@@ -38,7 +41,9 @@ export interface Settings {
   /** The value that a repair adds for the domain. */
   domainKey?: string;
   unsafeFixes: boolean;
-  /** Set for an installer, who asks about one installation. */
+  /** The reader is an installer, who asks about one installation, and not the chart's author. */
+  isInstallation: boolean;
+  /** Without one, no domain is a fault of an installation. */
   clusterDomain?: string;
   /** The baseline may be from a release that pointed at other lines. */
   hasBaseline: boolean;

@@ -15,6 +15,8 @@ export interface RunResult {
   failing: Set<Finding>;
   rules: RuleInfo[];
   baselined: number;
+  /** What to tell the user beside the report. */
+  notices: string[];
   seconds: number;
   /** Set for a run on releases. */
   releases?: { isDomainChecked: boolean };

@@ -7,7 +7,7 @@ import type { FieldRef } from '../cluster/field-ref.js';
 import type { Manifest } from '../cluster/manifest.js';
 import { decodeBase64 } from '../cluster/passages.js';
 import type { LocatedViolation } from '../findings/located.js';
-import { isInCertificate, ONLY_THE_CHART } from '../lint/release-findings.js';
+import { isInCertificate, ONLY_THE_CHART } from '../releases/install/placing.js';
 
 export const YAML_STYLE = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false } as const;
 

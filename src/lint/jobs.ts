@@ -14,12 +14,10 @@ import { setsFromConfig } from '../config/values-sets.js';
 import { loadRules } from '../rules/own-rules.js';
 import { withHousekeeping, type Rule } from '../rules/rule.js';
 import type { Helm } from '../tools/helm.js';
-
-/** The namespace to render in, given the config's. Nothing, if no one names any. */
-export type NamespaceChoice = (helm: Helm, configured: string | undefined) => Promise<string | undefined>;
+import type { NamespaceChoice } from './namespace.js';
 
 /** The settings as the flags give them. The config fills in what they leave open. */
-export interface FlagSettings extends Omit<Settings, 'namespace'> {
+export interface FlagSettings extends Omit<Settings, 'namespace' | 'isNamespaceGiven'> {
   chooseNamespace: NamespaceChoice;
   sources: SupplyOptions & DownloadOptions;
   /** What holds for a missing dependency when neither a flag nor the config says. */
@@ -83,7 +81,8 @@ export class Jobs {
   async for(helm: Helm, flags: FlagSettings, chart: ChartLocation): Promise<ChartJob> {
     const config = this.configOf(chart);
     const valuesSets = [...setsFromConfig(config, chart.kind === 'folder' ? chart.path : undefined), ...flags.valuesSets];
-    return this.with(helm, { ...flags, valuesSets }, config, DEFAULTS.namespace);
+    // An author's check stays out of `default`, where a name with that namespace written in would pass.
+    return this.with(helm, { ...flags, valuesSets }, config, flags.isInstallation ? 'default' : DEFAULTS.namespace);
   }
 
   /** For manifests, whose config is the nearest above `folder`. */
@@ -101,12 +100,14 @@ export class Jobs {
     const { downloads, local } = (this.shared ??= { downloads: new Downloads(helm, sources), local: new LocalCharts(helm) });
     const missing =
       sources.download || flags.skipMissingDependencies ? undefined : (config.missingDependencies ?? missingByDefault);
+    const namespace = await chooseNamespace(helm, config.namespace);
     return {
       helm,
       config,
       settings: {
         ...flags,
-        namespace: (await chooseNamespace(helm, config.namespace)) ?? defaultNamespace,
+        namespace: namespace ?? defaultNamespace,
+        isNamespaceGiven: namespace !== undefined,
         domainKey: flags.domainKey ?? config.domainKey,
         hasBaseline: flags.hasBaseline || config.baseline !== undefined,
         skipMissingDependencies: flags.skipMissingDependencies || missing === 'skip',

@@ -1,47 +1,44 @@
-import pLimit from 'p-limit';
-import { FatalError, InputError, reasonOf } from '../base/errors.js';
-import { asText } from '../base/json.js';
-import type { ChartLocation, LoadedChart } from '../chart/chart.js';
-import { loadChart } from '../chart/load.js';
-import type { Job } from '../check/job.js';
-import type { ChartReport } from '../findings/chart-report.js';
-import { failedReport } from '../findings/problems.js';
-import type { ChartJob } from './jobs.js';
+import { context, inContext } from '../base/context.js';
+import { ConfigFinder } from '../config/config-file.js';
+import type { RunResult } from '../findings/run-result.js';
+import { Helm } from '../tools/helm.js';
+import { Cache } from './cache.js';
+import { checkCharts } from './charts.js';
+import { conclude, together, type Checked } from './conclude.js';
+import type { Hooks } from './hooks.js';
+import { inputsOf } from './inputs.js';
+import { Jobs } from './jobs.js';
+import { checkManifests } from './manifests.js';
+import type { Options } from './options.js';
+import { checkReleases } from './releases.js';
+import { cacheFolder, settingsFrom } from './settings.js';
+import { suppliedValues } from './supplied-values.js';
 
-/** What to do with each chart: check it, fix it, or answer from the cache. */
-export type Inspect = (job: Job, loaded: LoadedChart) => Promise<ChartReport>;
+export const jobsFor = ({ config, rulesDir = [] }: Options): Jobs => new Jobs(new ConfigFinder(config), rulesDir);
 
-export interface Task {
-  location: ChartLocation;
-  job: ChartJob;
-}
-
-/** Reports in the order of `tasks`. Only a few charts are in memory at a time: enough to keep Helm's pool busy. */
-export function runTasks(tasks: Task[], jobs: number, inspect: Inspect, onDone: () => void): Promise<ChartReport[]> {
-  return pLimit(jobs + 1).map(tasks, async (task) => {
-    const report = await runTask(task, inspect);
-    onDone();
-    // A copy shares no text with the chart, which can then be freed.
-    return JSON.parse(JSON.stringify({ ...report, failOn: task.job.config.failOn })) as ChartReport;
-  });
-}
-
-async function runTask({ location, job }: Task, inspect: Inspect): Promise<ChartReport> {
-  let name = '';
+/** The reports of all that the options name, before the baseline. */
+export async function checkInputs(options: Options, hooks: Hooks = {}): Promise<Checked> {
+  const { charts, manifests, releases } = inputsOf(options);
+  const helm = new Helm({ binary: context().env.HELM_BIN || 'helm', jobs: options.jobs, timeoutSeconds: options.timeout });
+  process.on('exit', () => helm.close());
   try {
-    const loaded = await loadChart(job.supply, location);
-    name = loaded.top.name;
-    return { ...(await inspect(job, loaded)), version: asText(loaded.top.metadata.version), taken: loaded.taken };
-  } catch (error) {
-    return failedReport(location.label, asInputError(error), name);
+    const flags = { ...settingsFrom(options), ...(await suppliedValues(helm, options.paths, options)) };
+    // What a post-renderer does cannot be part of a key.
+    const cache = options.cache && !hooks.inspect && !options.postRenderer ? new Cache(cacheFolder(options)) : undefined;
+    const session = { helm, options, flags, hooks, cache, jobs: jobsFor(options) };
+    const checked = releases.length
+      ? await checkReleases(session, releases)
+      : together(options, charts && (await checkCharts(session, charts)), manifests.length ? await checkManifests(session, manifests) : undefined);
+    cache?.prune();
+    return checked;
+  } finally {
+    helm.close();
   }
 }
 
-/** An error as the report of one chart gives it. One that ends the whole run is thrown on. */
-export function asInputError(error: unknown): InputError {
-  if (error instanceof FatalError || (process.env.HELM_DEBUG === 'true' && !(error instanceof InputError))) throw error;
-  if (error instanceof InputError) return error;
-  return new InputError(
-    `The check broke off: ${reasonOf(error)}. If the cause is not on this machine, report it with the output of --debug.`,
-  );
+/** One whole run. */
+export function run(options: Options, hooks: Hooks = {}): Promise<RunResult> {
+  const started = performance.now();
+  const env = options.debug ? { ...context().env, HELM_DEBUG: 'true' } : context().env;
+  return inContext({ env }, async () => conclude(await checkInputs(options, hooks), options, started));
 }

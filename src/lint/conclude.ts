@@ -1,24 +1,34 @@
 import { uniqueBy } from '../base/collections.js';
-import { compareText, unique } from '../base/text.js';
+import { compareText, plural, unique } from '../base/text.js';
 import type { Job } from '../check/job.js';
 import type { Baseline } from '../findings/baseline.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
 import { gather, type RunResult } from '../findings/run-result.js';
-import { printable } from '../report/escape.js';
 import { STALE_BASELINE_ENTRY, withHousekeeping } from '../rules/rule.js';
 import type { Options } from './options.js';
+import { baselineOf } from './settings.js';
 
-/** What the reports of a run are finished with. */
-export interface Conclusion {
+/** What came of the inputs of a run. */
+export interface Checked {
+  reports: ChartReport[];
   jobs: Job[];
+  /** It is opened before the check, so that a broken one is refused at once. */
   baseline?: Baseline;
   /** Findings about the run as a whole, which no baseline holds. */
   besides?: Finding[];
+  releases?: RunResult['releases'];
+}
+
+export function together(options: Options, ...parts: (Checked | undefined)[]): Checked {
+  const [first = { reports: [], jobs: [] }, second] = parts.filter((part) => part !== undefined);
+  if (!second) return first;
+  const jobs = [...first.jobs, ...second.jobs];
+  return { ...first, reports: [...first.reports, ...second.reports], jobs, baseline: baselineOf(jobs, options) };
 }
 
 /** Applies the baseline, writing it if asked, and picks the findings that fail the run. */
-export function concludeRun(reports: ChartReport[], { jobs, baseline, besides = [] }: Conclusion, options: Options): RunResult {
+export function conclude({ reports, jobs, baseline, besides = [], releases }: Checked, options: Options, started: number): RunResult {
   const charts = reports.toSorted((a, b) => compareText(a.path, b.path));
   if (baseline && options.updateBaseline) baseline.update(charts);
   const all = charts.flatMap(({ findings }) => findings);
@@ -27,12 +37,17 @@ export function concludeRun(reports: ChartReport[], { jobs, baseline, besides = 
   const stale =
     staleLevel === 'off' ? [] : (baseline?.staleFindings(charts) ?? []).map((finding) => ({ ...finding, severity: staleLevel }));
   const rules = jobs.flatMap((job) => job.rules);
-  for (const doubt of unique(rules.flatMap(({ doubts }) => doubts ?? []))) process.stderr.write(`warning: ${printable(doubt)}\n`);
+  const baselined = all.length - fresh.length;
   return {
     charts,
     ...gather(charts, [...fresh, ...stale, ...besides], options.strict ? 'warning' : options.failOn),
     rules: withHousekeeping(uniqueBy(rules, ({ id }) => id)),
-    baselined: all.length - fresh.length,
-    seconds: process.uptime(),
+    baselined,
+    releases,
+    notices: [
+      ...unique(rules.flatMap(({ doubts }) => doubts ?? [])).map((doubt) => `warning: ${doubt}`),
+      ...(baseline && options.updateBaseline ? [`Wrote ${plural(baselined, 'finding')} to ${baseline.name}.`] : []),
+    ],
+    seconds: (performance.now() - started) / 1000,
   };
 }

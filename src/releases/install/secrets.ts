@@ -1,9 +1,9 @@
-import { getIn } from '../base/json.js';
-import type { Finding } from '../findings/finding.js';
-import type { LocatedViolation } from '../findings/located.js';
-import { hiding, type Redact } from '../findings/redact.js';
-import type { BackedFinding } from '../findings/to-findings.js';
-import { UNKNOWN } from '../releases/release.js';
+import { getIn } from '../../base/json.js';
+import type { Finding } from '../../findings/finding.js';
+import type { LocatedViolation } from '../../findings/located.js';
+import { hiding, type Redact } from '../../findings/redact.js';
+import type { BackedFinding } from '../../findings/to-findings.js';
+import { UNKNOWN } from '../release.js';
 
 /** Whether a violation may be there only because a stand-in took the place of what the cluster alone knows. */
 export function restsOnUnknown({ subject, field, message }: LocatedViolation): boolean {

@@ -1,12 +1,14 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { context } from '../base/context.js';
 import { InputError } from '../base/errors.js';
 import { absolute, displayPath, statOf } from '../base/paths.js';
 import { unique } from '../base/text.js';
 import type { Job } from '../check/job.js';
+import { DEFAULTS } from '../config/settings.js';
 import { setsFromGlobs } from '../config/values-sets.js';
 import { Baseline } from '../findings/baseline.js';
-import type { FlagSettings } from '../lint/jobs.js';
+import type { FlagSettings } from './jobs.js';
 import type { Transport } from '../tools/download.js';
 import { namespaceChoice } from './namespace.js';
 import type { Options } from './options.js';
@@ -15,7 +17,7 @@ export function transportOf({ caFile, certFile, keyFile, insecureSkipTlsVerify, 
   return { caFile, certFile, keyFile, insecureSkipTlsVerify, plainHttp };
 }
 
-function sourcesOf(options: Options, env: NodeJS.ProcessEnv): FlagSettings['sources'] {
+function sourcesOf(options: Options): FlagSettings['sources'] {
   const { chartsFrom = [], username, password, passCredentials } = options;
   const absent = chartsFrom.find((folder) => !statOf(folder));
   if (absent !== undefined) throw new InputError(`--charts-from ${absent} does not exist. Name a folder of charts or archives.`);
@@ -23,23 +25,22 @@ function sourcesOf(options: Options, env: NodeJS.ProcessEnv): FlagSettings['sour
     chartsFrom: chartsFrom.map((folder) => absolute(folder)),
     download: options.dependencyBuild ? 'build' : options.dependencyUpdate ? 'update' : undefined,
     offline: Boolean(options.offline),
-    cacheFolder: cacheFolder(options, env),
+    cacheFolder: cacheFolder(options),
     transport: transportOf(options),
     login: { username, password, passCredentials },
   };
 }
 
 /** Without `-f` and the `--set` family, which only the check of charts takes. */
-export async function settingsFrom(options: Options, env: NodeJS.ProcessEnv): Promise<FlagSettings> {
-  if (options.printValues && !options.clusterDomain)
-    throw new InputError('--print-values needs the domain to move to. Add --cluster-domain DOMAIN.');
+export function settingsFrom(options: Options): FlagSettings {
   return {
     valuesFiles: [],
     setFlags: [],
     hasCredentials: false,
     valuesSets: setsFromGlobs(options.valuesSet ?? []),
-    releaseName: options.releaseName,
-    chooseNamespace: namespaceChoice(options, env),
+    releaseName: options.releaseName ?? DEFAULTS.releaseName,
+    isReleaseNameGiven: options.releaseName !== undefined,
+    chooseNamespace: namespaceChoice(options),
     kubeVersion: options.kubeVersion,
     apiVersions: options.apiVersions ?? [],
     skipSchemaValidation: Boolean(options.skipSchemaValidation),
@@ -50,10 +51,11 @@ export async function settingsFrom(options: Options, env: NodeJS.ProcessEnv): Pr
     wholeCluster: Boolean(options.wholeCluster || options.live),
     domainKey: options.domainKey,
     unsafeFixes: Boolean(options.unsafeFixes),
+    isInstallation: options.clusterDomain !== undefined,
     clusterDomain: options.clusterDomain,
     hasBaseline: Boolean(options.baseline),
     skipMissingDependencies: Boolean(options.skipMissingDependencies),
-    sources: sourcesOf(options, env),
+    sources: sourcesOf(options),
     // Flux and Argo CD build a chart's dependencies.
     missingByDefault: options.releases ? 'build' : 'fail',
   };
@@ -75,10 +77,11 @@ export function baselineOf(jobs: Pick<Job, 'config'>[], options: Options): Basel
   return file === undefined ? undefined : new Baseline(file, Boolean(options.updateBaseline));
 }
 
-export function cacheFolder(options: Options, env: NodeJS.ProcessEnv): string {
+export function cacheFolder(options: Options): string {
+  const { env } = context();
   const system =
     process.platform === 'darwin'
       ? path.join(homedir(), 'Library', 'Caches')
       : (process.platform === 'win32' && env.TEMP) || path.join(homedir(), '.cache');
-  return options.cacheDir ?? path.join(env.HELM_CACHE_HOME || path.join(env.XDG_CACHE_HOME || system, 'helm'), 'lint-dns');
+  return absolute(options.cacheDir ?? path.join(env.HELM_CACHE_HOME || path.join(env.XDG_CACHE_HOME || system, 'helm'), 'lint-dns'));
 }

@@ -1,11 +1,11 @@
 import { dump } from 'js-yaml';
-import { InputError } from '../base/errors.js';
-import type { JsonMap } from '../base/json.js';
-import { textOf, type Position, type TextFile } from '../base/text-file.js';
-import type { LoadedChart } from '../chart/chart.js';
-import { fileLayer, layerWith, mergedValues } from '../releases/layers.js';
-import type { Release, ValuesLayer } from '../releases/release.js';
-import { outlineOf, spanOf, wholeFile, type Site } from '../releases/sites.js';
+import { InputError } from '../../base/errors.js';
+import type { JsonMap } from '../../base/json.js';
+import { textOf, type Position, type TextFile } from '../../base/text-file.js';
+import type { LoadedChart } from '../../chart/chart.js';
+import { fileLayer, layerWith, mergedValues } from '../layers.js';
+import type { Release, ValuesLayer } from '../release.js';
+import { outlineOf, spanOf, wholeFile, type Site } from '../sites.js';
 
 const DEFAULTS_FILE = 'values.yaml';
 

@@ -1,3 +1,4 @@
+import { context } from '../base/context.js';
 import { InputError } from '../base/errors.js';
 import { digest } from '../base/text.js';
 import type { ChartLocation } from '../chart/chart.js';
@@ -7,11 +8,15 @@ import type { ChartReport } from '../findings/chart-report.js';
 import { failedReport } from '../findings/problems.js';
 import { changedFiles, isAffected } from '../inputs/changed.js';
 import { chartTestingPaths, discoverCharts, isDeprecated } from '../inputs/discover.js';
-import type { FlagSettings, Jobs } from '../lint/jobs.js';
-import type { Task } from '../lint/run.js';
-import type { Helm } from '../tools/helm.js';
+import type { ChartJob, Jobs } from './jobs.js';
 import type { Options } from './options.js';
+import type { Session } from './session.js';
 import { transportOf } from './settings.js';
+
+export interface Task {
+  location: ChartLocation;
+  job: ChartJob;
+}
 
 export interface Selection {
   tasks: Task[];
@@ -28,15 +33,9 @@ export function isExcluded(jobs: Jobs, chart: ChartLocation): boolean {
   return chart.kind !== 'remote' && matchesPath(config, config.exclude, chart.path);
 }
 
-export async function selectCharts(
-  helm: Helm,
-  jobs: Jobs,
-  flags: FlagSettings,
-  paths: string[],
-  options: Options,
-): Promise<Selection> {
+export async function selectCharts({ helm, jobs, flags, options }: Session, paths: string[]): Promise<Selection> {
   if (options.repo && !paths.length) throw new InputError("--repo needs the chart's name. Write: helm lint-dns NAME --repo URL.");
-  const chartTesting = paths.length ? undefined : findChartTestingConfig(process.env);
+  const chartTesting = paths.length ? undefined : findChartTestingConfig(context().env);
   const { charts, failures } = await discoverCharts(
     helm,
     paths.length ? paths : chartTesting ? chartTestingPaths(chartTesting) : ['.'],

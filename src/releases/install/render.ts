@@ -1,18 +1,18 @@
-import { asMap, asText, getIn, parsePath, setIn, type JsonMap } from '../base/json.js';
-import type { LoadedChart } from '../chart/chart.js';
-import { checkChart, type Check } from '../check/check.js';
-import type { Job } from '../check/job.js';
-import { overridesFor } from '../check/moving-values.js';
-import type { Manifest } from '../cluster/manifest.js';
-import { DEFAULT_DOMAIN } from '../cluster/resources.js';
-import type { Subject } from '../facts/subject.js';
-import type { LocatedViolation } from '../findings/located.js';
-import type { Context } from '../releases/context.js';
-import { UNKNOWN, type Release } from '../releases/release.js';
-import type { PostRender } from '../render/experiment.js';
-import { kustomizeRenderer, postRenderWith, type PostRenderer } from '../render/post-render.js';
-import { outsideLists } from '../values/changes.js';
-import { ReleaseValues, valuesFileOf } from './release-values.js';
+import { asMap, asText, getIn, parsePath, setIn, type JsonMap } from '../../base/json.js';
+import type { LoadedChart } from '../../chart/chart.js';
+import { checkChart, type Check } from '../../check/check.js';
+import type { Job } from '../../check/job.js';
+import { overridesFor } from '../../check/moving-values.js';
+import type { Manifest } from '../../cluster/manifest.js';
+import { DEFAULT_DOMAIN } from '../../cluster/resources.js';
+import type { Subject } from '../../facts/subject.js';
+import type { LocatedViolation } from '../../findings/located.js';
+import type { Context } from '../context.js';
+import { UNKNOWN, type Release } from '../release.js';
+import type { PostRender } from '../../render/experiment.js';
+import { kustomizeRenderer, postRenderWith, type PostRenderer } from '../../render/post-render.js';
+import { outsideLists } from '../../values/changes.js';
+import { ReleaseValues, valuesFileOf } from './values.js';
 
 /** A release with its chart, ready to render. */
 export interface Installing {
@@ -34,6 +34,10 @@ export interface CheckedRelease extends Installing {
   renders: number;
 }
 
+/** Tells a release from every other input of any run, as a baseline needs. */
+export const pathOf = ({ site, cluster, namespace, name }: Release): string =>
+  `${site.file.name}#${cluster && `${cluster.replace(/^\w+:\/\//, '')}:`}${namespace}/${name}`;
+
 const isTest = ({ body }: Manifest): boolean =>
   /^\s*test(?:-\w+)?\s*$/.test(asText(getIn(body, ['metadata', 'annotations', 'helm.sh/hook'])));
 
@@ -47,6 +51,9 @@ export function installing({ helm, kustomize }: Context, base: Job, release: Rel
     releaseName: release.name,
     namespace: release.namespace,
     valuesFiles: [values.file],
+    isReleaseNameGiven: true,
+    isNamespaceGiven: true,
+    isInstallation: true,
     explore: false,
     // A schema would refuse the stand-in for an unknown value, or its absence.
     skipSchemaValidation: base.settings.skipSchemaValidation || Boolean(release.skipsSchema) || hasUnknowns,
@@ -60,7 +67,7 @@ export function installing({ helm, kustomize }: Context, base: Job, release: Rel
     async (marked, renderPlain) => {
       const patched =
         (await postRenderWith(helm, [...postRenderers, ...more], release.namespace)?.(marked, renderPlain)) ?? marked;
-      return patched.filter((manifest) => release.runsTests || !isTest(manifest));
+      return patched.flatMap((manifest) => (release.runsTests || !isTest(manifest) ? { ...manifest, release: pathOf(release) } : []));
     };
   return { release, values, domain, postRenderWith: installed, job: { ...base, settings, postRender: installed([]) } };
 }
@@ -93,8 +100,8 @@ function valuesToSet(check: Check, subjects: Subject[], domain: string, written:
 /** Renders the release as it is, and once more with the values that it lacks, to see that they do. */
 export async function checkRelease(installation: Installing): Promise<CheckedRelease> {
   const { values, domain } = installation;
-  // Hosts are judged later, against the whole cluster.
-  const job = { ...installation.job, rules: installation.job.rules.filter(({ subject }) => subject !== 'host') };
+  // All else is judged later, against the whole cluster.
+  const job = { ...installation.job, rules: installation.job.rules.filter(({ subject }) => subject === 'domain') };
   const check = await checkChart(job, values.loaded);
   const ofChart = (checked: Check): LocatedViolation[] =>
     violationsOf(checked).filter((violation) => domain && isWrongDomain(violation) && violation.position.file !== values.file);

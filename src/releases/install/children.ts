@@ -1,11 +1,11 @@
-import { getIn } from '../base/json.js';
-import { textOf } from '../base/text-file.js';
-import { definesReleases } from '../releases/cluster.js';
-import type { ClusterObject } from '../releases/objects.js';
-import type { Trace } from '../releases/sites.js';
-import type { Checkout } from '../releases/tree.js';
-import type { CheckedRelease } from './release-check.js';
-import { isInGit } from './release-findings.js';
+import { getIn } from '../../base/json.js';
+import { textOf } from '../../base/text-file.js';
+import { definesReleases } from '../cluster.js';
+import type { ClusterObject } from '../objects.js';
+import type { Trace } from '../sites.js';
+import type { Checkout } from '../tree.js';
+import type { CheckedRelease } from './render.js';
+import { isInGit } from './placing.js';
 
 /** The Applications, HelmReleases and the like that a release renders, as an app of apps does, with the sources that they need. */
 export function childrenOf(checkout: Checkout, parent: CheckedRelease): ClusterObject[] {

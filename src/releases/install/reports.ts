@@ -1,20 +1,16 @@
-import { asText } from '../base/json.js';
-import { textOf } from '../base/text-file.js';
-import { positionAt, unique } from '../base/text.js';
-import type { LoadedChart } from '../chart/chart.js';
-import { emptyReport, type ChartReport, type Problem } from '../findings/chart-report.js';
-import type { ReleaseReport, ReleaseSummary } from '../findings/release-report.js';
-import { UNKNOWN, type Release, type Unread } from '../releases/release.js';
-import type { Site } from '../releases/sites.js';
-import type { CheckedRelease } from './release-check.js';
-import { secretsOf, type ReleaseFindings } from './release-findings.js';
-import { Secrets } from './release-secrets.js';
+import { asText } from '../../base/json.js';
+import { textOf } from '../../base/text-file.js';
+import { positionAt, unique } from '../../base/text.js';
+import type { LoadedChart } from '../../chart/chart.js';
+import { emptyReport, type ChartReport, type Problem } from '../../findings/chart-report.js';
+import type { ReleaseReport, ReleaseSummary } from '../../findings/release-report.js';
+import { UNKNOWN, type Release, type Unread } from '../release.js';
+import type { Site } from '../sites.js';
+import { pathOf, type CheckedRelease } from './render.js';
+import { secretsOf, type ReleaseFindings } from './placing.js';
+import { Secrets } from './secrets.js';
 
 const lineOf = ({ file, offset }: Site): number => positionAt(textOf(file), offset).line;
-
-/** Tells a release from every other input of any run, as a baseline needs. */
-export const pathOf = ({ site, cluster, namespace, name }: Release): string =>
-  `${site.file.name}#${cluster && `${cluster.replace(/^\w+:\/\//, '')}:`}${namespace}/${name}`;
 
 const problemAt = (site: Site | undefined, message: string): Problem => ({
   message,

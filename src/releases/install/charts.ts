@@ -1,11 +1,11 @@
-import { remember } from '../base/collections.js';
-import { InputError } from '../base/errors.js';
-import { displayPath, statOf } from '../base/paths.js';
-import type { LoadedChart } from '../chart/chart.js';
-import type { ChartRequest } from '../chart/downloads.js';
-import { loadChart } from '../chart/load.js';
-import type { ChartSupply } from '../chart/supply.js';
-import type { ChartSource } from '../releases/release.js';
+import { remember } from '../../base/collections.js';
+import { InputError } from '../../base/errors.js';
+import { displayPath, statOf } from '../../base/paths.js';
+import type { LoadedChart } from '../../chart/chart.js';
+import type { ChartRequest } from '../../chart/downloads.js';
+import { loadChart } from '../../chart/load.js';
+import type { ChartSupply } from '../../chart/supply.js';
+import type { ChartSource } from '../release.js';
 
 function requestFor(source: ChartSource): ChartRequest {
   const { name, version } = source;

@@ -1,11 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { nearest } from '../base/text.js';
+import type { Shard } from '../lint/options.js';
 import { FORMATS, type Format } from '../report/formats.js';
-
-export interface Shard {
-  index: number;
-  count: number;
-}
 
 export interface Output {
   format: Format;
@@ -36,6 +32,16 @@ export function matching(
     if (!new RegExp(`^(?:${pattern})$`).test(normalise(value))) throw new InvalidArgumentError(advice);
     return normalise(value);
   };
+}
+
+const domainName = matching(DNS_NAME, 'Give a DNS name such as k8s.corp.example.', (value) =>
+  value.toLowerCase().replace(/^\.|\.$/g, ''),
+);
+
+/** Domains by destination. One with none is under the empty name. */
+export function domain(value: string, previous = new Map<string, string>()): Map<string, string> {
+  const split = value.lastIndexOf('=');
+  return new Map(previous).set(value.slice(0, Math.max(split, 0)), domainName(value.slice(split + 1)));
 }
 
 export const count = (value: string): number => Number(matching('[1-9]\\d{0,5}', 'Give a whole number above 0.')(value));

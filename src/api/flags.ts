@@ -1,92 +1,33 @@
 import { availableParallelism } from 'node:os';
 import { version } from '#compiled-schemas';
 import { Command, Option } from 'commander';
-import type { FailOn } from '../base/severity.js';
 import { DEFAULTS } from '../config/settings.js';
+import type { Options } from '../lint/options.js';
 import { FORMATS, type Format } from '../report/formats.js';
 import { NAME_FORMATS, type NameFormat } from '../report/names.js';
 import {
   collect,
   collectList,
   count,
+  domain,
   DNS_NAME,
   matching,
   output,
   seconds,
   shard,
   type Output,
-  type Shard,
 } from './flag-values.js';
 
-export interface Options {
-  values?: string[];
-  set?: string[];
-  setString?: string[];
-  setJson?: string[];
-  setFile?: string[];
-  setLiteral?: string[];
-  valuesSet?: string[];
-  releaseName: string;
-  namespace?: string;
-  kubeVersion?: string;
-  apiVersions?: string[];
-  skipSchemaValidation?: boolean;
-  explore: boolean;
-  exhaustive?: boolean;
-  maxRenders?: number;
-  clusterDomain?: string;
-  printValues?: boolean;
-  printPatch?: boolean;
-  postRenderer?: string;
-  postRendererArgs?: string[];
-  releases?: string[];
-  wholeCluster?: boolean;
-  live?: boolean;
-  resolve?: string;
-  from?: string;
-  repo?: string;
-  version?: string;
-  devel?: boolean;
-  username?: string;
-  password?: string;
-  passCredentials?: boolean;
-  caFile?: string;
-  certFile?: string;
-  keyFile?: string;
-  insecureSkipTlsVerify?: boolean;
-  plainHttp?: boolean;
-  chartsFrom?: string[];
-  offline?: boolean;
-  dependencyBuild?: boolean;
-  dependencyUpdate?: boolean;
-  skipMissingDependencies?: boolean;
-  changedSince?: string;
-  newSince?: string;
-  shard?: Shard;
-  config?: string;
-  rulesDir?: string[];
-  baseline?: string | false;
-  updateBaseline?: boolean;
-  fix?: boolean;
-  diff?: boolean;
-  unsafeFixes?: boolean;
-  domainKey?: string;
-  lsp?: boolean;
+/** The options that only say how a result is printed. */
+export interface CommandOptions extends Options {
+  printNames?: NameFormat;
   format?: Format;
   output?: Output[];
-  failOn?: FailOn;
-  strict?: boolean;
   quiet?: boolean;
   verbose?: boolean;
   listRules?: boolean;
   explain?: string;
-  printSubjects?: boolean;
-  printNames?: NameFormat;
-  jobs: number;
-  timeout: number;
-  cache?: boolean;
-  cacheDir?: string;
-  debug?: boolean;
+  lsp?: boolean;
 }
 
 const EXAMPLES = `
@@ -122,9 +63,8 @@ export function createCommand(): Command {
     .option('--values-set <glob>', 'each file is one more values set; repeatable', collect)
     .option(
       '--release-name <name>',
-      'the release to render',
+      `the release to render (default: "${DEFAULTS.releaseName}")`,
       matching(`(?=.{1,53}$)${DNS_NAME}`, 'Helm takes up to 53 lower-case letters, digits, hyphens and dots.'),
-      DEFAULTS.releaseName,
     )
     .option('-n, --namespace <name>', `the namespace to render in (default: "${DEFAULTS.namespace}")`)
     .option(
@@ -139,10 +79,8 @@ export function createCommand(): Command {
     .option('--max-renders <n>', 'stop exploring at n renders a chart (default: a bound that grows with the chart)', count)
     .optionsGroup('Installing:')
     .addOption(
-      new Option('--cluster-domain <domain>', 'check one installation on a cluster with this domain')
-        .argParser(
-          matching(DNS_NAME, 'Give a DNS name such as k8s.corp.example.', (value) => value.toLowerCase().replace(/^\.|\.$/g, '')),
-        )
+      new Option('--cluster-domain <domain>', 'check one installation on a cluster with this domain; for releases, also DESTINATION=DOMAIN')
+        .argParser(domain)
         .conflicts(['valuesSet', 'fix', 'diff']),
     )
     .addOption(new Option('--print-values', 'print the values that move the chart to that domain').conflicts(alone))
@@ -254,4 +192,13 @@ export function createCommand(): Command {
     .addHelpText('after', EXAMPLES)
     .showHelpAfterError('See "helm lint-dns --help".')
     .exitOverride();
+}
+
+/** The options of a command that has parsed its arguments. */
+export function optionsOf(command: Command): CommandOptions {
+  const { clusterDomain: domains = new Map<string, string>(), ...options } = command.opts<
+    Omit<CommandOptions, 'clusterDomain'> & { clusterDomain?: Map<string, string> }
+  >();
+  const destinationDomains = new Map([...domains].filter(([destination]) => destination));
+  return { ...options, paths: command.args, clusterDomain: domains.get(''), destinationDomains };
 }

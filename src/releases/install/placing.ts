@@ -1,23 +1,23 @@
-import { groupBy } from '../base/collections.js';
-import { formatPath, getIn, isMap, walk } from '../base/json.js';
-import { isInside } from '../base/paths.js';
-import { rank } from '../base/severity.js';
-import { textOf, type Position, type TextFile } from '../base/text-file.js';
-import { positionAt, unique } from '../base/text.js';
-import { allFiles } from '../chart/chart.js';
-import { passagesOf } from '../cluster/passages.js';
-import type { Finding } from '../findings/finding.js';
-import { Ignores } from '../findings/ignores.js';
-import { fixInPlace } from '../findings/installer-advice.js';
-import { applyConfig } from '../findings/levels.js';
-import type { LocatedViolation } from '../findings/located.js';
-import { withoutSuperseded } from '../findings/merge.js';
-import { toFindings } from '../findings/to-findings.js';
-import { spanOf } from '../releases/sites.js';
-import type { Checkout } from '../releases/tree.js';
-import { breaksInstallation, isWrongDomain, violationsOf, type CheckedRelease, type Installing } from './release-check.js';
-import { hostViolations, type Neighbours } from './release-names.js';
-import { restsOnUnknown, Secrets, type SecretViolation } from './release-secrets.js';
+import { groupBy } from '../../base/collections.js';
+import { formatPath, getIn, isMap, walk } from '../../base/json.js';
+import { isInside } from '../../base/paths.js';
+import { rank } from '../../base/severity.js';
+import { textOf, type Position, type TextFile } from '../../base/text-file.js';
+import { positionAt, unique } from '../../base/text.js';
+import { allFiles } from '../../chart/chart.js';
+import { unitOfRender, type JudgeInCluster } from '../../check/unit.js';
+import { passagesOf } from '../../cluster/passages.js';
+import type { Finding } from '../../findings/finding.js';
+import { Ignores } from '../../findings/ignores.js';
+import { fixInPlace } from '../../findings/installer-advice.js';
+import { applyConfig } from '../../findings/levels.js';
+import type { LocatedViolation } from '../../findings/located.js';
+import { withoutSuperseded } from '../../findings/merge.js';
+import { toFindings } from '../../findings/to-findings.js';
+import { spanOf } from '../sites.js';
+import type { Checkout } from '../tree.js';
+import { breaksInstallation, isWrongDomain, violationsOf, type CheckedRelease, type Installing } from './render.js';
+import { restsOnUnknown, Secrets, type SecretViolation } from './secrets.js';
 
 const MAX_LISTED = 3;
 
@@ -103,16 +103,16 @@ export interface ReleaseFindings {
 export function releaseFindings(
   checkout: Checkout,
   checked: CheckedRelease,
-  neighbours: Neighbours,
+  judge: JudgeInCluster,
   label: string,
 ): ReleaseFindings {
   const { job, check, values, release, domain } = checked;
   const [render] = check.renders;
   const secrets = secretsOf(checked);
-  const violations = withoutSuperseded([
-    ...violationsOf(check).filter(({ subject: { kind } }) => domain || kind !== 'domain'),
-    ...(render ? hostViolations(job, render, neighbours) : []),
-  ]).filter((violation) => !restsOnUnknown(violation));
+  const others = render && judge({ ...job, rules: job.rules.filter(({ subject }) => subject !== 'domain') }, unitOfRender(render));
+  const violations = withoutSuperseded([...(domain ? violationsOf(check) : []), ...(others?.violations ?? [])]).filter(
+    (violation) => !restsOnUnknown(violation),
+  );
 
   const chartFiles = new Set(values.loaded.top.files.values());
   const inGit: SecretViolation[] = [];
@@ -147,7 +147,7 @@ export function releaseFindings(
   const isPatchable = ({ position }: LocatedViolation): boolean => !isInGit(checkout, checked, position.file);
   return {
     findings: toFindings(source, kept).map((backed) => ({ ...secrets.withSafeExcerpt(backed), valuesSets: [] })),
-    usedIgnores: [...ignores.usedEntries],
+    usedIgnores: [...ignores.usedEntries, ...check.report.usedIgnores, ...(others?.usedIgnores ?? [])],
     files: unique([release.site.file, ...placed.map(({ position }) => position.file)]),
     needsPatch: kept.some(isWrongDomain) && checked.beyondValues.some(isPatchable),
   };

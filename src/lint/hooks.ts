@@ -1,0 +1,22 @@
+import type { LoadedChart } from '../chart/chart.js';
+import type { Job } from '../check/job.js';
+import type { Cluster } from '../check/unit.js';
+import type { Subject } from '../facts/subject.js';
+import type { ChartReport } from '../findings/chart-report.js';
+import type { CheckedRelease } from '../releases/install/render.js';
+import type { Kustomize } from '../tools/kustomize.js';
+
+/** What a caller that wants more than findings adds to a run. The cache answers only where none of `inspect` is set. */
+export interface Hooks {
+  inspect?: {
+    /** In place of the check of each chart. */
+    chart?: (job: Job, loaded: LoadedChart) => Promise<ChartReport>;
+    /** Is shown each release that rendered. */
+    release?: (checked: CheckedRelease, kustomize: Kustomize) => Promise<void>;
+    /** Is shown each cluster of manifests or releases, before it is judged. */
+    cluster?: (cluster: Cluster, destination: string) => void;
+    /** Is shown each subject of a file or a release, with the path of its report. */
+    subject?: (subject: Subject, path: string) => void;
+  };
+  onProgress?: (text: string) => void;
+}

@@ -1,0 +1,120 @@
+import { groupBy, lazy } from '../base/collections.js';
+import type { Job } from '../check/job.js';
+import type { Manifest } from '../cluster/manifest.js';
+import type { ChartReport } from '../findings/chart-report.js';
+import { redactor } from '../findings/redact.js';
+import type { Context } from '../releases/context.js';
+import type { ReleaseCharts } from '../releases/install/charts.js';
+import { childrenOf } from '../releases/install/children.js';
+import { releaseFindings } from '../releases/install/placing.js';
+import { asManifests, manifestsReport } from '../releases/install/plain.js';
+import { checkRelease, installing, pathOf, type Installing } from '../releases/install/render.js';
+import { failedRelease, releaseReport } from '../releases/install/reports.js';
+import type { ClusterObject } from '../releases/objects.js';
+import type { Release } from '../releases/release.js';
+import type { Member } from './clusters.js';
+import { digestsOf, readCachedRelease, releaseKey, summaryOf } from './release-cache.js';
+import { asInputError, type Session } from './session.js';
+
+export interface ReleaseRun extends Session {
+  context: Context;
+  charts: ReleaseCharts;
+  /** With the domain of that cluster. */
+  jobFor: (destination: string) => Job;
+  /** Of all the members' summaries. It is asked once they are known. */
+  clusterDigest: () => string;
+}
+
+export interface ReleaseMember extends Member {
+  summary: () => Manifest[];
+  /** The Applications and the like that it renders. */
+  children?: ClusterObject[];
+  /** For one from the cache: itself, or a render of it if the rest of the cluster has changed. */
+  upToDate?: () => Promise<ReleaseMember>;
+}
+
+export const uncheckedMember = (release: Release): ReleaseMember => ({
+  path: pathOf(release),
+  destination: release.cluster,
+  manifests: [],
+  summary: () => [],
+  unknownNamespace: release.namespace,
+});
+
+function failedMember(release: Release, error: unknown): ReleaseMember {
+  const report = failedRelease(release, asInputError(error).message);
+  return { ...uncheckedMember(release), report: () => report };
+}
+
+export async function releaseMember(run: ReleaseRun, release: Release): Promise<ReleaseMember> {
+  const { context, cache } = run;
+  try {
+    const installation = installing(context, run.jobFor(release.cluster), release, await run.charts.load(release.chart));
+    const key = cache && (await releaseKey(installation));
+    const cached = cache && key ? readCachedRelease(cache, key) : undefined;
+    const render = (): Promise<ReleaseMember> => renderedMember(run, installation, key).catch((error) => failedMember(release, error));
+    if (!cached) return await render();
+    const member: ReleaseMember = {
+      path: pathOf(release),
+      destination: release.cluster,
+      manifests: cached.summary,
+      summary: () => cached.summary,
+      report: () => ({ ...cached.report, isCached: true }),
+      upToDate: async () => (cached.cluster === run.clusterDigest() ? member : render()),
+    };
+    return member;
+  } catch (error) {
+    return failedMember(release, error);
+  }
+}
+
+async function renderedMember(run: ReleaseRun, installation: Installing, key: string | undefined): Promise<ReleaseMember> {
+  const { context, cache, hooks } = run;
+  const { release, job, values } = installation;
+  const path = pathOf(release);
+  const checked = await checkRelease(installation);
+  const manifests = checked.check.renders[0]?.resources.manifests;
+  if (manifests) await hooks.inspect?.release?.(checked, context.kustomize);
+  const children = childrenOf(context.checkout, checked);
+  const summary = lazy(() => summaryOf(manifests ?? [], redactor(job.settings, values.loaded.top)));
+  const isWhole = checked.check.report.status === 'checked' && !release.gaps.length;
+  return {
+    path,
+    destination: release.cluster,
+    manifests: manifests ?? [],
+    summary,
+    unknownNamespace: isWhole ? undefined : release.namespace,
+    children,
+    report: (judge): ChartReport => {
+      try {
+        const findings = releaseFindings(context.checkout, checked, judge, path);
+        const report = releaseReport(checked, findings);
+        // Children are known only from a render.
+        if (key && isWhole && !children.length) {
+          const files = digestsOf(findings.files.filter((file) => file !== release.site.file));
+          cache?.write(key, { report, summary: summary(), cluster: run.clusterDigest(), files });
+        }
+        return report;
+      } catch (error) {
+        return failedRelease(release, asInputError(error).message);
+      }
+    },
+  };
+}
+
+/** The resources that a repository applies as they are: one member for each cluster. */
+export function plainMembers(run: ReleaseRun, objects: ClusterObject[], label: string, isReported: boolean): ReleaseMember[] {
+  return [...groupBy(objects, ({ cluster = '' }) => cluster)].map(([destination, own]) => {
+    const path = `${label}${label.includes('#') ? '/' : '#'}${destination && `${destination}:`}manifests`;
+    const job = run.jobFor(destination);
+    const origins = asManifests(own, path, job.settings.namespace);
+    const manifests = [...origins.keys()];
+    return {
+      path,
+      destination,
+      manifests,
+      summary: () => summaryOf(manifests),
+      report: isReported ? (judge) => manifestsReport(job, path, origins, judge) : undefined,
+    };
+  });
+}
