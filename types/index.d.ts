@@ -1,4 +1,6 @@
-export type Report = Record<string, unknown>;
+import type { Report } from './report.js';
+
+export type * from './report.js';
 
 type OneOrMore = string | readonly string[];
 

@@ -44,6 +44,8 @@ export async function bundle() {
     mainFields: ['module', 'main'],
     // The build for Node reads process.env for each token, which is a fifth of its time.
     alias: { yaml: './node_modules/yaml/browser/index.js' },
+    // A package asks for it, and a CommonJS bundle has none.
+    define: { 'import.meta.url': JSON.stringify('file:///') },
     minifySyntax: true,
     metafile: true,
   });

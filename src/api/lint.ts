@@ -46,5 +46,5 @@ export async function lint({ cwd = '.', signal = context().signal, ...options }:
   signal.throwIfAborted();
   if (!statOf(cwd)?.isDirectory()) throw new InputError(`The working directory ${cwd} is no folder. Correct the option cwd.`);
   const result = await inContext({ cwd: absolute(cwd), signal, filesRead: new Set() }, () => run(parseOptions(options)));
-  return JSON.parse(jsonReport(result)) as Report;
+  return jsonReport(result);
 }

@@ -1,3 +1,4 @@
+import { Secrets } from '../base/secrets.js';
 import { isLibrary, type LoadedChart } from '../chart/chart.js';
 import { type ChartAnalysis } from '../domain/analysis.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
@@ -5,8 +6,9 @@ import { emptyReport, type ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
 import { scopeInChart } from '../findings/fingerprints.js';
 import { unusedIgnoreFindings } from '../findings/levels.js';
-import { redactor } from '../findings/redact.js';
+import { redacted } from '../findings/redact.js';
 import { reproductionOf } from '../findings/reproduce.js';
+import { secretsOfChart } from '../findings/secret-sources.js';
 import { toFindings, type BackedFinding } from '../findings/to-findings.js';
 import { type SubjectListener } from './assessor.js';
 import type { Job } from './job.js';
@@ -19,11 +21,13 @@ export interface Check {
   findings: BackedFinding[];
   analysis?: ChartAnalysis;
   renders: RenderedChart[];
+  /** What is kept out of `report`. */
+  secrets: Secrets;
 }
 
 export async function checkChart(job: Job, loaded: LoadedChart, listener?: SubjectListener): Promise<Check> {
   if (isLibrary(loaded.top))
-    return { report: emptyReport(loaded.location.label, loaded.top.name, 'skipped'), findings: [], renders: [] };
+    return { report: emptyReport(loaded.location.label, loaded.top.name, 'skipped'), findings: [], renders: [], secrets: new Secrets() };
   return toCheck(await examine(job, loaded, listener));
 }
 
@@ -31,14 +35,13 @@ function toCheck(bench: Examination): Check {
   const { job, analysis, experiment, log, assessor, explorer, violations, unreached, leftOut, failures } = bench;
   const { program } = analysis;
   const { location, top } = program.loaded;
-  const redact = redactor(job.settings, top);
-  const clean = (text: string): string => redact(program.markers.restore(text));
+  const clean = (text: string): string => program.markers.restore(text);
   const findings = toFindings(
     {
       label: location.label,
       clean,
       scopeOf: scopeInChart(program),
-      reproduce: (violation) => reproductionOf(analysis, violation, redact),
+      reproduce: (violation) => reproductionOf(analysis, violation, (text) => text),
       hasBaseline: job.settings.hasBaseline,
     },
     violations,
@@ -63,7 +66,15 @@ function toCheck(bench: Examination): Check {
     unreached,
     usedIgnores: [...assessor.ignores.usedEntries],
   };
-  return { report, findings, analysis, renders: log.renders };
+  const secrets = secretsOfChart(job.settings, program.loaded, () => log.renders.flatMap(({ resources }) => resources.manifests));
+  const shown = redacted(report, secrets);
+  return {
+    report: shown,
+    findings: findings.map((backed, index) => ({ ...backed, finding: shown.findings[index] ?? backed.finding })),
+    analysis,
+    renders: log.renders,
+    secrets,
+  };
 }
 
 function unusedIgnoresOf({ job, analysis, log, assessor }: Examination): Finding[] {

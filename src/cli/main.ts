@@ -6,7 +6,7 @@ import { printable, printableLines } from '../report/escape.js';
 import { modeOf } from './modes.js';
 import { namespaceGivenToHelm } from './namespace.js';
 import { rulesCommand } from './rules-command.js';
-import { onExit } from './signals.js';
+import { interruptible } from './signals.js';
 import { statusLine, writeReports } from './streams.js';
 
 const EXIT = { clean: 0, findings: 1, notChecked: 2 } as const;
@@ -19,7 +19,6 @@ async function main(): Promise<number> {
     process.stdout.write(await rulesCommand(jobsFor(options), options.explain));
     return EXIT.clean;
   }
-  onExit(() => {});
   const { inspect, product, hidesFindings } = modeOf(options);
   const onProgress = statusLine();
   const result = await run(options, { inspect, onProgress }).finally(() => onProgress(''));
@@ -48,6 +47,6 @@ process.stdout.on('error', (error) => errorCode(error) === 'EPIPE' || process.ex
 // If the run ends in any way that we did not foresee, it has not checked everything.
 process.exitCode = EXIT.notChecked;
 process.on('uncaughtException', (error) => process.exit(exitCodeFor(error)));
-void main()
+void interruptible(main)
   .catch(exitCodeFor)
   .then((code) => (process.exitCode = code));

@@ -38,6 +38,8 @@ export interface Settings {
   maxRenders?: number;
   /** The input is all that its cluster has. */
   wholeCluster: boolean;
+  /** The Services that the merge base had, under `--new-since`. */
+  formerServices?: { name: string; namespace: string }[];
   /** The value that a repair adds for the domain. */
   domainKey?: string;
   unsafeFixes: boolean;

@@ -40,7 +40,7 @@ export interface ChartReport {
   failOn?: FailOn;
   isCached?: boolean;
   /** What `--fix` repaired, the patch that does so, and what that leaves to the maintainer. */
-  fixed?: { count: number; patch: string; remarks?: string[] };
+  fixed?: { count: number; patch: string; remarks?: string[]; findings?: Finding[] };
 }
 
 export function emptyReport(path: string, name: string, status: ChartReport['status']): ChartReport {

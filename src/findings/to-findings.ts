@@ -11,6 +11,9 @@ import type { LocatedViolation } from './located.js';
 import { mergeViolations, type Merged } from './merge.js';
 import { NO_REPRODUCTION, type Reproduction } from './reproduce.js';
 
+/** The line of one that `isSecret` must not be shown. */
+export type ShownViolation = LocatedViolation & { isSecret?: boolean };
+
 /** A finding with what it rests on, the best evidence first. */
 export interface BackedFinding {
   finding: Finding;
@@ -20,7 +23,7 @@ export interface BackedFinding {
 /** What findings need to know of the chart or the file that they are about. */
 export interface FindingSource {
   label: string;
-  /** Takes out of a text what must not be shown. */
+  /** Takes our own markers out of a text. */
   clean: (text: string) => string;
   scopeOf: FingerprintScope;
   /** Absent for manifests, which are their own render. */
@@ -87,6 +90,7 @@ function toFinding({ label, clean, reproduce }: FindingSource, violations: Merge
   );
   return {
     ...placedFinding(best.rule, label, best.position, ownerOf(violations, Boolean(reproduce))),
+    ...(violations.some(({ isSecret }: ShownViolation) => isSecret) && { excerpt: null }),
     ...reproduce?.(best),
     severity: best.severity,
     message: clean(best.message),

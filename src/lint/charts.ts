@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { groupBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { asText } from '../base/json.js';
+import { Secrets } from '../base/secrets.js';
 import type { LoadedChart } from '../chart/chart.js';
 import { loadChart } from '../chart/load.js';
 import { checkChart } from '../check/check.js';
@@ -9,6 +10,7 @@ import type { Job } from '../check/job.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import type { Finding } from '../findings/finding.js';
 import { failedReport } from '../findings/problems.js';
+import { redacted } from '../findings/redact.js';
 import { unusedConfigIgnores } from '../findings/run-result.js';
 import { discoverCharts } from '../inputs/discover.js';
 import { helmRenderer, postRenderWith, type PostRenderer } from '../render/post-render.js';
@@ -55,7 +57,7 @@ async function reportOf(session: Session, { location, job }: Task): Promise<Char
     // A copy shares no text with the chart, which can then be freed.
     return structuredClone({ ...report, version: asText(loaded.top.metadata.version), taken: loaded.taken, failOn });
   } catch (error) {
-    return { ...failedReport(location.label, asInputError(error), name), failOn };
+    return redacted({ ...failedReport(location.label, asInputError(error), name), failOn }, new Secrets());
   }
 }
 

@@ -1,8 +1,7 @@
-import path from 'node:path';
 import { uniqueBy } from '../base/collections.js';
 import { FatalError, InputError } from '../base/errors.js';
 import { isMap } from '../base/json.js';
-import { absolute, displayPath, foldersUpward, relativePath, statOf } from '../base/paths.js';
+import { absolute, statOf } from '../base/paths.js';
 import { readTextFile, textOf, type TextFile } from '../base/text-file.js';
 import { readYaml } from '../base/yaml.js';
 import { namesManifests } from '../inputs/manifests.js';
@@ -70,15 +69,6 @@ function refuseLoneFlags(options: Options): void {
     throw new InputError('--unsafe-fixes only adds to the repairs. Add --diff to see them, or --fix to write them.');
 }
 
-/** A chart's Chart.yaml, its values.yaml and each of its templates stand for the chart, as editors and hooks name files. */
-function chartOrItself(written: string): string {
-  if (!statOf(written)?.isFile()) return written;
-  const chart = foldersUpward(path.dirname(written)).find(
-    (folder) => /^(?:(?:Chart|values)\.yaml$|templates\/)/.test(relativePath(folder, written)) && statOf(path.join(folder, 'Chart.yaml')),
-  );
-  return chart ? displayPath(chart) : written;
-}
-
 /** Those of `--releases`, or files of which one holds a HelmRelease or an Application. */
 function releaseEntries(paths: string[], options: Options): string[] {
   if (options.releases && paths.length)
@@ -93,7 +83,7 @@ function releaseEntries(paths: string[], options: Options): string[] {
 
 export function inputsOf(options: Options): Inputs {
   refuseLoneFlags(options);
-  const paths = options.repo ? options.paths : options.paths.map(chartOrItself);
+  const { paths } = options;
   const releases = releaseEntries(paths, options);
   if (releases.length) {
     const flag = firstSet(NOT_FOR_RELEASES, options);

@@ -2,7 +2,6 @@ import { groupBy, lazy } from '../base/collections.js';
 import type { Job } from '../check/job.js';
 import type { Manifest } from '../cluster/manifest.js';
 import type { ChartReport } from '../findings/chart-report.js';
-import { redactor } from '../findings/redact.js';
 import type { Context } from '../releases/context.js';
 import type { ReleaseCharts } from '../releases/install/charts.js';
 import { childrenOf } from '../releases/install/children.js';
@@ -70,13 +69,13 @@ export async function releaseMember(run: ReleaseRun, release: Release): Promise<
 
 async function renderedMember(run: ReleaseRun, installation: Installing, key: string | undefined): Promise<ReleaseMember> {
   const { context, cache, hooks } = run;
-  const { release, job, values } = installation;
+  const { release } = installation;
   const path = pathOf(release);
   const checked = await checkRelease(installation);
   const manifests = checked.check.renders[0]?.resources.manifests;
   if (manifests) await hooks.inspect?.release?.(checked, context.kustomize);
   const children = childrenOf(context.checkout, checked);
-  const summary = lazy(() => summaryOf(manifests ?? [], redactor(job.settings, values.loaded.top)));
+  const summary = lazy(() => summaryOf(manifests ?? [], checked.check.secrets.hide));
   const isWhole = checked.check.report.status === 'checked' && !release.gaps.length;
   return {
     path,

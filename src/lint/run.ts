@@ -1,7 +1,9 @@
 import { context, inContext } from '../base/context.js';
+import { Secrets } from '../base/secrets.js';
 import { ConfigFinder } from '../config/config-file.js';
+import { redactedError } from '../findings/redact.js';
 import type { RunResult } from '../findings/run-result.js';
-import { Helm } from '../tools/helm.js';
+import { withHelm } from '../tools/helm.js';
 import { Cache } from './cache.js';
 import { checkCharts } from './charts.js';
 import { conclude, together, type Checked } from './conclude.js';
@@ -19,9 +21,7 @@ export const jobsFor = ({ config, rulesDir = [] }: Options): Jobs => new Jobs(ne
 /** The reports of all that the options name, before the baseline. */
 export async function checkInputs(options: Options, hooks: Hooks = {}): Promise<Checked> {
   const { charts, manifests, releases } = inputsOf(options);
-  const helm = new Helm({ binary: context().env.HELM_BIN || 'helm', jobs: options.jobs, timeoutSeconds: options.timeout });
-  process.on('exit', () => helm.close());
-  try {
+  return withHelm({ jobs: options.jobs, timeoutSeconds: options.timeout }, async (helm) => {
     const flags = { ...settingsFrom(options), ...(await suppliedValues(helm, options.paths, options)) };
     // What a post-renderer does cannot be part of a key.
     const cache = options.cache && !hooks.inspect && !options.postRenderer ? new Cache(cacheFolder(options)) : undefined;
@@ -31,14 +31,16 @@ export async function checkInputs(options: Options, hooks: Hooks = {}): Promise<
       : together(options, charts && (await checkCharts(session, charts)), manifests.length ? await checkManifests(session, manifests) : undefined);
     cache?.prune();
     return checked;
-  } finally {
-    helm.close();
-  }
+  });
 }
 
 /** One whole run. */
-export function run(options: Options, hooks: Hooks = {}): Promise<RunResult> {
+export async function run(options: Options, hooks: Hooks = {}): Promise<RunResult> {
   const started = performance.now();
   const env = options.debug ? { ...context().env, HELM_DEBUG: 'true' } : context().env;
-  return inContext({ env }, async () => conclude(await checkInputs(options, hooks), options, started));
+  try {
+    return await inContext({ env }, async () => conclude(await checkInputs(options, hooks), options, started));
+  } catch (error) {
+    throw redactedError(error, new Secrets().add({ words: () => (options.password ? [options.password] : []) }));
+  }
 }

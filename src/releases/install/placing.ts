@@ -1,10 +1,10 @@
 import { groupBy } from '../../base/collections.js';
 import { formatPath, getIn, isMap, walk } from '../../base/json.js';
 import { isInside } from '../../base/paths.js';
+import type { Secrets } from '../../base/secrets.js';
 import { rank } from '../../base/severity.js';
 import { textOf, type Position, type TextFile } from '../../base/text-file.js';
 import { positionAt, unique } from '../../base/text.js';
-import { allFiles } from '../../chart/chart.js';
 import { unitOfRender, type JudgeInCluster } from '../../check/unit.js';
 import { passagesOf } from '../../cluster/passages.js';
 import type { Finding } from '../../findings/finding.js';
@@ -13,11 +13,12 @@ import { fixInPlace } from '../../findings/installer-advice.js';
 import { applyConfig } from '../../findings/levels.js';
 import type { LocatedViolation } from '../../findings/located.js';
 import { withoutSuperseded } from '../../findings/merge.js';
-import { toFindings } from '../../findings/to-findings.js';
+import { secretsOfRelease } from '../../findings/secret-sources.js';
+import { toFindings, type ShownViolation } from '../../findings/to-findings.js';
 import { spanOf } from '../sites.js';
 import type { Checkout } from '../tree.js';
 import { breaksInstallation, isWrongDomain, violationsOf, type CheckedRelease, type Installing } from './render.js';
-import { restsOnUnknown, Secrets, type SecretViolation } from './secrets.js';
+import { namingUnknowns, restsOnUnknown, reworded } from './secrets.js';
 
 const MAX_LISTED = 3;
 
@@ -41,11 +42,9 @@ export function isInGit(checkout: Checkout, { release }: Installing, { disk }: T
   return release.chart.kind === 'local' && disk !== undefined && isInside(checkout.root, disk);
 }
 
-export function secretsOf({ release, values, domain }: Installing): Secrets {
-  const isPublic = (word: string): boolean =>
-    [domain, release.name, release.namespace].includes(word) ||
-    allFiles(values.loaded.top).some(([, file]) => file.data.includes(word));
-  return new Secrets(release.secrets, isPublic);
+export function secretsOf({ release, values, domain, check }: CheckedRelease): Secrets {
+  const names = (): string[] => check.renders.flatMap(({ resources }) => resources.manifests.map(({ name }) => name));
+  return secretsOfRelease(release.secrets, () => [domain, release.name, release.namespace, ...names()], values.loaded);
 }
 
 function valuesAdvice({ toSet, release }: CheckedRelease): string {
@@ -108,29 +107,28 @@ export function releaseFindings(
 ): ReleaseFindings {
   const { job, check, values, release, domain } = checked;
   const [render] = check.renders;
-  const secrets = secretsOf(checked);
   const others = render && judge({ ...job, rules: job.rules.filter(({ subject }) => subject !== 'domain') }, unitOfRender(render));
   const violations = withoutSuperseded([...(domain ? violationsOf(check) : []), ...(others?.violations ?? [])]).filter(
     (violation) => !restsOnUnknown(violation),
   );
 
   const chartFiles = new Set(values.loaded.top.files.values());
-  const inGit: SecretViolation[] = [];
-  const foreign: SecretViolation[] = [];
+  const inGit: ShownViolation[] = [];
+  const foreign: ShownViolation[] = [];
   for (const violation of violations) {
     const { position } = violation;
     if (position.file === values.file) {
       const written = values.inGit(position);
       // The user's own text is edited in place, as a manifest's is.
       const fix = fixInPlace(violation);
-      const moved = secrets.reworded({ ...violation, fix, position: written.position }, written.isSecret && hasText(violation));
+      const moved = reworded({ ...violation, fix, position: written.position }, release.secrets, written.isSecret && hasText(violation));
       const isForeign =
         written.position.file.archive ||
         (chartFiles.has(written.position.file) && !isInGit(checkout, checked, written.position.file));
       (isForeign ? foreign : inGit).push({ ...moved, isSecret: moved.isSecret || written.isSecret });
     } else {
       const isEditable = isInGit(checkout, checked, position.file);
-      (isEditable ? inGit : foreign).push(secrets.reworded(withRemedy(checked, violation, isEditable)));
+      (isEditable ? inGit : foreign).push(reworded(withRemedy(checked, violation, isEditable), release.secrets));
     }
   }
 
@@ -140,13 +138,13 @@ export function releaseFindings(
   const restore = (text: string): string => check.analysis?.program.markers.restore(text) ?? text;
   const source = {
     label,
-    clean: (text: string): string => secrets.hide(restore(text)),
+    clean: (text: string): string => namingUnknowns(restore(text)),
     scopeOf: (): string[] => [release.namespace, release.name],
     hasBaseline: false,
   };
   const isPatchable = ({ position }: LocatedViolation): boolean => !isInGit(checkout, checked, position.file);
   return {
-    findings: toFindings(source, kept).map((backed) => ({ ...secrets.withSafeExcerpt(backed), valuesSets: [] })),
+    findings: toFindings(source, kept).map(({ finding }) => ({ ...finding, valuesSets: [] })),
     usedIgnores: [...ignores.usedEntries, ...check.report.usedIgnores, ...(others?.usedIgnores ?? [])],
     files: unique([release.site.file, ...placed.map(({ position }) => position.file)]),
     needsPatch: kept.some(isWrongDomain) && checked.beyondValues.some(isPatchable),

@@ -5,11 +5,13 @@ import { manifestsIn, type Manifest } from '../../cluster/manifest.js';
 import { emptyReport, type ChartReport } from '../../findings/chart-report.js';
 import { scopeInManifests } from '../../findings/fingerprints.js';
 import { withoutSuperseded } from '../../findings/merge.js';
+import { redacted } from '../../findings/redact.js';
+import { secretsOfRelease } from '../../findings/secret-sources.js';
 import { toFindings } from '../../findings/to-findings.js';
 import type { ClusterObject } from '../objects.js';
 import { spanOf } from '../sites.js';
 import type { SourceMap } from '../../sourcemap/source-map.js';
-import { restsOnUnknown, Secrets } from './secrets.js';
+import { namingUnknowns, restsOnUnknown, reworded } from './secrets.js';
 
 const NOWHERE = { file: { name: '', data: Buffer.alloc(0), encoding: 'utf8' }, offset: 0, length: 0 } as const;
 
@@ -36,22 +38,22 @@ export function manifestsReport(
     },
   };
   const manifests = [...objects.keys()];
-  const isPublic = (word: string): boolean =>
-    word === settings.clusterDomain || manifests.some(({ namespace }) => namespace === word);
-  const secrets = new Secrets(unique([...objects.values()].flatMap((object) => object.secrets ?? [])), isPublic);
+  const texts = unique([...objects.values()].flatMap((object) => object.secrets ?? []));
+  const secrets = secretsOfRelease(texts, () => [settings.clusterDomain, ...manifests.flatMap(({ name, namespace }) => [name, namespace])]);
   const judged = judge(job, unitOfManifests(manifests, sourceMap, settings));
   const violations = judged.violations
     .filter((violation) => violation.position !== NOWHERE && !restsOnUnknown(violation))
     .map((violation) =>
-      secrets.reworded(violation, violation.field?.manifest.kind === 'Secret' && violation.field.text !== undefined),
+      reworded(violation, texts, violation.field?.manifest.kind === 'Secret' && violation.field.text !== undefined),
     );
   const kept = withoutSuperseded(violations);
-  const findings = toFindings({ label: path, clean: secrets.hide, scopeOf: scopeInManifests, hasBaseline: false }, kept);
-  return {
+  const findings = toFindings({ label: path, clean: namingUnknowns, scopeOf: scopeInManifests, hasBaseline: false }, kept);
+  const report = {
     ...emptyReport(path, '', 'checked'),
     manifests: { count: objects.size, isDomainChecked: settings.clusterDomain !== undefined },
-    findings: findings.map((backed) => secrets.withSafeExcerpt(backed)),
+    findings: findings.map(({ finding }) => finding),
     usedIgnores: judged.usedIgnores,
     failOn: config.failOn,
   };
+  return redacted(report, secrets);
 }

@@ -1,19 +1,22 @@
 import { asText } from '../../base/json.js';
+import { Secrets } from '../../base/secrets.js';
 import { textOf } from '../../base/text-file.js';
 import { positionAt, unique } from '../../base/text.js';
 import type { LoadedChart } from '../../chart/chart.js';
 import { emptyReport, type ChartReport, type Problem } from '../../findings/chart-report.js';
+import { redacted } from '../../findings/redact.js';
+import { secretsOfRelease } from '../../findings/secret-sources.js';
 import type { ReleaseReport, ReleaseSummary } from '../../findings/release-report.js';
 import { UNKNOWN, type Release, type Unread } from '../release.js';
 import type { Site } from '../sites.js';
 import { pathOf, type CheckedRelease } from './render.js';
 import { secretsOf, type ReleaseFindings } from './placing.js';
-import { Secrets } from './secrets.js';
+import { namingUnknowns } from './secrets.js';
 
 const lineOf = ({ file, offset }: Site): number => positionAt(textOf(file), offset).line;
 
 const problemAt = (site: Site | undefined, message: string): Problem => ({
-  message,
+  message: namingUnknowns(message),
   valuesSet: null,
   file: site?.file.name ?? null,
   line: site ? lineOf(site) : null,
@@ -39,20 +42,19 @@ function summaryOf(
 }
 
 export function failedRelease(release: Release, reason: string): ReleaseReport {
-  const { hide } = new Secrets(release.secrets, (word) => word === release.name || word === release.namespace);
   const summary = summaryOf(release);
-  return {
-    ...emptyReport(pathOf(release), hide(summary.chart), 'failed'),
-    release: { ...summary, chart: hide(summary.chart), version: hide(summary.version) },
+  const report = {
+    ...emptyReport(pathOf(release), summary.chart, 'failed'),
+    release: summary,
     isUnchecked: true,
-    problems: [reason, ...release.gaps].map((message) => problemAt(release.site, hide(message))),
+    problems: [reason, ...release.gaps].map((message) => problemAt(release.site, message)),
   };
+  return redacted(report, secretsOfRelease(release.secrets, () => [release.name, release.namespace]));
 }
 
 export function releaseReport(checked: CheckedRelease, { findings, usedIgnores, needsPatch }: ReleaseFindings): ReleaseReport {
   const { release, check, values, job, toSet, renders } = checked;
   const { report } = check;
-  const { hide } = secretsOf(checked);
   const unknowns = release.unknowns.length || !values.file.data.includes(UNKNOWN) ? unique(release.unknowns) : ['secret values'];
   const hint = unknowns.length ? `It was rendered without ${unknowns.join(', ')}.` : '';
   // The next step that Helm's error ends with is about flags, which a release has none of.
@@ -61,13 +63,13 @@ export function releaseReport(checked: CheckedRelease, { findings, usedIgnores, 
   );
   const isLibrary = report.status === 'skipped';
   const problems = [...ofHelm, ...(isLibrary ? ['Its chart is a library, which cannot be installed.'] : []), ...release.gaps];
-  return {
+  const whole: ReleaseReport = {
     ...report,
     path: pathOf(release),
     release: { ...summaryOf(release, values.loaded), unknowns, values: findings.length ? toSet : {}, needsPatch },
     status: isLibrary ? 'failed' : report.status === 'checked' && problems.length ? 'incomplete' : report.status,
     isUnchecked: report.isUnchecked || isLibrary || release.gaps.length > 0,
-    problems: problems.map((message) => problemAt(release.site, hide(message))),
+    problems: problems.map((message) => problemAt(release.site, message)),
     tried: [],
     taken: values.loaded.taken,
     renders,
@@ -75,8 +77,9 @@ export function releaseReport(checked: CheckedRelease, { findings, usedIgnores, 
     usedIgnores,
     failOn: job.config.failOn,
   };
+  return redacted(whole, secretsOf(checked));
 }
 
 export function unreadReport({ subject, reason, site }: Unread): ChartReport {
-  return { ...emptyReport(subject, '', 'failed'), isUnchecked: true, problems: [problemAt(site, reason)] };
+  return redacted({ ...emptyReport(subject, '', 'failed'), isUnchecked: true, problems: [problemAt(site, reason)] }, new Secrets());
 }
