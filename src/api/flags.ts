@@ -5,18 +5,7 @@ import { DEFAULTS } from '../config/settings.js';
 import type { Options } from '../lint/options.js';
 import { FORMATS, type Format } from '../report/formats.js';
 import { NAME_FORMATS, type NameFormat } from '../report/names.js';
-import {
-  collect,
-  collectList,
-  count,
-  domain,
-  DNS_NAME,
-  matching,
-  output,
-  seconds,
-  shard,
-  type Output,
-} from './flag-values.js';
+import { collect, collectList, count, domain, DNS_NAME, matching, output, seconds, shard, type Output } from './flag-values.js';
 
 /** The options that only say how a result is printed. */
 export interface CommandOptions extends Options {
@@ -79,7 +68,10 @@ export function createCommand(): Command {
     .option('--max-renders <n>', 'stop exploring at n renders a chart (default: a bound that grows with the chart)', count)
     .optionsGroup('Installing:')
     .addOption(
-      new Option('--cluster-domain <domain>', 'check one installation on a cluster with this domain; for releases, also DESTINATION=DOMAIN')
+      new Option(
+        '--cluster-domain <domain>',
+        'check one installation on a cluster with this domain; for releases, also DESTINATION=DOMAIN',
+      )
         .argParser(domain)
         .conflicts(['valuesSet', 'fix', 'diff']),
     )

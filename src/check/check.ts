@@ -27,7 +27,12 @@ export interface Check {
 
 export async function checkChart(job: Job, loaded: LoadedChart, listener?: SubjectListener): Promise<Check> {
   if (isLibrary(loaded.top))
-    return { report: emptyReport(loaded.location.label, loaded.top.name, 'skipped'), findings: [], renders: [], secrets: new Secrets() };
+    return {
+      report: emptyReport(loaded.location.label, loaded.top.name, 'skipped'),
+      findings: [],
+      renders: [],
+      secrets: new Secrets(),
+    };
   return toCheck(await examine(job, loaded, listener));
 }
 

@@ -24,12 +24,16 @@ export type Cluster = Pick<Installation, 'resources' | 'isKnownWhole' | 'isAcros
 export type JudgeInCluster = (job: Job, unit: Unit) => { violations: LocatedViolation[]; usedIgnores: number[] };
 
 export function unitOfRender(render: RenderedChart): Unit {
-  return { installation: installationOf(render), render, locate: (violation) => locateInRender(violation, render) };
+  const { wholeCluster, formerServices } = render.analysis.settings;
+  const installation = { isWholeCluster: wholeCluster, formerServices, ...installationOf(render) };
+  return { installation, render, locate: (violation) => locateInRender(violation, render) };
 }
 
-export function unitOfManifests(manifests: Manifest[], sourceMap: SourceMap, { namespace, clusterDomain, kubeVersion }: Settings): Unit {
+export function unitOfManifests(manifests: Manifest[], sourceMap: SourceMap, settings: Settings): Unit {
+  const { namespace, clusterDomain, kubeVersion, wholeCluster, formerServices } = settings;
+  const resources = new Resources(manifests, namespace);
   return {
-    installation: { resources: new Resources(manifests, namespace), provenance: AS_WRITTEN, clusterDomain, kubeVersion },
+    installation: { resources, provenance: AS_WRITTEN, clusterDomain, kubeVersion, isWholeCluster: wholeCluster, formerServices },
     locate: (violation) => locate(violation, sourceMap),
   };
 }

@@ -26,7 +26,8 @@ async function main(): Promise<number> {
   const shown = hidesFindings ? { ...result, findings: [] } : result;
 
   if (product) process.stdout.write(product(charts));
-  if (!hidesFindings || charts.some(({ problems }) => problems.length)) writeReports(shown, options, product ? process.stderr : process.stdout);
+  if (!hidesFindings || charts.some(({ problems }) => problems.length))
+    writeReports(shown, options, product ? process.stderr : process.stdout);
   for (const notice of notices) process.stderr.write(`${printable(notice)}\n`);
   if (charts.some(({ isUnchecked }) => isUnchecked)) return EXIT.notChecked;
   return failing.size && !hidesFindings ? EXIT.findings : EXIT.clean;

@@ -56,7 +56,8 @@ function valuesMode({ clusterDomain = '' }: CommandOptions): Mode {
     inspect: {
       chart: async (job, loaded) => {
         const { values, report } = await movingValues(job, loaded, clusterDomain);
-        if (report.status !== 'failed') printed = stringify(values, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
+        if (report.status !== 'failed')
+          printed = stringify(values, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
         return report;
       },
     },

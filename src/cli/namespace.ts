@@ -15,5 +15,7 @@ function helmsArguments(): string[] {
 /** Helm takes `-n` for itself, and sets the same variable whether it was given or not. */
 export function namespaceGivenToHelm(): string | undefined {
   const { HELM_PLUGIN_NAME, HELM_NAMESPACE } = process.env;
-  return HELM_PLUGIN_NAME && helmsArguments().some((word) => /^(?:-n|--namespace)(?:=|$)/.test(word)) ? HELM_NAMESPACE : undefined;
+  return HELM_PLUGIN_NAME && helmsArguments().some((word) => /^(?:-n|--namespace)(?:=|$)/.test(word))
+    ? HELM_NAMESPACE
+    : undefined;
 }

@@ -5,7 +5,7 @@ import { textOf, type Position } from '../base/text-file.js';
 import { digest, lineAround, positionAt, unique } from '../base/text.js';
 import type { RuleInfo } from '../rules/rule.js';
 import { excerptAt, isInSecret, type Owner } from './excerpt.js';
-import { compareFindings, type Finding } from './finding.js';
+import { compareFindings, type Finding, type RelatedPlace } from './finding.js';
 import { fingerprintsOf, formerFingerprintsOf, type FingerprintScope } from './fingerprints.js';
 import type { LocatedViolation } from './located.js';
 import { mergeViolations, type Merged } from './merge.js';
@@ -40,6 +40,7 @@ export function findingAt(rule: RuleInfo, chart: string, position: Position): Fi
 
 function placedFinding(rule: RuleInfo, chart: string, position: Position, owner: Owner): Finding {
   const { line, column } = positionAt(textOf(position.file), position.offset);
+  const end = positionAt(textOf(position.file), position.offset + position.length);
   return {
     rule: rule.id,
     severity: rule.severity,
@@ -50,7 +51,8 @@ function placedFinding(rule: RuleInfo, chart: string, position: Position, owner:
     file: position.file.name,
     line,
     column,
-    endColumn: column + Math.max(position.length, 1),
+    endLine: end.line,
+    endColumn: position.length ? end.column : column + 1,
     isApproximate: false,
     archive: position.file.archive ?? null,
     excerpt: excerptAt(position, owner),
@@ -82,6 +84,17 @@ function ownerOf(violations: Merged, isOfChart: boolean): Owner {
   return isOfChart && !set?.layers.some(({ file }) => file === position.file) ? 'chart' : 'user';
 }
 
+function relatedPlaces(violations: Merged): RelatedPlace[] {
+  const places = violations
+    .flatMap(({ related = [] }) => related)
+    .map(({ position: { file, offset }, message }) => ({
+      file: file.name,
+      line: positionAt(textOf(file), offset).line,
+      message,
+    }));
+  return uniqueBy(places, ({ file, line }) => `${file}:${line}`);
+}
+
 function toFinding({ label, clean, reproduce }: FindingSource, violations: Merged): Finding {
   const [best] = violations;
   const alike = violations.filter(({ severity, set }) => severity === best.severity && (!set?.base || set === best.set));
@@ -95,6 +108,7 @@ function toFinding({ label, clean, reproduce }: FindingSource, violations: Merge
     severity: best.severity,
     message: clean(best.message),
     advice: clean(best.fix),
+    related: relatedPlaces(violations),
     isApproximate: Boolean(best.isApproximate),
     rendered: Boolean(best.set) || !reproduce,
     resources: uniqueBy(resources, (resource) => JSON.stringify(resource)),

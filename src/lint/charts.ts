@@ -33,7 +33,9 @@ export async function checkCharts(session: Session, paths: string[]): Promise<Ch
   for (const file of flags.valuesFiles) refuseReleaseAsValues(file);
   const { tasks, failed } = await selectCharts(session, paths);
   if ((options.printValues || options.printPatch) && tasks.length > 1)
-    throw new InputError(`--print-${options.printValues ? 'values' : 'patch'} takes one chart, and the paths hold ${tasks.length}. Name one.`);
+    throw new InputError(
+      `--print-${options.printValues ? 'values' : 'patch'} takes one chart, and the paths hold ${tasks.length}. Name one.`,
+    );
   const jobs = tasks.map(({ job }) => job);
   const baseline = baselineOf(jobs.length ? jobs : [{ config: session.jobs.configOf() }], options);
 
@@ -69,7 +71,12 @@ function inspect({ options, hooks, cache }: Session, job: Job, loaded: LoadedCha
 }
 
 /** An ignore that this run's charts did not use may be for another chart, unless the run took all that the config governs. */
-async function unusedIgnores({ helm, jobs, options }: Session, tasks: Task[], reports: ChartReport[], paths: string[]): Promise<Finding[]> {
+async function unusedIgnores(
+  { helm, jobs, options }: Session,
+  tasks: Task[],
+  reports: ChartReport[],
+  paths: string[],
+): Promise<Finding[]> {
   const isWholeRepository = !paths.length && !options.shard && !options.changedSince;
   const findings: Finding[] = [];
   for (const [config, own] of groupBy(tasks, ({ job }) => job.config)) {

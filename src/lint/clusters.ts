@@ -28,7 +28,10 @@ interface ClusterFacts {
 }
 
 function clusterOf(members: Member[], destination: string, facts: ClusterFacts): Cluster {
-  const resources = new Resources(members.flatMap(({ manifests }) => manifests), facts.homeNamespace);
+  const resources = new Resources(
+    members.flatMap(({ manifests }) => manifests),
+    facts.homeNamespace,
+  );
   const unknown = new Set([...members.map(({ unknownNamespace }) => unknownNamespace), ...(facts.unknownNamespaces ?? [])]);
   return {
     resources,

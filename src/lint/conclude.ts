@@ -28,7 +28,11 @@ export function together(options: Options, ...parts: (Checked | undefined)[]): C
 }
 
 /** Applies the baseline, writing it if asked, and picks the findings that fail the run. */
-export function conclude({ reports, jobs, baseline, besides = [], releases }: Checked, options: Options, started: number): RunResult {
+export function conclude(
+  { reports, jobs, baseline, besides = [], releases }: Checked,
+  options: Options,
+  started: number,
+): RunResult {
   const charts = reports.toSorted((a, b) => compareText(a.path, b.path));
   if (baseline && options.updateBaseline) baseline.update(charts);
   const all = charts.flatMap(({ findings }) => findings);

@@ -87,7 +87,10 @@ export function inputsOf(options: Options): Inputs {
   const releases = releaseEntries(paths, options);
   if (releases.length) {
     const flag = firstSet(NOT_FOR_RELEASES, options);
-    if (flag) throw new InputError(`${flag} is for a chart, and ${releases[0]} is read with --releases. Name the chart, or drop the flag.`);
+    if (flag)
+      throw new InputError(
+        `${flag} is for a chart, and ${releases[0]} is read with --releases. Name the chart, or drop the flag.`,
+      );
     return { manifests: [], releases };
   }
   if (options.destinationDomains.size)
@@ -97,8 +100,15 @@ export function inputsOf(options: Options): Inputs {
   const charts = paths.filter((written) => !manifests.has(written));
   const [onlyManifests] = charts.length ? [] : manifests;
   const flag = onlyManifests && firstSet(NOT_FOR_MANIFESTS, options);
-  if (flag) throw new InputError(`${flag} needs a chart, and ${onlyManifests} is read as rendered manifests. Name the chart, or drop the flag.`);
+  if (flag)
+    throw new InputError(
+      `${flag} needs a chart, and ${onlyManifests} is read as rendered manifests. Name the chart, or drop the flag.`,
+    );
   if (manifests.has('-') && options.values?.includes('-'))
     throw new InputError('Standard input cannot hold both manifests and values. Put one in a file.');
-  return { charts: onlyManifests ? undefined : charts, manifests: uniqueBy([...manifests], (written) => absolute(written)), releases };
+  return {
+    charts: onlyManifests ? undefined : charts,
+    manifests: uniqueBy([...manifests], (written) => absolute(written)),
+    releases,
+  };
 }

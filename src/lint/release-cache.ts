@@ -27,7 +27,9 @@ export function summaryOf(manifests: Manifest[], hide: Redact = (text) => text):
     const abridged = (value: Json | undefined): Json => {
       if (Array.isArray(value)) return value.map(abridged);
       if (!isMap(value)) return typeof value === 'string' ? hide(value) : (value ?? null);
-      return Object.fromEntries(Object.entries(value).flatMap(([key, item]) => (leftOut.test(key) ? [] : [[key, abridged(item)]])));
+      return Object.fromEntries(
+        Object.entries(value).flatMap(([key, item]) => (leftOut.test(key) ? [] : [[key, abridged(item)]])),
+      );
     };
     return { source, release, kind, name, namespace, body: asMap(abridged(body)), pathInDocument: [] };
   });

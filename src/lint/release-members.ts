@@ -51,7 +51,8 @@ export async function releaseMember(run: ReleaseRun, release: Release): Promise<
     const installation = installing(context, run.jobFor(release.cluster), release, await run.charts.load(release.chart));
     const key = cache && (await releaseKey(installation));
     const cached = cache && key ? readCachedRelease(cache, key) : undefined;
-    const render = (): Promise<ReleaseMember> => renderedMember(run, installation, key).catch((error) => failedMember(release, error));
+    const render = (): Promise<ReleaseMember> =>
+      renderedMember(run, installation, key).catch((error) => failedMember(release, error));
     if (!cached) return await render();
     const member: ReleaseMember = {
       path: pathOf(release),

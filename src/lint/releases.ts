@@ -37,19 +37,25 @@ export async function checkReleases(session: Session, entries: string[]): Promis
   const definitions = new Cluster(context);
   const first = await definitions.follow(await readEntries(context, entries));
   if (!first.length && !definitions.manifests.length && !definitions.unread.length)
-    throw new InputError(`${label} leads to no release and no manifest. Name the folder or file that a cluster is installed from.`);
+    throw new InputError(
+      `${label} leads to no release and no manifest. Name the folder or file that a cluster is installed from.`,
+    );
 
   const apiVersions = unique([...settings.apiVersions, ...servedApis(definitions.manifests)]);
-  const domainOf = (destination: string): string | undefined => options.destinationDomains.get(destination) ?? settings.clusterDomain;
+  const domainOf = (destination: string): string | undefined =>
+    options.destinationDomains.get(destination) ?? settings.clusterDomain;
   const unknownNamespaces = (): string[] => definitions.unread.map(({ namespace }) => namespace ?? '*');
   const run: ReleaseRun = {
     ...session,
     context,
     charts: new ReleaseCharts(job.supply),
     jobFor: (destination) => ({ ...job, settings: { ...settings, apiVersions, clusterDomain: domainOf(destination) } }),
-    clusterDigest: lazy(() => digest(JSON.stringify([unknownNamespaces(), members.map((each) => [each.unknownNamespace, each.summary()])]))),
+    clusterDigest: lazy(() =>
+      digest(JSON.stringify([unknownNamespaces(), members.map((each) => [each.unknownNamespace, each.summary()])])),
+    ),
   };
-  const isExcluded = (site: Site | undefined): boolean => site !== undefined && matchesPath(config, config.exclude, site.file.name);
+  const isExcluded = (site: Site | undefined): boolean =>
+    site !== undefined && matchesPath(config, config.exclude, site.file.name);
   const elsewhere = new Set(definitions.unread.map(({ subject }) => subject).filter((subject) => !isInShard(subject, options)));
   const members = await membersOf(run, definitions, first, label, isExcluded);
   const current = await pLimit(options.jobs + 1).map(members, (member) => member.upToDate?.() ?? member);
@@ -78,8 +84,9 @@ async function membersOf(
   const limit = pLimit(options.jobs + 1);
   let [done, total] = [0, 0];
   const showProgress = (): void => hooks.onProgress?.(`Checking releases: ${++done} of ${total} done`);
-  for (let wave = first; wave.length; ) {
-    const isWanted = (release: Release): boolean => !isExcluded(release.site) && (wave !== first || isInShard(pathOf(release), options));
+  for (let wave = first; wave.length;) {
+    const isWanted = (release: Release): boolean =>
+      !isExcluded(release.site) && (wave !== first || isInShard(pathOf(release), options));
     const wanted = wave.filter(isWanted);
     members.push(...wave.filter((release) => !isWanted(release)).map(uncheckedMember));
     total += wanted.length;

@@ -28,7 +28,11 @@ export async function checkInputs(options: Options, hooks: Hooks = {}): Promise<
     const session = { helm, options, flags, hooks, cache, jobs: jobsFor(options) };
     const checked = releases.length
       ? await checkReleases(session, releases)
-      : together(options, charts && (await checkCharts(session, charts)), manifests.length ? await checkManifests(session, manifests) : undefined);
+      : together(
+          options,
+          charts && (await checkCharts(session, charts)),
+          manifests.length ? await checkManifests(session, manifests) : undefined,
+        );
     cache?.prune();
     return checked;
   });

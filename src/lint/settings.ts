@@ -83,5 +83,7 @@ export function cacheFolder(options: Options): string {
     process.platform === 'darwin'
       ? path.join(homedir(), 'Library', 'Caches')
       : (process.platform === 'win32' && env.TEMP) || path.join(homedir(), '.cache');
-  return absolute(options.cacheDir ?? path.join(env.HELM_CACHE_HOME || path.join(env.XDG_CACHE_HOME || system, 'helm'), 'lint-dns'));
+  return absolute(
+    options.cacheDir ?? path.join(env.HELM_CACHE_HOME || path.join(env.XDG_CACHE_HOME || system, 'helm'), 'lint-dns'),
+  );
 }

@@ -107,7 +107,8 @@ export function releaseFindings(
 ): ReleaseFindings {
   const { job, check, values, release, domain } = checked;
   const [render] = check.renders;
-  const others = render && judge({ ...job, rules: job.rules.filter(({ subject }) => subject !== 'domain') }, unitOfRender(render));
+  const others =
+    render && judge({ ...job, rules: job.rules.filter(({ subject }) => subject !== 'domain') }, unitOfRender(render));
   const violations = withoutSuperseded([...(domain ? violationsOf(check) : []), ...(others?.violations ?? [])]).filter(
     (violation) => !restsOnUnknown(violation),
   );
@@ -121,7 +122,11 @@ export function releaseFindings(
       const written = values.inGit(position);
       // The user's own text is edited in place, as a manifest's is.
       const fix = fixInPlace(violation);
-      const moved = reworded({ ...violation, fix, position: written.position }, release.secrets, written.isSecret && hasText(violation));
+      const moved = reworded(
+        { ...violation, fix, position: written.position },
+        release.secrets,
+        written.isSecret && hasText(violation),
+      );
       const isForeign =
         written.position.file.archive ||
         (chartFiles.has(written.position.file) && !isInGit(checkout, checked, written.position.file));

@@ -39,7 +39,10 @@ export function manifestsReport(
   };
   const manifests = [...objects.keys()];
   const texts = unique([...objects.values()].flatMap((object) => object.secrets ?? []));
-  const secrets = secretsOfRelease(texts, () => [settings.clusterDomain, ...manifests.flatMap(({ name, namespace }) => [name, namespace])]);
+  const secrets = secretsOfRelease(texts, () => [
+    settings.clusterDomain,
+    ...manifests.flatMap(({ name, namespace }) => [name, namespace]),
+  ]);
   const judged = judge(job, unitOfManifests(manifests, sourceMap, settings));
   const violations = judged.violations
     .filter((violation) => violation.position !== NOWHERE && !restsOnUnknown(violation))

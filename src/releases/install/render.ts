@@ -67,7 +67,9 @@ export function installing({ helm, kustomize }: Context, base: Job, release: Rel
     async (marked, renderPlain) => {
       const patched =
         (await postRenderWith(helm, [...postRenderers, ...more], release.namespace)?.(marked, renderPlain)) ?? marked;
-      return patched.flatMap((manifest) => (release.runsTests || !isTest(manifest) ? { ...manifest, release: pathOf(release) } : []));
+      return patched.flatMap((manifest) =>
+        release.runsTests || !isTest(manifest) ? { ...manifest, release: pathOf(release) } : [],
+      );
     };
   return { release, values, domain, postRenderWith: installed, job: { ...base, settings, postRender: installed([]) } };
 }

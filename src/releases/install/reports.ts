@@ -49,7 +49,10 @@ export function failedRelease(release: Release, reason: string): ReleaseReport {
     isUnchecked: true,
     problems: [reason, ...release.gaps].map((message) => problemAt(release.site, message)),
   };
-  return redacted(report, secretsOfRelease(release.secrets, () => [release.name, release.namespace]));
+  return redacted(
+    report,
+    secretsOfRelease(release.secrets, () => [release.name, release.namespace]),
+  );
 }
 
 export function releaseReport(checked: CheckedRelease, { findings, usedIgnores, needsPatch }: ReleaseFindings): ReleaseReport {
@@ -81,5 +84,8 @@ export function releaseReport(checked: CheckedRelease, { findings, usedIgnores, 
 }
 
 export function unreadReport({ subject, reason, site }: Unread): ChartReport {
-  return redacted({ ...emptyReport(subject, '', 'failed'), isUnchecked: true, problems: [problemAt(site, reason)] }, new Secrets());
+  return redacted(
+    { ...emptyReport(subject, '', 'failed'), isUnchecked: true, problems: [problemAt(site, reason)] },
+    new Secrets(),
+  );
 }

@@ -15,6 +15,12 @@ export const namingUnknowns = (text: string): string => text.replaceAll(UNKNOWN,
 export function reworded(violation: LocatedViolation, texts: string[], isInSecret = false): ShownViolation {
   const { field, rule } = violation;
   const host = field?.text;
-  if (!isInSecret && !(host && texts.some((text) => text.includes(host) && text !== violation.subject.facts.domain))) return violation;
-  return { ...violation, message: `${rule.title ?? rule.id}, in a value from a Secret.`, fix: 'Correct it in the Secret.', isSecret: true };
+  if (!isInSecret && !(host && texts.some((text) => text.includes(host) && text !== violation.subject.facts.domain)))
+    return violation;
+  return {
+    ...violation,
+    message: `${rule.title ?? rule.id}, in a value from a Secret.`,
+    fix: 'Correct it in the Secret.',
+    isSecret: true,
+  };
 }
