@@ -20,7 +20,8 @@ const FIXED_WORDS = [
   /failed to find unique target for patch|no matches for Id|no resource matches strategic merge patch/,
   /unable to parse SM or JSON patch|(?:add|remove|replace|move|copy) operation does not apply|test failed/,
   /missing metadata\.name|missing kind|MalformedYAMLError|unable to find field|nothing selected by/,
-  /exit status \d+|executable file not found|did not finish within \d+ s/,
+  /Neither kustomize nor kubectl is on the PATH/,
+  /exit status \d+|executable file not found|unable to find binary|not found|did not finish within \d+ s/,
 ];
 const FIXED = new RegExp(FIXED_WORDS.map(({ source }) => source).join('|'), 'g');
 /** A file with its line, an expression of a template, a value's path, or what a template says as it gives up. */

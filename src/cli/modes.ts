@@ -1,12 +1,13 @@
-import { stringify } from 'yaml';
 import type { CommandOptions } from '../api/flags.js';
 import type { JsonMap } from '../base/json.js';
 import { compareText } from '../base/text.js';
-import { movingValues } from '../check/moving-values.js';
 import type { ChartReport } from '../findings/chart-report.js';
-import { chartPatch, releasePatch } from '../installer/mend.js';
+import { chartPatch, releasePatch } from '../installer/patches.js';
+import { chartValues } from '../installer/values.js';
 import { postRenderersOf } from '../lint/charts.js';
 import type { Hooks } from '../lint/hooks.js';
+import { secretsOf } from '../releases/install/placing.js';
+import type { CheckedRelease } from '../releases/install/render.js';
 import { postRenderWith } from '../render/post-render.js';
 import { toJson } from '../report/escape.js';
 import { namesReport } from '../report/names.js';
@@ -33,21 +34,28 @@ function patchMode(options: CommandOptions): Mode {
   return {
     inspect: {
       chart: async (job, loaded) => {
-        const { helm, settings } = job;
+        const { helm } = job;
         const { text, report } = await chartPatch({
           job,
           loaded,
           domain: options.clusterDomain ?? '',
           kustomize: new Kustomize(helm.scratch, { jobs: options.jobs, timeoutSeconds: options.timeout }),
-          postRenderWith: (more) => postRenderWith(helm, [...postRenderersOf(helm, options), ...more], settings.namespace),
+          postRenderWith: (more, namespace) => postRenderWith(helm, [...postRenderersOf(helm, options), ...more], namespace),
         });
         patches.push(text);
         return report;
       },
-      release: async (checked, kustomize) => void patches.push(await releasePatch(checked, kustomize)),
+      release: async (checked, kustomize) => void patches.push(await patchOfRelease(checked, kustomize)),
     },
     product: () => patches.sort(compareText).join(''),
   };
+}
+
+async function patchOfRelease(checked: CheckedRelease, kustomize: Kustomize): Promise<string> {
+  const { release, job, values, domain, postRenderWith, beyondValues } = checked;
+  if (!domain || !beyondValues.length) return '';
+  const patching = { job, loaded: values.loaded, domain, kustomize, postRenderWith, secrets: secretsOf(checked) };
+  return releasePatch(patching, `${release.namespace}/${release.name}, in ${release.site.file.name}`, release.isSubstituted);
 }
 
 function valuesMode({ clusterDomain = '' }: CommandOptions): Mode {
@@ -55,9 +63,8 @@ function valuesMode({ clusterDomain = '' }: CommandOptions): Mode {
   return {
     inspect: {
       chart: async (job, loaded) => {
-        const { values, report } = await movingValues(job, loaded, clusterDomain);
-        if (report.status !== 'failed')
-          printed = stringify(values, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
+        const { text, report } = await chartValues({ job, loaded, domain: clusterDomain });
+        printed = text;
         return report;
       },
     },

@@ -1,9 +1,9 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import path from 'node:path';
 import type { CommandOptions } from '../api/flags.js';
-import { InputError, reasonOf } from '../base/errors.js';
 import type { RunResult } from '../findings/run-result.js';
+import { cacheFolder } from '../lint/settings.js';
+import { writeReportFiles } from '../report/files.js';
 import { formatReport } from '../report/formats.js';
+import { chartTestingRun, withEarlierCharts } from './chart-testing-run.js';
 
 function wantsColour(stream: NodeJS.WriteStream): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
@@ -31,14 +31,7 @@ export function writeReports(result: RunResult, options: CommandOptions, stream:
   };
   stream.write(formatReport(options.format ?? 'text', result, { ...text, colour: wantsColour(stream), width: widthOf(stream) }));
   if (!options.format && process.env.GITHUB_ACTIONS === 'true') stream.write(formatReport('github', result, text));
-  const failures = (options.output ?? []).flatMap(({ format, file }) => {
-    try {
-      mkdirSync(path.dirname(file), { recursive: true });
-      writeFileSync(file, formatReport(format, result, text));
-      return [];
-    } catch (error) {
-      return [`Cannot write the ${format} report to ${file}: ${reasonOf(error)}. Choose another path.`];
-    }
-  });
-  if (failures.length) throw new InputError(failures.join('\n'));
+  const ctRun = options.output && chartTestingRun();
+  const resultFor = (file: string): RunResult => (ctRun ? withEarlierCharts(result, ctRun, file, cacheFolder(options)) : result);
+  writeReportFiles(options.output ?? [], resultFor, text);
 }

@@ -18,7 +18,7 @@ export function failedReport(path: string, error: InputError, name = ''): ChartR
 function nextStep(error: string, { program, settings }: ChartAnalysis): string {
   const { unmet } = program.loaded;
   if (/^execution error at|specifications of the schema/.test(error))
-    return `Give the values that it asks for${settings.clusterDomain ? '' : ' with -f, --set, --values-set or a ci/*-values.yaml file'}.`;
+    return `Give the values that it asks for${settings.isInstallation ? '' : ' with -f, --set, --values-set or a ci/*-values.yaml file'}.`;
   if (/requires kubeVersion/.test(error)) return 'Pass a --kube-version that the chart allows.';
   if (/failed parsing --set/.test(error)) return 'Correct the flag.';
   if (unmet.length && /no template "|template "[^"]*" not defined|nil pointer|nil data|untyped nil|invalid value/.test(error))

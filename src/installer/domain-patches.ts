@@ -1,22 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'yaml';
 import { groupBy } from '../base/collections.js';
-import { asText, formatPath, getIn, lastKey, walk, type Json, type JsonMap, type Path } from '../base/json.js';
+import { asText, formatPath, getIn, lastKey, type Json, type JsonMap, type Path } from '../base/json.js';
 import { escapeRegExp } from '../base/text.js';
 import type { FieldRef } from '../cluster/field-ref.js';
 import type { Manifest } from '../cluster/manifest.js';
 import { decodeBase64 } from '../cluster/passages.js';
 import type { LocatedViolation } from '../findings/located.js';
-import { isInCertificate, ONLY_THE_CHART } from '../releases/install/placing.js';
-
-export const YAML_STYLE = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false } as const;
+import type { Confidential } from './confidential.js';
+import { needing, type Assumption } from './naming.js';
+import { YAML_STYLE } from './values.js';
+import { isInCertificate, ONLY_THE_CHART } from './wrong-domains.js';
 
 export interface PatchInputs {
   domain: string;
   /** A second render of the same, which tells what is random. */
   again: Manifest[];
-  values: JsonMap;
-  isSecret: (text: string) => boolean;
+  /** For each name that we assumed, a render under another. */
+  elsewhere: { assumption: Assumption; manifests: Manifest[] }[];
+  confidential: Confidential;
 }
 
 export interface Patches {
@@ -58,33 +60,44 @@ function guards(body: JsonMap, path: Path): JsonMap[] {
   });
 }
 
-function holdsPassword(text: string, values: JsonMap): boolean {
-  let holds = /:\/\/[^\s/@:]*:[^\s/@$]+@/.test(text);
-  walk(values, (value, path) => {
-    const isPassword =
-      typeof value === 'string' && value.length > 3 && /(?:pass(?:word|wd)?|token|secret|key)$/i.test(lastKey(path));
-    holds ||= isPassword && text.includes(value);
-  });
-  return holds;
+const namesakes = ({ kind, name }: Manifest, manifests: Manifest[]): Manifest[] =>
+  manifests.filter((other) => other.kind === kind && other.name === name);
+
+/** Kustomize reads a target's name as a pattern, and knows only the namespace that is written. That is left out where it can be. */
+function targetOf(manifest: Manifest, manifests: Manifest[]): JsonMap {
+  const namespace = namesakes(manifest, manifests).length > 1 && getIn(manifest.body, ['metadata', 'namespace']);
+  return { kind: manifest.kind, name: escapeRegExp(manifest.name), namespace: namespace || undefined };
+}
+
+/** Whether a patch for the field would find its resource in that render, and the same text in it. */
+function isSameIn({ manifest, path }: FieldRef, manifests: Manifest[]): boolean {
+  const all = namesakes(manifest, manifests);
+  const twin = all.find(({ namespace }) => all.length === 1 || namespace === manifest.namespace);
+  const seenIn = ({ body }: Manifest): unknown[] => [getIn(body, path), guards(body, path)];
+  return twin !== undefined && isDeepStrictEqual(seenIn(twin), seenIn(manifest));
 }
 
 /** The operations for one field, or why there can be none. */
-function operationsFor({ manifest, path }: FieldRef, violations: LocatedViolation[], inputs: PatchInputs): JsonMap[] | string {
+function operationsFor(field: FieldRef, violations: LocatedViolation[], inputs: PatchInputs): JsonMap[] | string {
   if (violations.some(isInCertificate)) return ONLY_THE_CHART;
-  const { body, kind, name, namespace } = manifest;
+  const { manifest, path } = field;
+  const { body, kind } = manifest;
+  const { confidential, elsewhere } = inputs;
   const written = getIn(body, path);
   const key = moved(lastKey(path), violations, inputs.domain);
   const renaming = key === lastKey(path) ? [] : [{ op: 'move', from: pointer(path), path: pointer([...path.slice(0, -1), key]) }];
   const isEncoded = path.length === 2 && path[0] === (kind === 'Secret' ? 'data' : 'binaryData');
   const old = (isEncoded ? decodeBase64(asText(written)) : asText(written)) ?? '';
   const text = moved(old, violations, inputs.domain);
-  if (text === old) return renaming.length ? renaming : 'It is encoded inside a longer text: only a change to the chart will do.';
+  if (text === old && !renaming.length) return 'It is encoded inside a longer text: only a change to the chart will do.';
+  const assumed = elsewhere.flatMap(({ assumption, manifests }) => (isSameIn(field, manifests) ? [] : [assumption]));
+  if (text === old) return assumed.length ? needing('Its patch', assumed) : renaming;
 
-  const twin = inputs.again.find((other) => other.kind === kind && other.name === name && other.namespace === namespace);
-  if (!isDeepStrictEqual(getIn(twin?.body, path), written))
+  if (!isSameIn(field, inputs.again))
     return 'Its field differs in each render, and a patch would freeze it. Give the chart a fixed value for what it generates.';
-  if (inputs.isSecret(old) || (kind === 'Secret' && holdsPassword(old, inputs.values)))
+  if (kind === 'Secret' ? confidential.isInSecretField(old) : confidential.isIn(old))
     return 'Its field holds a secret, which a patch would have to repeat. Change the chart, or supply the Secret yourself.';
+  if (assumed.length) return needing('Its patch', assumed);
   const value: Json = isEncoded ? Buffer.from(text).toString('base64') : text;
   return [...guards(body, path), { op: 'replace', path: pointer(path), value }, ...renaming];
 }
@@ -104,13 +117,7 @@ export function domainPatches(violations: LocatedViolation[], inputs: PatchInput
       return typeof result === 'string' ? [] : result;
     });
     const distinct = [...new Map(operations.map((operation) => [JSON.stringify(operation), operation])).values()];
-    // Kustomize reads a target's name as a pattern, and knows only the namespace that is written.
-    const target = {
-      kind: manifest.kind,
-      name: escapeRegExp(manifest.name),
-      namespace: getIn(manifest.body, ['metadata', 'namespace']) || undefined,
-    };
-    return distinct.length ? [{ target, patch: stringify(distinct, YAML_STYLE) }] : [];
+    return distinct.length ? [{ target: targetOf(manifest, inputs.again), patch: stringify(distinct, YAML_STYLE) }] : [];
   });
   return { patches, refused };
 }

@@ -3,15 +3,23 @@ import path from 'node:path';
 import { groupBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { asMap, childOf, getIn, isMap, walk, type Json, type JsonMap } from '../base/json.js';
+import { summarised } from '../base/tool-errors.js';
 import { readYaml } from '../base/yaml.js';
 import { manifestsIn, type Manifest } from '../cluster/manifest.js';
 import type { Helm } from '../tools/helm.js';
 import type { Kustomize } from '../tools/kustomize.js';
 import type { PostRender } from './experiment.js';
-import { parseManifests, splitDocuments } from './output.js';
+import { parseManifests, splitDocuments, type Document } from './output.js';
 
 /** Turns Helm's output into what is installed. */
-export type PostRenderer = (output: string) => Promise<string>;
+export type PostRenderer = (output: string, namespace: string) => Promise<string>;
+
+/** The name of a template: the chart's, then those of the subcharts on the way. */
+const SOURCE = /^([^/]+)((?:\/charts\/[^/]+)*)\/templates\//;
+
+/** A post-renderer's error, which may quote any of the output that it was given. */
+const errorOver = (output: string, error: string): string =>
+  /^kind: *["']?Secret\b/m.test(output) ? summarised(error, 'it had read a Secret') : error;
 
 async function withFiles<T>(helm: Helm, files: [string, string][], work: (folder: string) => Promise<T>): Promise<T> {
   const scratch = helm.scratch.folder();
@@ -44,33 +52,51 @@ export function kustomizeRenderer(helm: Helm, kustomize: Kustomize, settings: Js
       ],
       (folder) =>
         kustomize.build(folder).catch((error: Error) => {
-          throw new InputError(`Its post-renderer cannot be applied: ${error.message.replaceAll(folder, '.')}`);
+          throw new InputError(
+            `Its post-renderer cannot be applied: ${errorOver(output, error.message.replaceAll(folder, '.'))}`,
+          );
         }),
     );
 }
 
-/** `--post-renderer`. The Helm that runs us starts it, on a scratch chart that only repeats the output. */
+/** A chart that only repeats the documents, each from a template of its source's name, by which a post-renderer may pick it. */
+function repeatingChart(documents: Document[]): [path: string, text: string][] {
+  const files = new Map<string, string>();
+  for (const [index, { source, text }] of documents.entries()) {
+    const [, top = '', subcharts = ''] = SOURCE.exec(source) ?? [];
+    let folder = '';
+    for (const [depth, name] of (top + subcharts).split('/charts/').entries()) {
+      folder += depth ? `charts/${name}/` : '';
+      files.set(`${folder}Chart.yaml`, JSON.stringify({ apiVersion: 'v2', name, version: '0.1.0' }));
+    }
+    const template = source.slice(top.length + 1);
+    files.set(`${folder}rendered/${index}`, text);
+    files.set(template, `${files.get(template) ?? ''}---\n{{ .Files.Get "rendered/${index}" }}\n`);
+  }
+  return [...files];
+}
+
+/** `--post-renderer`. The Helm that runs us starts it, so it gets what that Helm would give it. */
 export function helmRenderer(helm: Helm, program: string, args: string[]): PostRenderer {
-  return async (output) => {
-    const files = splitDocuments(output).flatMap(({ text }, index): [string, string][] => {
-      const name = String(index).padStart(6, '0');
-      return [
-        [`rendered/${name}`, text],
-        [`templates/${name}.yaml`, `{{ .Files.Get "rendered/${name}" }}`],
-      ];
-    });
-    const metadata = JSON.stringify({ apiVersion: 'v2', name: 'rendered', version: '0.1.0' });
-    const flags = [`--post-renderer=${program}`, ...args.map((arg) => `--post-renderer-args=${arg}`)];
+  return async (output, namespace) => {
+    const documents = splitDocuments(output);
+    // Helm installs the files of crds/ as they are.
+    const untouched = documents.filter(({ source }) => !SOURCE.test(source)).map(({ text }) => `---\n${text}\n`);
+    const files = repeatingChart(documents.filter(({ source }) => SOURCE.test(source)));
+    if (!files.length) return output;
+    const flags = [`--namespace=${namespace}`, `--post-renderer=${program}`, ...args.map((arg) => `--post-renderer-args=${arg}`)];
     // In Helm 4 it is one of the user's plugins, which other renders do not see.
     const isPlugin = !(await helm.version()).startsWith('v3.');
-    const result = await withFiles(helm, [['Chart.yaml', metadata], ...files], (folder) =>
+    const result = await withFiles(helm, files, (folder) =>
       isPlugin
         ? helm.runOnline(['template', 'rendered', folder, ...flags])
         : helm.runUntuned(['template', 'rendered', folder, ...flags]),
     );
-    if (result.ok) return result.stdout;
+    if (result.ok) return untouched.join('') + result.stdout;
     const kind = isPlugin ? 'Helm 4 takes the name of a postrenderer/v1 plugin' : 'Helm 3 takes an executable';
-    throw new InputError(`The post-renderer ${program} failed: ${result.error}\nCheck it with "helm template"; ${kind}.`);
+    throw new InputError(
+      `The post-renderer ${program} failed: ${errorOver(output, result.error)}\nCheck it with "helm template"; ${kind}.`,
+    );
   };
 }
 
@@ -97,7 +123,7 @@ export function postRenderWith(helm: Helm, renderers: PostRenderer[], namespace:
     const result = await renderPlain();
     if (!result.ok) throw new InputError(result.error);
     let output = result.stdout;
-    for (const render of renderers) output = await render(output);
+    for (const render of renderers) output = await render(output, namespace);
     const bodies = readYaml(output);
     const patched = bodies?.flatMap((body) => manifestsIn(body, { source: '', namespace })).filter(({ kind }) => kind);
     if (!patched || (!patched.length && output.replace(/^---|#.*/gm, '').trim()))

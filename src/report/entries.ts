@@ -1,11 +1,11 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import path from 'node:path';
-import { lazy } from '../base/collections.js';
-import { absolute, isInside, relativePath, repositoryRoot } from '../base/paths.js';
+import { uniqueBy } from '../base/collections.js';
+import { absolute, isInside, relativePath, repositoryRoot, statOf } from '../base/paths.js';
 import type { Severity } from '../base/severity.js';
 import { digest, shellWords } from '../base/text.js';
 import type { ChartReport, Problem } from '../findings/chart-report.js';
-import { fullMessage, type Finding } from '../findings/finding.js';
+import { compareFindings, fullMessage, type Finding, type FindingEdit, type RelatedPlace } from '../findings/finding.js';
 import type { RunResult } from '../findings/run-result.js';
 import type { RuleInfo } from '../rules/rule.js';
 
@@ -25,15 +25,16 @@ export interface Entry {
   message: string;
   file: string;
   line: number;
-  columns?: [start: number, end: number];
+  /** Absent for a whole line. */
+  span?: { column: number; endLine: number; endColumn: number };
+  related?: RelatedPlace[];
+  edits?: FindingEdit[];
   fingerprint: string;
 }
 
-const realRoot = lazy(() => realpathSync(repositoryRoot('.') ?? '.'));
-
 function fromRepositoryRoot(name: string): string {
-  const root = realRoot();
-  const real = existsSync(name) ? realpathSync(name) : absolute(name);
+  const root = realpathSync.native(repositoryRoot('.') ?? absolute('.'));
+  const real = statOf(name) ? realpathSync.native(absolute(name)) : absolute(name);
   return relativePath(root, isInside(root, real) ? real : absolute(name));
 }
 
@@ -43,26 +44,36 @@ export function problemText(chart: ChartReport, { message, valuesSet }: Problem)
 
 export function findingText(finding: Finding): string {
   const seen = finding.seenWith.length ? ` Seen with ${shellWords(finding.seenWith)}` : '';
-  return `${fullMessage(finding)}${seen}`;
+  return `${fullMessage(finding)}${finding.fixable || finding.edits ? ' Or run helm lint-dns --fix.' : ''}${seen}`;
 }
 
 export const BOUND_HIT = 'Exploring stopped at --max-renders; raise it to try the rest.';
 
 function findingEntry(finding: Finding): Entry {
-  const { rule, severity, archive, line, column, endColumn } = finding;
+  const { rule, severity, archive, line, column, endLine = line, endColumn } = finding;
   const file = fromRepositoryRoot(archive ?? finding.file);
   const fingerprint = digest(finding.fingerprint, archive ? '' : file).slice(0, 32);
   // No service shows a line inside an archive.
   if (archive) return { rule, severity, file, fingerprint, line: 1, message: `${finding.file}:${line}: ${findingText(finding)}` };
-  return { rule, severity, file, fingerprint, line, columns: [column, endColumn], message: findingText(finding) };
+  const inRepository = <Place extends { file: string }>(place: Place): Place => ({
+    ...place,
+    file: fromRepositoryRoot(place.file),
+  });
+  return {
+    ...{ rule, severity, file, fingerprint, line },
+    span: { column, endLine, endColumn },
+    message: findingText(finding),
+    related: finding.related?.map(inRepository),
+    edits: finding.edits?.map(inRepository),
+  };
 }
 
 function problemEntries(chart: ChartReport): Entry[] {
   const metadata = path.join(chart.path, 'Chart.yaml');
   const bound = chart.boundHit ? [{ message: BOUND_HIT, valuesSet: null, file: null, line: null }] : [];
   return [...chart.problems, ...bound].map((problem, index) => {
-    const hasFile = problem.file !== null && existsSync(problem.file);
-    const file = fromRepositoryRoot((hasFile && problem.file) || (existsSync(metadata) ? metadata : chart.path));
+    const hasFile = problem.file !== null && statOf(problem.file)?.isFile();
+    const file = fromRepositoryRoot((hasFile && problem.file) || (statOf(metadata) ? metadata : chart.path));
     const severity = chart.isUnchecked && index < chart.problems.length ? 'error' : 'note';
     return {
       rule: NOT_CHECKED.id,
@@ -81,5 +92,20 @@ export function shownFindings({ findings, failing }: RunResult, quiet: boolean):
 }
 
 export function entriesOf({ charts, findings }: RunResult): Entry[] {
-  return [...charts.flatMap(problemEntries), ...findings.map(findingEntry)];
+  const seen = new Map<string, number>();
+  // Services show one entry for each fingerprint, and charts of one name in two folders may pack the same dependency.
+  return [...charts.flatMap(problemEntries), ...findings.map(findingEntry)].map((entry) => {
+    const count = seen.get(entry.fingerprint) ?? 0;
+    seen.set(entry.fingerprint, count + 1);
+    return count ? { ...entry, fingerprint: digest(entry.fingerprint, String(count)).slice(0, 32) } : entry;
+  });
+}
+
+/** Under `--diff` the files are as they were, so the formats that carry edits list the findings that these mend too. */
+export function withMended({ charts, findings }: RunResult): Finding[] {
+  const mended = uniqueBy(
+    charts.flatMap(({ fixed }) => fixed?.findings ?? []),
+    ({ rule, file, line, column }) => [rule, file, line, column].join('\n'),
+  );
+  return mended.length ? [...findings, ...mended].sort(compareFindings) : findings;
 }

@@ -1,27 +1,66 @@
-import { groupBy } from '../base/collections.js';
+import { groupBy, uniqueBy } from '../base/collections.js';
+import { rank } from '../base/severity.js';
 import { shellWords } from '../base/text.js';
-import type { Finding } from '../findings/finding.js';
+import { compareFindings, type Finding, type RelatedPlace } from '../findings/finding.js';
 import { printable } from './escape.js';
 import { widthOf, type Layout } from './layout.js';
 
 const TINTS = { error: 'red', warning: 'yellow', note: 'cyan' } as const;
 const FOLD_FROM = 4;
 const MAX_FOLDED = 30;
+const MAX_PLACES = 8;
 
-/** A block for each finding, but one for many of the same rule and level in a file. */
+type Group = [Finding, ...Finding[]];
+
+/** A block for each cause, but one for many findings of the same rule and level in a file. */
 export function findingBlocks(findings: Finding[], layout: Layout, isUnfolded: boolean): string[][] {
-  const keyOf = ({ file, rule, severity }: Finding): string => [file, rule, severity].join('\n');
-  const groups = groupBy(findings, keyOf);
-  return findings.flatMap((finding) => {
-    const group = groups.get(keyOf(finding)) ?? [finding];
-    if (isUnfolded || group.length < FOLD_FROM)
-      return [[heading(finding, layout), ...frame(finding, layout), ...explanation(finding, layout).flat()]];
-    return finding === group[0] ? [foldedBlock(group, layout)] : [];
-  });
+  if (isUnfolded) return findings.map((finding) => causeBlock([finding], layout, Infinity));
+  const causes = [...groupBy(findings, (finding) => (finding.cause ? `${finding.chart} ${finding.cause}` : finding)).values()];
+  const keyOf = ([{ file, rule, severity, related }, other]: Group): string | symbol =>
+    other || related?.length ? Symbol() : [file, rule, severity].join('\n');
+  const blocks = [...groupBy(causes, keyOf).values()].flatMap((alike): [Finding, string[]][] =>
+    alike.length < FOLD_FROM
+      ? alike.map((group) => [group[0], causeBlock(group, layout, MAX_PLACES)])
+      : [[alike[0][0], foldedBlock(alike.flat() as Group, layout)]],
+  );
+  return blocks.sort(([a], [b]) => compareFindings(a, b)).map(([, lines]) => lines);
+}
+
+/** The worst finding of a cause, then the other lines that it shows at, and the places that they are about. */
+function causeBlock(group: Group, layout: Layout, maxPlaces: number): string[] {
+  const worst = group.reduce((a, b) => (rank(b.severity) > rank(a.severity) ? b : a));
+  const others = group.filter((finding) => finding !== worst);
+  const placeOf = ({ file, line }: RelatedPlace | Finding): string => `${file}:${line}`;
+  const kindOf = ({ severity, rule }: Finding): string =>
+    severity === worst.severity && rule === worst.rule ? '' : `  ${severity} ${rule}`;
+  const related = uniqueBy(
+    group.flatMap((finding) => finding.related ?? []),
+    placeOf,
+  );
+  const listed = (label: string, lines: string[]): string[] =>
+    layout.list(
+      label,
+      lines.length > maxPlaces + 1
+        ? [...lines.slice(0, maxPlaces), `${lines.length - maxPlaces} more; --verbose shows each.`]
+        : lines,
+    );
+  return [
+    heading(worst, layout),
+    ...frame(worst, layout),
+    ...explanation(worst, layout).flat(),
+    ...listed(
+      'also at',
+      others.map((finding) => `${placeOf(finding)}:${finding.column}${kindOf(finding)}`),
+    ),
+    ...listed(
+      'related',
+      related.map((place) => `${placeOf(place)}  ${place.message}`),
+    ),
+  ];
 }
 
 /** The lines that call for the same words stand together, above those words. */
-function foldedBlock(group: [Finding, ...Finding[]], layout: Layout): string[] {
+function foldedBlock(group: Group, layout: Layout): string[] {
   const shown = group.slice(0, MAX_FOLDED);
   const digits = String(shown.at(-1)?.line).length;
   const alike = groupBy(shown, (finding) => {

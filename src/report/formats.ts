@@ -21,6 +21,19 @@ const WRITERS = {
 export type Format = keyof typeof WRITERS;
 export const FORMATS = Object.keys(WRITERS) as Format[];
 
+/** What only a report of ours has. */
+const SIGNATURES: Record<Format, RegExp> = {
+  text: /[( ]\d+\.\d s\)\n$/,
+  json: /^\{\n {2}"version": 1,\n {2}"charts": /,
+  github: /^(?:$|::(?:error|warning|notice) file=)/,
+  sarif: /"driver": \{\s+"name": "helm-lint-dns"/,
+  junit: /^.*\n<testsuites name="helm lint-dns"/,
+  gitlab: /^\[(?:\]\n$|\s+\{\s+"description": .*\s+"check_name": )/,
+  markdown: /^### helm lint-dns\n/,
+};
+
+export const isReportIn = (format: Format, text: string): boolean => SIGNATURES[format].test(text);
+
 export function formatReport(format: Format, result: RunResult, options: TextOptions): string {
   return WRITERS[format](result, options);
 }

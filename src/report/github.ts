@@ -15,9 +15,15 @@ const property = (text: string): string => data(text).replaceAll(':', '%3A').rep
 export function githubReport(result: RunResult, { quiet }: { quiet: boolean }): string {
   return entriesOf({ ...result, findings: shownFindings(result, quiet) })
     .sort((a, b) => rank(b.severity) - rank(a.severity))
-    .map(({ rule, severity, message, file, line, columns }) => {
-      const span = columns ? `,col=${columns[0]},endLine=${line},endColumn=${columns[1]}` : '';
-      return `::${COMMANDS[severity]} file=${property(file)},line=${line}${span},title=${property(rule)}::${data(message)}\n`;
+    .map(({ rule, severity, message, file, line, span }) => {
+      // GitHub takes columns only within one line.
+      const end =
+        span?.endLine === line
+          ? `,col=${span.column},endLine=${line},endColumn=${span.endColumn}`
+          : span
+            ? `,endLine=${span.endLine}`
+            : '';
+      return `::${COMMANDS[severity]} file=${property(file)},line=${line}${end},title=${property(rule)}::${data(message)}\n`;
     })
     .join('');
 }

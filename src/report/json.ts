@@ -3,13 +3,15 @@ import type { ChartReport } from '../findings/chart-report.js';
 import { fullMessage, type Finding } from '../findings/finding.js';
 import { isReleaseReport, type ReleaseReport } from '../findings/release-report.js';
 import type { RunResult } from '../findings/run-result.js';
+import { withMended } from './entries.js';
 
 /** See schemas/report.json. Fields may be added, but never changed or removed. */
-export function jsonReport({ charts, findings, failing, releases, baselined }: RunResult): Report {
+export function jsonReport(result: RunResult): Report {
+  const { charts, failing, releases, baselined } = result;
   return {
     version: 1,
     charts: charts.map(reportedChart),
-    findings: findings.map((finding) => reportedFinding(finding, failing.has(finding))),
+    findings: withMended(result).map((finding) => reportedFinding(finding, failing.has(finding))),
     ...(releases && { releases: charts.filter(isReleaseReport).map(reportedRelease) }),
     baselined,
   };

@@ -49,6 +49,11 @@ export class Layout {
     return this.labelled(label, text ? [printable(text)] : []);
   }
 
+  /** A line for each item, never wrapped. */
+  list(label: string, items: string[]): string[] {
+    return this.labelled(label, items.map(printable));
+  }
+
   private labelled(label: string, lines: string[]): string[] {
     return lines.map((line, index) => `${INDENT}${this.colours.dim((index ? '' : label).padEnd(LABEL_WIDTH - 1))} ${line}`);
   }
