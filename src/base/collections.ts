@@ -1,3 +1,5 @@
+import { LRUCache } from 'lru-cache';
+
 export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, [T, ...T[]]> {
   const groups = new Map<K, [T, ...T[]]>();
   for (const item of items) {
@@ -45,23 +47,19 @@ export function lazy<T>(make: () => T): () => T {
 
 /** Results by the text that they came from. Forgets the least recently used once the texts pass `capacity` characters. */
 export class TextCache<V extends object> {
-  private readonly entries = new Map<string, V>();
-  private size = 0;
+  private readonly entries: LRUCache<string, V, () => V>;
 
-  constructor(private readonly capacity: number) {}
+  constructor(capacity: number) {
+    this.entries = new LRUCache({
+      maxSize: capacity,
+      // A larger text is kept too, alone.
+      sizeCalculation: (_, text) => Math.min(text.length + 1, capacity),
+      memoMethod: (_text, _stale, { context: make }) => make(),
+    });
+  }
 
   get(text: string, make: () => V): V {
-    const known = this.entries.get(text);
-    const value = known ?? make();
-    if (known) this.entries.delete(text);
-    else this.size += text.length;
-    this.entries.set(text, value);
-    for (const oldest of this.entries.keys()) {
-      if (this.size <= this.capacity || this.entries.size === 1) break;
-      this.entries.delete(oldest);
-      this.size -= oldest.length;
-    }
-    return value;
+    return this.entries.memo(text, { context: make });
   }
 }
 

@@ -1,3 +1,4 @@
+import { InputError } from './errors.js';
 import { absolute, displayPath, readUserFile } from './paths.js';
 import { toUtf8, type Encoding } from './text.js';
 
@@ -26,6 +27,15 @@ export function textOf({ data }: TextFile): string {
 
 export function readTextFile(file: string, what: string, limit?: number): TextFile {
   return { name: displayPath(file), disk: absolute(file), ...toUtf8(readUserFile(file, what, limit)) };
+}
+
+/** For work on a file's text whose errors do not say which file that is. */
+export function namingFile<T>({ name }: TextFile, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof InputError && !error.place ? new InputError(`${name}: ${error.message}`, { file: name }) : error;
+  }
 }
 
 /** A place in a file. */

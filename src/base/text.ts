@@ -2,23 +2,20 @@ import { createHash, type Hash } from 'node:crypto';
 import { closest } from 'fastest-levenshtein';
 import { countWhile, TextCache } from './collections.js';
 
-export type Encoding = 'utf8' | 'utf8-bom' | 'utf16le' | 'utf16be';
+export type Encoding = 'utf8' | 'utf8-bom' | 'utf-16le' | 'utf-16be';
+
+const MARKS: Record<string, Encoding> = { efbb: 'utf8-bom', fffe: 'utf-16le', feff: 'utf-16be' };
 
 /** The bytes as UTF-8 without a byte order mark, and how they were saved. */
 export function toUtf8(bytes: Buffer): { data: Buffer; encoding: Encoding } {
-  if (bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf) return { data: bytes.subarray(3), encoding: 'utf8-bom' };
-  const mark = bytes.length % 2 === 0 ? bytes.toString('hex', 0, 2) : '';
-  if (mark !== 'fffe' && mark !== 'feff') return { data: bytes, encoding: 'utf8' };
-  const body = mark === 'fffe' ? bytes.subarray(2) : Buffer.from(bytes.subarray(2)).swap16();
-  return { data: Buffer.from(body.toString('utf16le')), encoding: mark === 'fffe' ? 'utf16le' : 'utf16be' };
+  const encoding = MARKS[bytes.toString('hex', 0, 2)] ?? 'utf8';
+  if (encoding === 'utf-16le' || encoding === 'utf-16be') return { data: Buffer.from(new TextDecoder(encoding).decode(bytes)), encoding };
+  // Not decoded: a chart's files may be binary.
+  return encoding === 'utf8-bom' && bytes[2] === 0xbf ? { data: bytes.subarray(3), encoding } : { data: bytes, encoding: 'utf8' };
 }
 
-export function encode(text: string, encoding: Encoding): Buffer {
-  if (encoding === 'utf8') return Buffer.from(text);
-  if (encoding === 'utf8-bom') return Buffer.from(`\ufeff${text}`);
-  const bytes = Buffer.from(`\ufeff${text}`, 'utf16le');
-  return encoding === 'utf16le' ? bytes : bytes.swap16();
-}
+/** Only UTF-8 is written. */
+export const encode = (text: string, encoding: Encoding): Buffer => Buffer.from(encoding === 'utf8' ? text : `\ufeff${text}`);
 
 /** A line that goes on for longer is looked up in an index, so that many places on it do not each pay for its length. */
 const SCANNED = 1000;

@@ -1,7 +1,7 @@
 import { uniqueBy } from '../base/collections.js';
 import { asText, type JsonMap } from '../base/json.js';
 import type { TextFile } from '../base/text-file.js';
-import { allowsVersion } from '../template/functions.js';
+import { allowsVersion } from '../base/versions.js';
 import type { RemoteChart } from '../tools/download.js';
 import type { Files } from './files.js';
 

@@ -7,7 +7,7 @@ import type { ChartRequest } from './downloads.js';
 import { siblingFolder } from './metadata.js';
 import { asFound, describeRequest, shelfBeside, type ChartSupply, type FoundChart } from './supply.js';
 import { readYamlMap } from './values-file.js';
-import { meetsRange, newest } from './versions.js';
+import { meetsRange, newest } from '../base/versions.js';
 
 export const requestOf = ({
   name,

@@ -9,7 +9,7 @@ import { Downloader, type RemoteChart, type Transport } from '../tools/download.
 import type { Helm } from '../tools/helm.js';
 import { readChartArchive, SizeBudget } from './files.js';
 import { readYamlMap } from './values-file.js';
-import { isExact, meetsRange, newest } from './versions.js';
+import { isExact, meetsRange, newest } from '../base/versions.js';
 
 export interface DownloadOptions {
   offline: boolean;

@@ -8,7 +8,7 @@ import type { Helm } from '../tools/helm.js';
 import type { ChartLocation } from './chart.js';
 import type { ChartRequest, Downloads } from './downloads.js';
 import type { LocalChart, LocalCharts, Shelf } from './local-charts.js';
-import { meetsRange, newest } from './versions.js';
+import { meetsRange, newest } from '../base/versions.js';
 
 export interface FoundChart {
   location: ChartLocation;

@@ -1,40 +1,27 @@
 import type { ErrorObject, ValidateFunction } from 'ajv';
-import { parseAllDocuments } from 'yaml';
 import { InputError } from '../base/errors.js';
 import { asMap, formatPath, type Json, type Path } from '../base/json.js';
-import { textOf, type TextFile } from '../base/text-file.js';
+import { namingFile, textOf, type TextFile } from '../base/text-file.js';
 import { nearest, positionAt } from '../base/text.js';
-import { findKey, parseDocuments } from '../base/yaml.js';
+import { findNode, outlineFile, parseYaml } from '../base/yaml.js';
 
-/** A lone carriage return ends a line in YAML, but not for the `yaml` package. */
-const withLineFeeds = (file: TextFile): string => textOf(file).replace(/\r(?!\n)/g, '\n');
-
-/** An error that points at the line of `path` in one of our own files. */
-export function mistakeAt(file: TextFile, path: Path, message: string): InputError {
-  const text = withLineFeeds(file);
-  const { line } = positionAt(text, findKey(parseDocuments(text), path)?.start ?? 0);
+function mistake(file: TextFile, offset: number, message: string): InputError {
+  const { line } = positionAt(textOf(file).replace(/\r(?!\n)/g, '\n'), offset);
   return new InputError(`${file.name}:${line}: ${message}`, { file: file.name, line });
 }
 
+/** An error that points at the line of `path` in one of our own files. */
+export const mistakeAt = (file: TextFile, path: Path, message: string): InputError =>
+  mistake(file, findNode(outlineFile(file, 'own'), path)?.start ?? 0, message);
+
 /** A YAML or JSON file of ours. Unlike in values, `off` is a word and a repeated key is a mistake. */
 export function readOwnYaml(file: TextFile): Json {
-  const text = withLineFeeds(file);
-  const documents = parseAllDocuments(text, { prettyErrors: false, merge: true, logLevel: 'silent' });
-  const fail = (offset: number, reason: string): never => {
-    const { line } = positionAt(text, offset);
-    throw new InputError(`${file.name}:${line}: ${reason}. Correct the file.`, { file: file.name, line });
-  };
-  const filled = documents.flatMap((document) => {
-    for (const error of document.errors) fail(error.pos[0], `not valid YAML: ${error.message}`);
-    try {
-      const value = document.toJS() as Json;
-      return value === null ? [] : [{ value, start: document.range[0] }];
-    } catch (error) {
-      return fail(document.range[0], `not valid YAML: ${(error as Error).message}`);
-    }
-  });
-  if (filled[1]) fail(filled[1].start, 'a second YAML document, where only one is read');
-  return filled[0]?.value ?? {};
+  const documents = namingFile(file, () => parseYaml(textOf(file), 'own'));
+  if (!Array.isArray(documents)) throw mistake(file, documents.offset, `not valid YAML: ${documents.reason}. Correct the file.`);
+  const [first = {}, second] = documents.filter((document) => document !== null);
+  if (second === undefined) return first;
+  const start = outlineFile(file, 'own').filter(({ value }) => value !== null)[1]?.start;
+  throw mistake(file, textOf(file).lastIndexOf('---', start), 'a second YAML document, where only one is read. Correct the file.');
 }
 
 export function pointerPath(pointer: string): Path {

@@ -1,10 +1,11 @@
+import { createScanner } from 'jsonc-parser';
 import { context } from '../base/context.js';
 import { FatalError, InputError } from '../base/errors.js';
 import { isMap, parseJson, type Json } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { displayPath, kindOf, readUserFile } from '../base/paths.js';
 import { readStandardInput } from '../base/stdin.js';
-import { STANDARD_INPUT, textOf, type TextFile } from '../base/text-file.js';
+import { namingFile, STANDARD_INPUT, textOf, type TextFile } from '../base/text-file.js';
 import { positionAt, toUtf8, unique } from '../base/text.js';
 import { readYaml } from '../base/yaml.js';
 import { manifestsIn, type Manifest } from '../cluster/manifest.js';
@@ -16,7 +17,6 @@ import { chartHolding } from './discover.js';
 /** A file of rendered manifests, as far as it could be read. */
 export interface ManifestFile {
   name: string;
-
   documents: Map<Manifest, WrittenDocument>;
   errors: InputError[];
 }
@@ -58,15 +58,28 @@ export async function readWhole(written: string, name: string): Promise<TextFile
   return { name, data: Buffer.from(text), encoding };
 }
 
+const cutAt = ({ file, start, text }: WrittenDocument, cuts: number[]): WrittenDocument[] =>
+  unique([0, ...cuts]).map((cut, index, all) => ({ file, start: start + cut, text: text.slice(cut, all[index + 1]) }));
+
 function documentsOf(file: TextFile): WrittenDocument[] {
   const text = textOf(file);
-  // `jq` and `kubectl -o json` write one object after another, with nothing between them.
-  const isJsonStream = /^\s*\{\s*"/.test(text) && !/^---/m.test(text) && parseJson(text) === undefined;
-  const starts = Array.from(
-    text.matchAll(isJsonStream ? /(?<=\}\s{0,80}\n)\{/g : /^(?<!^%.*\r?\n)(?:%YAML|---(?=\s|$))/gm),
-    ({ index }) => index,
-  );
-  return unique([0, ...starts]).map((start, index, all) => ({ file, start, text: text.slice(start, all[index + 1]) }));
+  const markers = Array.from(text.matchAll(/^(?<!^%.*\r?\n)\ufeff?(?:%YAML|---(?=\s|$))/gm), ({ index }) => index);
+  return cutAt({ file, start: 0, text }, markers).flatMap((document) => cutAt(document, joinedJsonStarts(document.text)));
+}
+
+/** `jq`, `kubectl -o json` and `cat` put one JSON value after another. Helm's reader would take the first, and say nothing. */
+function joinedJsonStarts(text: string): number[] {
+  if (!/^(?:\ufeff?---)?\s*(?:\[\s*)?\{\s*"/.test(text)) return [];
+  const scanner = createScanner(text);
+  const starts: number[] = [];
+  for (let depth = 0; scanner.getPosition() < text.length; ) {
+    scanner.scan();
+    const [offset, token] = [scanner.getTokenOffset(), text[scanner.getTokenOffset()]];
+    if ((token === '{' || token === '[') && !depth++) starts.push(offset);
+    else if (token === '}' || token === ']') depth--;
+  }
+  // YAML in flow style may look the same at first, and have brackets in its comments and strings.
+  return starts.length > 1 && parseJson(text.slice(starts[0], starts[1]).trim()) !== undefined ? starts.slice(1) : [];
 }
 
 async function addDocument(helm: Helm, read: ManifestFile, document: WrittenDocument, namespace: string): Promise<void> {
@@ -75,7 +88,7 @@ async function addDocument(helm: Helm, read: ManifestFile, document: WrittenDocu
     const line = positionAt(textOf(file), start + offset).line + below;
     read.errors.push(new InputError(`${file.name}:${line}: ${problem}`, { file: file.name, line }));
   };
-  const quick = readYaml(text);
+  const quick = namingFile(file, () => readYaml(text));
   const bodies = quick ?? (await readWithHelm(helm, [text]));
   for (const body of bodies.filter((each) => each !== null && !isPullNotice(each))) {
     const manifests = manifestsIn(body, { source: file.name, namespace });

@@ -1,15 +1,11 @@
-import type { Document } from 'yaml';
-import { lazy, remember } from '../base/collections.js';
+import { lazy } from '../base/collections.js';
 import { getIn, lastKey, startsWith, type Path } from '../base/json.js';
 import { textOf, type Position, type TextFile } from '../base/text-file.js';
 import { escapeRegExp, lineAround, lineEnd, lineStart } from '../base/text.js';
-import { findKey, parseDocuments, type KeyPlace } from '../base/yaml.js';
+import { findNode, outlineFile } from '../base/yaml.js';
 import type { Program } from '../chart/program.js';
 import { assignmentsIn } from '../values/changes.js';
 import type { ValuesSet } from '../values/values-set.js';
-
-const documents = new WeakMap<TextFile, Document.Parsed[]>();
-const sections = new WeakMap<TextFile, Map<number, Document.Parsed[]>>();
 
 type Extent = Omit<Position, 'file'>;
 
@@ -32,12 +28,7 @@ export const keyPosition = (file: TextFile, path: Path): Position => deferred(fi
 
 function keyExtent(file: TextFile, path: Path): Extent {
   const text = textOf(file);
-  const found =
-    findInSection(file, path) ??
-    findKey(
-      remember(documents, file, () => parseDocuments(text)),
-      path,
-    );
+  const found = findNode(outlineFile(file), path);
   // The tree is partial where only Helm accepts the YAML.
   const guessed =
     found?.depth === path.length
@@ -45,21 +36,6 @@ function keyExtent(file: TextFile, path: Path): Extent {
       : new RegExp(`(?<=^[ \\t]{${path.length - 1},})${escapeRegExp(lastKey(path))}:`, 'm').exec(text.slice(found?.start ?? 0));
   const offset = (found?.start ?? 0) + (guessed?.index ?? 0);
   return { offset, length: text.slice(offset, lineEnd(text, offset)).replace(/\s+#.*|\s+$/s, '').length };
-}
-
-/** Reads only the top-level section that holds `path`, which is a small part of a large values file. */
-function findInSection(file: TextFile, path: Path): Pick<KeyPlace, 'start' | 'depth'> | undefined {
-  const text = textOf(file);
-  const heading = new RegExp(`^(["']?)${escapeRegExp(String(path[0]))}\\1[ \\t]*:(?=\\s|$)`, 'gm');
-  const start = [...text.matchAll(heading)].at(-1)?.index;
-  if (start === undefined) return undefined;
-  const [section = ''] = text.slice(start).split(/\n(?=[^\s#-])/, 1);
-  // What a merge brings in may stand in another section.
-  if (section.includes('<<')) return undefined;
-  const known = remember(sections, file, () => new Map<number, Document.Parsed[]>());
-  const parsed = remember(known, start, () => parseDocuments(section));
-  const found = parsed.some(({ errors }) => errors.length) ? undefined : findKey(parsed, path);
-  return found?.depth === path.length ? { start: start + found.start, depth: found.depth } : undefined;
 }
 
 export interface ValueOrigin {

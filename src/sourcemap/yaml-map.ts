@@ -1,8 +1,7 @@
-import { remember } from '../base/collections.js';
 import { getIn } from '../base/json.js';
 import type { TextFile } from '../base/text-file.js';
 import { lineEnd } from '../base/text.js';
-import { findKey, parseDocuments } from '../base/yaml.js';
+import { findNode, outlineFile } from '../base/yaml.js';
 import { findTextOf, type FieldRef } from '../cluster/field-ref.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
 import type { SourceLine, SourceMap } from './source-map.js';
@@ -16,8 +15,6 @@ export interface WrittenDocument {
 
 /** The source map of manifests that are written out in files. */
 export class YamlMap implements SourceMap {
-  private readonly trees = new Map<WrittenDocument, ReturnType<typeof parseDocuments>>();
-
   constructor(private readonly documents: Map<Manifest, WrittenDocument>) {}
 
   locate(field: FieldRef): SourceLine {
@@ -25,17 +22,14 @@ export class YamlMap implements SourceMap {
     if (!document) throw new Error(`${resourceName(field.manifest)} is in none of the files`);
     const { file, start, text } = document;
     const path = [...field.manifest.pathInDocument, ...field.path];
-    const key = findKey(
-      remember(this.trees, document, () => parseDocuments(text)),
-      path,
-    );
+    const key = findNode(outlineFile(file, 'helm', start, start + text.length), path);
     const isFound = key?.depth === path.length;
     const inValue =
-      isFound && field.text ? findTextOf(field, text.slice(key.start, key.valueEnd), field.earlierInField ?? 0) : undefined;
+      isFound && field.text ? findTextOf(field, text.slice(key.start, key.end), field.earlierInField ?? 0) : undefined;
     if (key && field.text && inValue !== undefined)
       return { position: { file, offset: start + key.start + inValue, length: field.text.length } };
     const offset = key?.start ?? Math.max(0, text.search(/^[^\s#-]/m));
-    const length = text.slice(offset, Math.min(lineEnd(text, offset), key?.valueEnd ?? Infinity)).trimEnd().length;
+    const length = text.slice(offset, Math.min(lineEnd(text, offset), key?.end ?? Infinity)).trimEnd().length;
     const isAbsent = getIn(field.manifest.body, field.path) === undefined;
     return { position: { file, offset: start + offset, length }, isApproximate: !isFound && !isAbsent };
   }
