@@ -2,7 +2,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { meetsRange } from '../src/chart/versions.ts';
+import { meetsRange } from '../src/base/versions.ts';
 import { chart, configMap, FAULTY, SOUND } from './support/charts.js';
 import { packageInto, withRepository } from './support/repository.js';
 import { Workspace } from './support/workspace.js';

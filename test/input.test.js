@@ -248,7 +248,8 @@ test('an interrupt ends Helm and removes the scratch folder', async () => {
     (await workspace.run('ps', ['-A', '-ww', '-o', 'args='])).stdout.split('\n').filter((line) => line.includes(workspace.temp));
   while (child.exitCode === null && !(await helmProcesses()).length) await sleep(50);
   child.kill('SIGINT');
-  assert.is((await done).status, 130);
+  await done;
+  assert.is(child.signalCode, 'SIGINT');
   for (let tries = 0; tries < 100 && (await helmProcesses()).length; tries++) await sleep(50);
   assert.equal([await helmProcesses(), existsSync(workspace.temp) && readdirSync(workspace.temp)], [[], []]);
 });

@@ -10,7 +10,9 @@ test('a range allows the versions that Helm lets it', async () => {
     ...['>=1.0.0-0, <2', '>= 1 < 1.3', '0.1 - 1.2', '1.2.3-rc.1 - 2', '^0.1 || >=1.2.3-0', '>1,!=1.2.3', ' 1.2.3 '],
   ];
   const versions =
-    '0.0.0 0.0.0-dev 0.0.3 0.0.4 0.1.0 0.1.5 0.2.0 1 v1.2 1.2.3 1.2.3+c 1.2.3-rc.1 1.2.3-rc.10 1.2.9-a 1.3.0-0 1.3.0 2.0.0-a 2.0.0'.split(' ');
+    '0.0.0 0.0.0-dev 0.0.3 0.0.4 0.1.0 0.1.5 0.2.0 1 v1.2 1.2.3 1.2.3+c 1.2.3-rc.1 1.2.3-rc.10 1.2.9-a 1.3.0-0 1.3.0 2.0.0-a 2.0.0'.split(
+      ' ',
+    );
   const workspace = new Workspace({
     'Chart.yaml': 'apiVersion: v2\nname: ranges\nversion: 0.1.0\n',
     'values.yaml': JSON.stringify({ ranges, versions }),

@@ -9,7 +9,8 @@ const MARKS: Record<string, Encoding> = { efbb: 'utf8-bom', fffe: 'utf-16le', fe
 /** The bytes as UTF-8 without a byte order mark, and how they were saved. */
 export function toUtf8(bytes: Buffer): { data: Buffer; encoding: Encoding } {
   const encoding = MARKS[bytes.toString('hex', 0, 2)] ?? 'utf8';
-  if (encoding === 'utf-16le' || encoding === 'utf-16be') return { data: Buffer.from(new TextDecoder(encoding).decode(bytes)), encoding };
+  if (encoding === 'utf-16le' || encoding === 'utf-16be')
+    return { data: Buffer.from(new TextDecoder(encoding).decode(bytes)), encoding };
   // Not decoded: a chart's files may be binary.
   return encoding === 'utf8-bom' && bytes[2] === 0xbf ? { data: bytes.subarray(3), encoding } : { data: bytes, encoding: 'utf8' };
 }

@@ -80,11 +80,11 @@ export function allowsVersion(range: string, text: string): boolean {
   const version = parseVersion(text);
   return Boolean(
     version &&
-      parseRange(range)?.some(
-        (terms) =>
-          (!version.prerelease || terms.some(({ bound }) => bound.prerelease)) &&
-          terms.every(({ operator, bound }) => meetsTerm(version, operator, bound)),
-      ),
+    parseRange(range)?.some(
+      (terms) =>
+        (!version.prerelease || terms.some(({ bound }) => bound.prerelease)) &&
+        terms.every(({ operator, bound }) => meetsTerm(version, operator, bound)),
+    ),
   );
 }
 

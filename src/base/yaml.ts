@@ -55,9 +55,15 @@ export function findNode(roots: YamlNode[], path: Path): (YamlNode & { depth: nu
 }
 
 export const parseDocuments = (text: string): Document.Parsed[] & { text: string } =>
-  Object.assign(parseAllDocuments(text, { schema: 'failsafe', uniqueKeys: false, strict: false, prettyErrors: false, logLevel: 'silent' }), { text });
+  Object.assign(
+    parseAllDocuments(text, { schema: 'failsafe', uniqueKeys: false, strict: false, prettyErrors: false, logLevel: 'silent' }),
+    { text },
+  );
 
-export function findKey({ text }: { text: string }, path: Path): { start: number; end: number; valueEnd: number; depth: number } | undefined {
+export function findKey(
+  { text }: { text: string },
+  path: Path,
+): { start: number; end: number; valueEnd: number; depth: number } | undefined {
   const node = findNode(outlineYaml(text), path);
   return node && { start: node.start, end: node.keyEnd, valueEnd: node.end, depth: node.depth };
 }

@@ -37,7 +37,3 @@ export function interruptible<T>(work: () => T): T {
   if (process.env.HELM_PLUGIN_NAME) setInterval(() => process.ppid !== parent && exitAsBy('SIGTERM'), PARENT_POLL_MS).unref();
   return inContext({ signal: ending.signal, uninterrupted: withSignalsHeld }, work);
 }
-
-export function onExit(cleanUp: () => void): void {
-  interruptible(() => process.on('exit', cleanUp));
-}

@@ -21,7 +21,11 @@ export function readOwnYaml(file: TextFile): Json {
   const [first = {}, second] = documents.filter((document) => document !== null);
   if (second === undefined) return first;
   const start = outlineFile(file, 'own').filter(({ value }) => value !== null)[1]?.start;
-  throw mistake(file, textOf(file).lastIndexOf('---', start), 'a second YAML document, where only one is read. Correct the file.');
+  throw mistake(
+    file,
+    textOf(file).lastIndexOf('---', start),
+    'a second YAML document, where only one is read. Correct the file.',
+  );
 }
 
 export function pointerPath(pointer: string): Path {

@@ -72,7 +72,7 @@ function joinedJsonStarts(text: string): number[] {
   if (!/^(?:\ufeff?---)?\s*(?:\[\s*)?\{\s*"/.test(text)) return [];
   const scanner = createScanner(text);
   const starts: number[] = [];
-  for (let depth = 0; scanner.getPosition() < text.length; ) {
+  for (let depth = 0; scanner.getPosition() < text.length;) {
     scanner.scan();
     const [offset, token] = [scanner.getTokenOffset(), text[scanner.getTokenOffset()]];
     if ((token === '{' || token === '[') && !depth++) starts.push(offset);

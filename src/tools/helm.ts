@@ -37,9 +37,9 @@ export async function withHelm<T>(options: HelmOptions, work: (helm: Helm) => Pr
 export class Helm {
   readonly scratch = Scratch.create();
   private readonly limit: LimitFunction;
-  private readonly binary: string;
+  readonly binary: string;
   private readonly pluginlessEnv: NodeJS.ProcessEnv;
-  private readonly offlineEnv: NodeJS.ProcessEnv;
+  readonly offlineEnv: NodeJS.ProcessEnv;
 
   constructor(private readonly options: HelmOptions) {
     const { env } = context();
