@@ -1,9 +1,10 @@
 import { pathToFileURL } from 'node:url';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { inRoot } from '../scripts/lib/project.js';
 import { fromCondaForge } from '../scripts/lib/tools.js';
 import { chart, chartWorkspace, FAULTY, SOUND } from './support/charts.js';
-import { recipesIn } from './support/recipes.js';
+import { read, recipesIn } from './support/recipes.js';
 import { checkout, expectInstalls, hosting, unsignedFlags } from './support/releases.js';
 import { HELM, Workspace } from './support/workspace.js';
 
@@ -26,6 +27,31 @@ test("the docs' npm command installs from a git URL", async () => {
   const { status, stdout, said } = await workspace.run(workspace.path('prefix/bin/helm-lint-dns'), ['chart']);
   assert.is(status, 1, said);
   assert.match(stdout, 'chart/templates/cm.yaml:5');
+});
+
+test("the README's script lints a chart with the packed tarball alone, whose types hold", async () => {
+  const packed = await repository.run('npm', ['pack', '--silent'], { env: CACHED });
+  assert.is(packed.status, 0, packed.said);
+  const script = /```js\n([^]*?)```/.exec(read('README.md'))[1];
+  const workspace = new Workspace({ ...chart(FAULTY), 'package.json': '{}', 'check.mjs': script, 'check.mts': script });
+  const tarball = repository.path(packed.stdout.trim().split('\n').at(-1));
+  const installed = await workspace.run('npm', ['install', '--offline', '--no-audit', tarball]);
+  assert.is(installed.status, 0, installed.said);
+  const { stdout, said } = await workspace.run(process.execPath, ['check.mjs']);
+  assert.match(stdout, 'chart/templates/cm.yaml:5', said);
+
+  workspace.write({ 'wrong.mts': "import { lint } from 'helm-lint-dns';\nawait lint({ clusterDomian: '' });\n" });
+  const tsc = [
+    inRoot('node_modules/typescript/bin/tsc'),
+    '--noEmit',
+    '--strict',
+    '--module',
+    'nodenext',
+    'check.mts',
+    'wrong.mts',
+  ];
+  const checked = await workspace.run(process.execPath, tsc);
+  assert.equal(checked.stdout.match(/^\S+\(\d+/gm), ['wrong.mts(2'], checked.said);
 });
 
 // 4.5 installs the tarball that "npm pack" names, and 4.7 a git URL.

@@ -1,4 +1,7 @@
 import * as assert from 'uvu/assert';
+import { parseAllDocuments } from 'yaml';
+import { getIn, parsePath } from '../../src/base/json.ts';
+import { manifestsIn } from '../../src/cluster/manifest.ts';
 import { Workspace } from './workspace.js';
 
 export const DOMAIN = 'clusterDomain: cluster.local\n';
@@ -37,7 +40,7 @@ export const SOUND = { 'values.yaml': DOMAIN, 'templates/cm.yaml': configMap(`b:
 
 /**
  * Lints a chart and compares all its findings with the `<<< level rule` marks at the ends of its lines.
- * Each `reproduce` command must run.
+ * Each `reproduce` command must print its finding's resource, with what holds the field.
  */
 export async function expectMarked(files, args = []) {
   const expected = Object.entries(files).flatMap(([name, text]) =>
@@ -55,9 +58,17 @@ export async function expectMarked(files, args = []) {
   assert.equal(report.charts[0].problems, []);
   assert.equal(report.lines.toSorted(), expected.toSorted());
   const outputs = [];
-  for (const { reproduce } of report.findings.filter((finding) => finding.reproduce)) {
+  for (const { reproduce, resources } of report.findings.filter((finding) => finding.reproduce)) {
     const shown = await workspace.helm(...reproduce.slice(1));
     assert.is(shown.status, 0, shown.stderr);
+    const printed = parseAllDocuments(shown.stdout, { uniqueKeys: false }).flatMap((document) =>
+      manifestsIn(document.toJS(), {}),
+    );
+    const isShown = ({ kind, name, field }) =>
+      printed.some(
+        (each) => each.kind === kind && each.name === name && getIn(each.body, parsePath(field).slice(0, -1)) !== undefined,
+      );
+    assert.ok(!resources.length || resources.some(isShown), `${reproduce.join(' ')} does not show ${JSON.stringify(resources)}`);
     outputs.push(shown.stdout);
   }
   return { ...report, workspace, outputs };
