@@ -1,8 +1,7 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { meetsRange } from '../src/base/versions.ts';
 import { chart, configMap, FAULTY, SOUND } from './support/charts.js';
 import { packageInto, withRepository } from './support/repository.js';
 import { Workspace } from './support/workspace.js';
@@ -17,6 +16,7 @@ const needing = (version, repository = NOWHERE, name = 'web') =>
 const locking = (version, repository = NOWHERE) => ({
   'Chart.lock': JSON.stringify({ dependencies: [{ name: 'cache', version, repository }] }),
 });
+const filesOf = ({ findings }) => findings.filter(({ rule }) => rule === 'hardcoded-cluster-domain').map(({ file }) => file);
 const takenBy = ({ charts }) => charts[0].taken.map(({ name, version, from }) => `${name} ${version} ${from}`);
 
 test('a dependency is taken from beside the chart, and a fault in it is found once, at its own file', async () => {
@@ -159,25 +159,64 @@ test('a dependency is fetched with the login of its added repository, named by i
     { login: 'ci:opensesame' },
   ));
 
-test('versions meet ranges as in Helm', () => {
-  const met = [
-    ['', '1.0.0'],
-    ['1.x', 'v1.2.3'],
-    ['>=1.0.0-0', '1.1.0-rc.1'],
-    ['1.0.0-rc.1', '1.0.0-rc.1'],
-    ['1.0.0_a', '1.0.0+a'],
-  ];
-  const unmet = [
-    ['', '1.0.0-rc.1'],
-    ['1.x', '1.1.0-rc.1'],
-    ['1.0.0-rc.1', '1.0.0-rc.2'],
-    ['1.0.0-rc.1', '1.0.0'],
-    ['>1, !=2.0.0', '2.0.0'],
-  ];
-  assert.equal(
-    [...met, ...unmet].filter(([range, version]) => meetsRange(range, version)),
-    met,
-  );
+test('the digest of a lock is judged as Helm judges it', () =>
+  withRepository([cache('1.0.0')], async (workspace, url) => {
+    const dependency = {
+      name: 'cache',
+      version: '>=1.0.0 <2',
+      repository: '@team',
+      alias: 'store',
+      condition: 'store.on',
+      tags: ['a'],
+    };
+    const declaring = (more) =>
+      chart(
+        described('web', '0.1.0', { Dependencies: [{ ...dependency, 'import-values': [{ parent: 'p', child: 'c' }], ...more }] }),
+      );
+    workspace.write(declaring());
+    await workspace.helm('repo', 'add', 'team', url);
+    assert.is((await workspace.helm('dependency', 'update', 'chart')).status, 0);
+    assert.is((await workspace.lint(['chart', '--dependency-build'])).status, 0);
+    workspace.write(declaring({ condition: 'store.enabled' }));
+    assert.match((await workspace.helm('dependency', 'build', 'chart')).stderr, 'out of sync');
+    const { status, stdout } = await workspace.lint(['chart', '--dependency-build']);
+    assert.is(status, 2);
+    assert.match(stdout, 'chart/Chart.lock is out of step with the chart: its digest');
+  }));
+
+test('a download beats a namesake, and a wrong one is neither checked nor kept', () =>
+  withRepository([cache('1.0.0', FAULTY)], async (workspace, url) => {
+    workspace.write({ ...chart(needing('1.0.0', url)), ...chart(cache('1.0.0'), 'cache') });
+    const served = Object.keys(workspace.snapshot()).find((name) => name.endsWith('cache-1.0.0.tgz'));
+    const right = readFileSync(workspace.path(served));
+    await workspace.helm('package', 'cache', '--destination', path.dirname(served));
+    const wrong = await workspace.lint(['chart', '--dependency-build']);
+    assert.is(wrong.status, 2);
+    assert.match(wrong.stdout, /its digest is not the one/);
+    workspace.write({ [served]: right });
+    const { findings } = await workspace.report(['chart', '--dependency-build']);
+    assert.equal(filesOf({ findings }), ['chart/charts/cache-1.0.0.tgz/templates/cm.yaml']);
+  }));
+
+test('an old index is named where it chose the version', () =>
+  withRepository([cache('1.0.0')], async (workspace, url) => {
+    workspace.write(chart(needing('1.x', url)));
+    await workspace.helm('repo', 'add', 'team', url);
+    rmSync(workspace.path(Object.keys(workspace.snapshot()).find((name) => name.endsWith('index.yaml'))));
+    const { charts } = await workspace.report(['chart', '--dependency-update']);
+    assert.match(charts[0].taken[0].remark, '"helm repo update team" failed');
+  }));
+
+test('a packed dependency is checked as it ships, and shown at its source while that is the same', async () => {
+  const workspace = new Workspace({ ...chart(cache('1.0.0', FAULTY), 'cache'), ...chart(needing('1.0.0', 'file://../cache')) });
+  await workspace.helm('dependency', 'build', 'chart');
+  const fresh = await workspace.report();
+  assert.equal([fresh.status, filesOf(fresh), takenBy(fresh)], [1, ['cache/templates/cm.yaml'], []]);
+  workspace.write(chart(cache('1.0.0'), 'cache'));
+  const stale = await workspace.report();
+  assert.equal(filesOf(stale), ['chart/charts/cache-1.0.0.tgz/templates/cm.yaml']);
+  assert.match(stale.charts[0].taken[0].remark, 'differs from cache');
+  assert.equal(filesOf(await workspace.report(['chart', '--dependency-build'])), []);
 });
 
 test.run();

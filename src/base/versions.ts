@@ -98,6 +98,8 @@ export const isExact = (range: string): boolean => parseVersion(bare(range))?.gi
 export const meetsRange = (range: string, version: string): boolean =>
   range === version || allowsVersion(range.replace('_', '+') || '*', bare(version));
 
+export const isSameVersion = (a: string, b: string): boolean => a === b || (isExact(a) && meetsRange(a, b));
+
 export function newest<T extends { version: string }>(candidates: T[]): T | undefined {
   const order = ({ version }: T): Version => parseVersion(bare(version)) ?? versionFrom([]);
   return candidates.toSorted((a, b) => compare(order(b), order(a)))[0];

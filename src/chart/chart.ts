@@ -1,5 +1,4 @@
-import { uniqueBy } from '../base/collections.js';
-import { asText, type JsonMap } from '../base/json.js';
+import { asMap, asText, type JsonMap } from '../base/json.js';
 import type { TextFile } from '../base/text-file.js';
 import { allowsVersion } from '../base/versions.js';
 import type { RemoteChart } from '../tools/download.js';
@@ -24,7 +23,7 @@ export interface Chart {
   origin: 'top' | 'folder' | 'sibling' | 'packaged';
 }
 
-/** A dependency that was not in charts/, and was found by its name. */
+/** Where a dependency came from, if that is not plain from charts/. */
 export interface TakenChart {
   name: string;
   version: string;
@@ -32,11 +31,14 @@ export interface TakenChart {
   from: string;
   /** The version in Chart.lock, if that is another. */
   locked?: string;
+  /** Why it may not be the one that is meant. */
+  remark?: string;
 }
 
 export interface UnmetDependency {
   name: string;
   version: string;
+  alias?: string;
   /** The chart that declares it, unless that is the top one. */
   of?: string;
   /** A chart on disk that has its name, but another version. */
@@ -54,6 +56,8 @@ export interface LoadedChart {
   missing: string[];
   unmet: UnmetDependency[];
   taken: TakenChart[];
+  /** Subcharts that are there twice and differ: the one that is checked, and the other. Helm takes either at random. */
+  twins?: [checked: string, other: string][];
   /** Plain Helm needs `helm dependency build` before it renders this chart. */
   needsBuild: boolean;
 }
@@ -67,15 +71,16 @@ export function entriesFor(parent: Chart, { name, metadata }: Chart): JsonMap[] 
   );
 }
 
-/** Of a subchart that is there twice, Helm takes either copy at random. We take the folder, which can be edited. */
-export function withoutTwins(parent: Chart): Chart[] {
-  const roleOf = (subchart: Chart): string => {
-    const met = entriesFor(parent, subchart);
-    return JSON.stringify([subchart.name, met.length ? met : subchart.metadata.version]);
-  };
-  const foldersFirst = parent.subcharts.toSorted((a, b) => Number(a.origin === 'packaged') - Number(b.origin === 'packaged'));
-  const kept = uniqueBy(foldersFirst, roleOf);
-  return parent.subcharts.filter((subchart) => kept.includes(subchart));
+/**
+ * Whether a Service of this name may be one of a dependency that was left out: charts name theirs after the chart or its alias,
+ * or after the overrides in `values`, which are the top chart's.
+ */
+export function mayBeOfUnmet({ unmet }: LoadedChart, values: JsonMap, service: string): boolean {
+  return unmet.some(({ name, alias }) => {
+    const own = asMap(values[alias ?? name]);
+    const stems = [alias ?? name, name, own.nameOverride, own.fullnameOverride].map((stem) => asText(stem).toLowerCase());
+    return stems.some((stem) => stem && `-${service}-`.includes(`-${stem}-`));
+  });
 }
 
 export function allCharts(chart: Chart): Chart[] {

@@ -2,13 +2,14 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, utimesSync } from 'node:f
 import path from 'node:path';
 import { remember } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
+import { asText } from '../base/json.js';
 import { absolute, statOf, writeAtomically } from '../base/paths.js';
 import { digest } from '../base/text.js';
 import { shownUrl, type Login } from '../tools/credentials.js';
-import { Downloader, type RemoteChart, type Transport } from '../tools/download.js';
+import { Downloader, wrongArchive, type RemoteChart, type Transport } from '../tools/download.js';
 import type { Helm } from '../tools/helm.js';
 import { readChartArchive, SizeBudget } from './files.js';
-import { readYamlMap } from './values-file.js';
+import { readMetadata } from './metadata.js';
 import { isExact, meetsRange, newest } from '../base/versions.js';
 
 export interface DownloadOptions {
@@ -39,12 +40,14 @@ interface Archive {
 
 export interface Download extends Archive {
   remote: RemoteChart;
+  remark?: string;
 }
 
 const ENTRY = /^(?<source>[\da-f]{32})-(?<checksum>[\da-f]{16})-(?<version>.+)\.tgz$/;
 const MAX_AGE_MS = 30 * 24 * 60 * 60 * 1000;
 
 const checksumOf = (bytes: Buffer): string => digest(bytes).slice(0, 16);
+const aliasIn = (repository: string): string | undefined => /^(?:@|alias:)(.+)/.exec(repository)?.[1];
 const withoutSlash = (url: string): string => url.replace(/\/+$/, '');
 
 /** The cache only saves time, so no fault of it ends a run. */
@@ -87,6 +90,12 @@ export class Downloads {
     return this.downloader.pull(remote, this.options.login);
   }
 
+  /** The URL for the name of an added repository. Any other address stays. */
+  async addressOf(repository: string): Promise<string> {
+    const alias = aliasIn(repository);
+    return (alias && (await this.downloader.repositories()).find(({ name }) => name === alias)?.url) || repository;
+  }
+
   private async fetch(request: ChartRequest): Promise<Download | undefined> {
     const { offline, transport } = this.options;
     const { remote: reference, url } = await this.remoteOf(request);
@@ -98,12 +107,12 @@ export class Downloads {
       // A range may have come to mean a newer version than the cache has.
       const cached =
         isSettled || isExact(remote.version ?? '') ? this.cached(source, { ...request, version: remote.version }) : undefined;
-      return cached || offline ? cached : this.keep(source, await this.downloader.pullListed(remote), request.name);
+      return cached || offline ? cached : this.keep(source, remote, request.name);
     });
     if (!found) return undefined;
     const pinned = { ...remote, version: request.digest ? undefined : found.version };
     this.files.set(pinned, found.file);
-    return { ...found, remote: pinned };
+    return { ...found, remote: pinned, remark: isSettled ? undefined : await this.downloader.stalenessOf(asked) };
   }
 
   /** Helm has the login and the certificates of an added repository only under its name. */
@@ -115,7 +124,7 @@ export class Downloads {
         : { name: `${repository}/${name}`, version };
       return { remote: reference, url: repository };
     }
-    const [, alias] = /^(?:@|alias:)(.+)/.exec(repository) ?? [];
+    const alias = aliasIn(repository);
     const added = (await this.downloader.repositories()).find(
       (each) => each.name === alias || withoutSlash(each.url) === repository,
     );
@@ -142,10 +151,14 @@ export class Downloads {
     return best;
   }
 
-  private async keep(source: string, bytes: Buffer, name: string): Promise<Archive> {
-    const metadata = (await readChartArchive(bytes, name, new SizeBudget(name))).get('Chart.yaml');
-    if (!metadata) throw new InputError(`The download of ${name} has no Chart.yaml. Check that the address is that of a chart.`);
-    const version = String((await readYamlMap(this.helm, metadata)).version).replace(/[^\w.+-]/g, '_');
+  private async keep(source: string, remote: RemoteChart, name: string): Promise<Archive> {
+    const bytes = await this.downloader.pullListed(remote);
+    const { metadata } = (await readMetadata(this.helm, await readChartArchive(bytes, name, new SizeBudget(name)))) ?? {};
+    if (!metadata) throw wrongArchive(name, 'it has no Chart.yaml');
+    const version = asText(metadata.version).replace(/[^\w.+-]/g, '_');
+    // A registry's client checks digests itself, and a chart may be mirrored there under any name.
+    if (!remote.name.startsWith('oci://') && (metadata.name !== name || !meetsRange(remote.version ?? '', version)))
+      throw wrongArchive(name, `it holds ${asText(metadata.name)} ${version}`);
     const file = path.join(this.folder, `${source}-${checksumOf(bytes)}-${version}.tgz`);
     attempt(() => {
       // A chart may be private.

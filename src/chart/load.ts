@@ -3,13 +3,14 @@ import { groupBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { asText } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
-import { kindOf, namesIn, realPath } from '../base/paths.js';
+import { isInside, kindOf, namesIn, realPath } from '../base/paths.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
 import { unique } from '../base/text.js';
-import { entriesFor, isLibrary, withoutTwins, type Chart, type ChartLocation, type LoadedChart } from './chart.js';
-import { DependencyFinder, type Dependent } from './dependencies.js';
+import { entriesFor, isLibrary, type Chart, type ChartLocation, type LoadedChart } from './chart.js';
+import { DependencyFinder, sourceFolder, type Dependent } from './dependencies.js';
 import { readArchiveFile, readChartArchive, readChartFolder, SizeBudget, type Files } from './files.js';
-import { readMetadata } from './metadata.js';
+import { readMetadata, type Metadata } from './metadata.js';
+import { areAlike, withSourceFiles } from './packed-sources.js';
 import type { ChartSupply } from './supply.js';
 
 const CI_FILE = /^ci\/[^/]*-values\.yaml$/;
@@ -39,6 +40,7 @@ export async function loadChart(supply: ChartSupply, location: ChartLocation): P
     missing: unique(unmet.filter(({ of }) => !of).map(({ name }) => name)),
     unmet,
     taken,
+    twins: loader.twins,
     needsBuild: loader.addedDependencies,
   };
 }
@@ -52,6 +54,7 @@ function ciFilesOnDisk(folder: string): TextFile[] {
 
 class Loader {
   addedDependencies = false;
+  readonly twins: [checked: string, other: string][] = [];
   readonly dependencies: DependencyFinder;
 
   constructor(
@@ -73,22 +76,23 @@ class Loader {
     const { label, folder, origin } = position;
     if (position.above.length > LIMITS.subchartDepth)
       throw new InputError(`${label} is nested deeper than the limit of ${LIMITS.subchartDepth} subcharts. Flatten the chart.`);
-    const file = all.get('Chart.yaml');
-    if (!file) throw new InputError(`${label} has no Chart.yaml, or its .helmignore hides it. Name a chart's folder or archive.`);
-    const { metadata, dependencies } = await readMetadata(this.supply.helm, file, all.get('requirements.yaml'));
-    const name = asText(metadata.name);
+    const [file, described] = [all.get('Chart.yaml'), await readMetadata(this.supply.helm, all)];
+    if (!file || !described)
+      throw new InputError(`${label} has no Chart.yaml, or its .helmignore hides it. Name a chart's folder or archive.`);
+    const name = asText(described.metadata.name);
     if (!name) throw new InputError(`${file.name} has no name. Add the chart's name.`, { file: file.name });
-    const chart: Chart = { name, metadata, dependencies, folder, origin, files: new Map(all), subcharts: [] };
+    const chart: Chart = { name, ...described, folder, origin, files: new Map(all), subcharts: [] };
     const disk = file.disk && path.dirname(file.disk);
-    const here = { ...position, above: [...position.above, disk ? realPath(disk) : ''] };
-    await this.addVendored(chart, here);
-    chart.subcharts = withoutTwins(chart);
-    if (origin === 'top' ? !isLibrary(chart) : origin !== 'packaged')
-      await this.addMissing({ chart, label, disk, above: here.above }, here);
+    const parent = { chart, label, disk, above: [...position.above, disk ? realPath(disk) : ''] };
+    const isBuilt = origin === 'top' ? !isLibrary(chart) : origin !== 'packaged';
+    await this.addVendored(parent, isBuilt && origin === 'top' ? await this.dependencies.replacedArchives(parent) : () => false);
+    if (isBuilt) await this.addMissing(parent);
+    this.dropTwins(chart);
     return chart;
   }
 
-  private async addVendored(chart: Chart, position: Position): Promise<void> {
+  private async addVendored(parent: Dependent, isReplaced: (name: string, version: string) => boolean): Promise<void> {
+    const { chart } = parent;
     const entries = groupBy(
       [...chart.files].filter(([inside]) => /^charts\/[^_.]/.test(inside)),
       ([inside]) => inside.split('/')[1] ?? '',
@@ -96,57 +100,71 @@ class Loader {
     for (const [entry, members] of entries) {
       const [[first, file]] = members;
       const prefix = `charts/${entry}/`;
-      if (first === `charts/${entry}` && entry.endsWith('.tgz')) {
-        await this.add(
-          chart,
-          await readChartArchive(file.data, file.name, this.budget, file.archive),
-          entry,
-          'packaged',
-          position,
-        );
-      } else if (chart.files.has(`${prefix}Chart.yaml`)) {
-        const files = new Map(members.map(([inside, member]) => [inside.slice(prefix.length), member]));
-        await this.add(chart, files, entry, chart.origin === 'top' ? 'folder' : chart.origin, position);
-      } else {
-        continue;
-      }
+      const isArchive = first === `charts/${entry}` && entry.endsWith('.tgz');
+      if (!isArchive && !chart.files.has(`${prefix}Chart.yaml`)) continue;
       for (const [inside] of members) chart.files.delete(inside);
+      const files = isArchive
+        ? await readChartArchive(file.data, file.name, this.budget, file.archive)
+        : new Map(members.map(([inside, member]) => [inside.slice(prefix.length), member]));
+      const isPacked = isArchive || (chart.origin === 'sibling' && file.archive);
+      const origin = isPacked ? 'packaged' : chart.origin === 'top' ? 'folder' : chart.origin;
+      const packed = origin === 'packaged' && parent.disk ? await readMetadata(this.supply.helm, files) : undefined;
+      if (!packed) await this.add(parent, files, entry, origin);
+      else if (!isReplaced(asText(packed.metadata.name), asText(packed.metadata.version)))
+        await this.addPacked(parent, { ...packed, files }, entry, file.archive ?? file.name);
     }
   }
 
-  private async addMissing(dependent: Dependent, position: Position): Promise<void> {
-    const { chart } = dependent;
-    const outdated = await this.dependencies.outdated(dependent);
-    chart.subcharts = chart.subcharts.filter((subchart) => !outdated.includes(subchart));
+  /** Helm renders the archive, however old. What its source still has is shown there. */
+  private async addPacked(parent: Dependent, packed: Metadata & { files: Files }, entry: string, from: string): Promise<void> {
+    const [name, version] = [asText(packed.metadata.name), asText(packed.metadata.version)];
+    const { folder, isNamed } = sourceFolder(parent, name) ?? {};
+    const source = folder && !isInside(path.join(parent.disk ?? '', 'charts'), folder) && (await this.supply.local.at(folder));
+    if (!source || source.name !== name) return this.add(parent, packed.files, entry, 'packaged');
+    const { files, isWhole } = withSourceFiles(packed, { ...source, folder: source.location.path });
+    const remark = `it differs from ${source.location.label}, which --dependency-build would take`;
+    if (isNamed && !isWhole) this.dependencies.taken.push({ name, version, from, remark });
+    return this.add(parent, files, entry, isWhole ? 'sibling' : 'packaged');
+  }
+
+  private async addMissing(parent: Dependent): Promise<void> {
+    const { chart } = parent;
     // Helm renders a vendored chart of any version.
     const vendored = chart.subcharts.map(({ name }) => name);
     for (const dependency of chart.dependencies) {
       const isMet = chart.subcharts.some((subchart) => entriesFor(chart, subchart).includes(dependency));
       if (isMet || vendored.includes(asText(dependency.name))) continue;
-      const location = await this.dependencies.find(dependent, dependency);
+      const location = await this.dependencies.find(parent, dependency);
       if (!location) continue;
       const isDownload = location.kind === 'remote';
-      const files = await this.read(
-        location,
-        isDownload ? path.posix.join(position.label, 'charts', location.label) : location.label,
-      );
-      const entry = isDownload ? location.label : `sibling-${chart.subcharts.length}`;
-      await this.add(chart, files, entry, location.kind === 'folder' ? 'sibling' : 'packaged', position);
+      const label = isDownload ? path.posix.join(parent.label, 'charts', location.label) : location.label;
+      const files = await this.read(location, label);
+      const packed = isDownload && (await readMetadata(this.supply.helm, files));
+      if (packed) await this.addPacked(parent, { ...packed, files }, location.label, label);
+      else
+        await this.add(parent, files, `sibling-${chart.subcharts.length}`, location.kind === 'folder' ? 'sibling' : 'packaged');
       this.addedDependencies = true;
     }
-    chart.subcharts = withoutTwins(chart);
   }
 
-  private async add(
-    parent: Chart,
-    files: Files,
-    entry: string,
-    origin: Chart['origin'],
-    { above, label }: Position,
-  ): Promise<void> {
+  private async add({ chart, label, above }: Dependent, files: Files, entry: string, origin: Chart['origin']): Promise<void> {
     // Helm would take a folder that ends in .tgz for an archive.
-    const folder = `${parent.folder}charts/${entry.replace(/\.tgz$/, '-tgz')}/`;
+    const folder = `${chart.folder}charts/${entry.replace(/\.tgz$/, '-tgz')}/`;
     const ownLabel = path.posix.dirname(files.get('Chart.yaml')?.name ?? `${label}/charts/${entry}/Chart.yaml`);
-    parent.subcharts.push(await this.build(files, { label: ownLabel, folder, origin, above }));
+    chart.subcharts.push(await this.build(files, { label: ownLabel, folder, origin, above }));
+  }
+
+  /** Of a subchart that is there twice, Helm takes either copy at random. We take the folder, which can be edited. */
+  private dropTwins(parent: Chart): void {
+    const roleOf = (subchart: Chart): string => {
+      const met = entriesFor(parent, subchart);
+      return JSON.stringify([subchart.name, met.length ? met : subchart.metadata.version]);
+    };
+    const labelOf = ({ files }: Chart): string => path.posix.dirname(files.get('Chart.yaml')?.name ?? '');
+    const foldersFirst = parent.subcharts.toSorted((a, b) => Number(a.origin !== 'folder') - Number(b.origin !== 'folder'));
+    for (const [kept, ...others] of groupBy(foldersFirst, roleOf).values()) {
+      for (const other of others) if (!areAlike(kept, other)) this.twins.push([labelOf(kept), labelOf(other)]);
+      parent.subcharts = parent.subcharts.filter((subchart) => !others.includes(subchart));
+    }
   }
 }

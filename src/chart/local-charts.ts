@@ -1,18 +1,17 @@
 import path from 'node:path';
 import { remember } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
-import { asText, type JsonMap } from '../base/json.js';
+import { asText } from '../base/json.js';
 import { absolute, displayPath, kindOf, namesIn, realPath } from '../base/paths.js';
 import type { Helm } from '../tools/helm.js';
 import type { ChartLocation } from './chart.js';
 import { readArchiveFile, SizeBudget } from './files.js';
 import { metadataIn, readMetadata, type Metadata } from './metadata.js';
 
-export interface LocalChart {
+export interface LocalChart extends Metadata {
   location: ChartLocation & { path: string };
   name: string;
   version: string;
-  dependencies: JsonMap[];
 }
 
 /** A folder to look for charts in, and how many levels down. */
@@ -49,8 +48,13 @@ export class LocalCharts {
       .flatMap(({ folder, depth }) => remember(this.paths, `${depth} ${folder}`, () => chartPaths(folder, depth)))
       // A chart repository may hold thousands of archives, and their names tell which to open.
       .filter((entry) => !VERSIONED_ARCHIVE.test(entry) || path.basename(entry).includes(name));
-    const charts = await Promise.all(paths.map((entry) => remember(this.charts, realPath(entry), () => this.read(entry))));
+    const charts = await Promise.all(paths.map((entry) => this.at(entry)));
     return charts.filter((chart): chart is LocalChart => chart?.name === name);
+  }
+
+  /** Nothing, if no sound chart is there. */
+  at(entry: string): Promise<LocalChart | undefined> {
+    return remember(this.charts, realPath(entry), () => this.read(entry));
   }
 
   private async read(entry: string): Promise<LocalChart | undefined> {
@@ -59,9 +63,9 @@ export class LocalCharts {
     try {
       const read = await (kind === 'folder' ? metadataIn(this.helm, entry) : this.metadataInArchive(entry, label));
       if (!read) return undefined;
-      const { metadata, dependencies } = read;
+      const { metadata } = read;
       const location = { kind, path: absolute(entry), label } as const;
-      return { location, name: asText(metadata.name), version: asText(metadata.version), dependencies };
+      return { ...read, location, name: asText(metadata.name), version: asText(metadata.version) };
     } catch (error) {
       // A broken neighbour is no fault of the chart that is being checked.
       if (error instanceof InputError) return undefined;
@@ -70,8 +74,6 @@ export class LocalCharts {
   }
 
   private async metadataInArchive(file: string, label: string): Promise<Metadata | undefined> {
-    const files = await readArchiveFile(file, label, new SizeBudget(label));
-    const metadata = files.get('Chart.yaml');
-    return metadata && readMetadata(this.helm, metadata, files.get('requirements.yaml'));
+    return readMetadata(this.helm, await readArchiveFile(file, label, new SizeBudget(label)));
   }
 }

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { InputError } from '../base/errors.js';
 import { asText } from '../base/json.js';
+import { kindOf } from '../base/paths.js';
 import { unique } from '../base/text.js';
 import { shownUrl } from '../tools/credentials.js';
 import type { Helm } from '../tools/helm.js';
@@ -15,6 +15,7 @@ export interface FoundChart {
   version: string;
   /** For the report: a path, or an address. */
   from: string;
+  remark?: string;
 }
 
 export interface SupplyOptions {
@@ -29,7 +30,7 @@ export const describeRequest = ({ name, version }: ChartRequest): string => (ver
 
 /** The folder around a chart, unless that is outside its repository. */
 export const shelfBeside = (chartFolder: string): Shelf[] =>
-  existsSync(path.join(chartFolder, '.git')) ? [] : [{ folder: path.dirname(chartFolder), depth: 1 }];
+  kindOf(path.join(chartFolder, '.git')) ? [] : [{ folder: path.dirname(chartFolder), depth: 1 }];
 
 export const asFound = ({ location, version }: LocalChart): FoundChart => ({ location, version, from: location.label });
 
@@ -38,7 +39,7 @@ export class ChartSupply {
   constructor(
     readonly helm: Helm,
     readonly downloads: Downloads,
-    private readonly local: LocalCharts,
+    readonly local: LocalCharts,
     readonly options: SupplyOptions,
   ) {}
 
@@ -49,11 +50,11 @@ export class ChartSupply {
     const found = local ? asFound(local) : request.repository && (await this.download(request));
     if (found) return found;
     const others = unique(candidates.map(({ version }) => version)).join(', ');
-    const cause = request.repository
-      ? 'is not in the cache, and --offline forbids a download. Run once without --offline, or put it'
-      : 'has no repository to download it from. Put it';
+    const [cause, step] = request.repository
+      ? ['is not in the cache, and --offline forbids a download', 'Run once without --offline, or put']
+      : ['has no repository to download it from', 'Put'];
     throw new InputError(
-      `The chart ${describeRequest(request)} ${cause} in a folder of --charts-from${others ? `, which has only ${others}` : ''}.`,
+      `The chart ${describeRequest(request)} ${cause}${others && `; --charts-from has only ${others}`}.\n${step} the charts in a folder of --charts-from.`,
     );
   }
 
@@ -73,9 +74,9 @@ export class ChartSupply {
   async download(request: ChartRequest): Promise<FoundChart | undefined> {
     const download = await this.downloads.get(request);
     if (!download) return undefined;
-    const { remote, version, isCached } = download;
+    const { remote, version, isCached, remark } = download;
     const source = shownUrl(request.repository ?? '');
     const location = { kind: 'remote', remote, label: `${request.name}-${version}.tgz` } as const;
-    return { location, version, from: isCached ? `${source} (cached)` : source };
+    return { location, version, from: isCached ? `${source} (cached)` : source, remark };
   }
 }

@@ -23,3 +23,13 @@ export function missingDependencyProblems({ unmet, location }: LoadedChart, { se
     `The ${names} ${verb} ${cause} --charts-from DIR to take a copy from disk, or --skip-missing-dependencies to check the rest.`,
   );
 }
+
+/** Each leaves a copy unchecked that Helm may well install. */
+export function twinProblems({ twins = [] }: LoadedChart): Problem[] {
+  return twins.map(([checked, other]) => ({
+    message: `${other} was not checked. It differs from ${checked}, and Helm takes either at random.\nRemove one, or run "helm dependency update" to pack it anew.`,
+    valuesSet: null,
+    file: null,
+    line: null,
+  }));
+}
