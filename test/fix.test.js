@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readTextFile } from '../src/base/text-file.ts';
@@ -23,6 +23,7 @@ async function expectFixed(files, status = 0) {
 }
 
 const value = (root = '') => `«cluster.local»«{{ ${root}.Values.clusterDomain }}»`;
+const newValue = (read = '.Values.clusterDomain') => `«cluster.local»«{{ ${read} | default "cluster.local" }}»`;
 const NEW_VALUE = 'DNS domain of the Kubernetes cluster';
 
 test('a literal is replaced in the manner of its place', () =>
@@ -72,7 +73,7 @@ test("the chart's own value is used in its own form, and its own idiom", async (
 });
 
 test('a new value is declared in the style of its neighbours, and in the schema', async () => {
-  const templates = { 'templates/cm.yaml': configMap(`a: a.b.svc.${value()}`) };
+  const templates = { 'templates/cm.yaml': configMap(`a: a.b.svc.${newValue()}`) };
   await expectFixed({
     ...templates,
     'values.yaml': `# -- Name\r\nfullnameOverride: ""\r\n«»«\r\n# -- ${NEW_VALUE}\r\nclusterDomain: cluster.local\r\n»\r\nreplicas:   1 # kept`,
@@ -176,8 +177,8 @@ test('text that some branch prints without tpl gets no action', async () => {
     1,
   );
   assert.equal(
-    reasons(report).map((reason) => /without tpl|under raw=true/.exec(reason)?.[0]),
-    ['without tpl', 'under raw=true', 'without tpl'],
+    reasons(report).map((reason) => /no render takes|under raw=true/.exec(reason)?.[0]),
+    ['no render takes', 'under raw=true', 'no render takes'],
   );
 });
 
@@ -188,7 +189,10 @@ test("a value that may mean something else than this cluster's domain is not use
     ['east: {clusterDomain: cluster.local}', 'db.shop.svc.{{ .Values.east.clusterDomain }}'],
     ['clusterName: cluster.local', '{{ .Values.clusterName }}'],
   ])
-    await expectFixed({ 'values.yaml': `${values}\n${added}`, 'templates/cm.yaml': configMap(`a: ${OWN}`, `b: ${read}`) });
+    await expectFixed({
+      'values.yaml': `${values}\n${added}`,
+      'templates/cm.yaml': configMap(`a: db.{{ .Release.Namespace }}.svc.${newValue()}`, `b: ${read}`),
+    });
 });
 
 test("an idiom that also reads a peer's domain is not copied", () =>
@@ -216,7 +220,7 @@ test("a subchart's global is declared in the parent, in the map that is there", 
     'charts/db/Chart.yaml': metadata('db'),
     'charts/db/values.yaml': 'global: {clusterDomain: cluster.local}\n',
     'charts/db/templates/cm.yaml': configMap('a: a.b.svc.{{ .Values.global.clusterDomain }}'),
-    'templates/cm.yaml': configMap('a: a.b.svc.«cluster.local»«{{ .Values.global.clusterDomain }}»'),
+    'templates/cm.yaml': configMap(`a: a.b.svc.${newValue('.Values.global.clusterDomain')}`),
   };
   await expectFixed({ ...subchart, 'values.yaml': `global: # shared\n«»«    # ${NEW_VALUE}\n    ${DOMAIN}»    region: east\n` });
   await expectFixed({
@@ -274,7 +278,7 @@ test("a new value gets its row in the README's table, and the report says what i
       chart({ ...files, '.helmignore': name === 'bare' ? '*.md' : '', 'README.md': readme(table.replace(/«[^»]*»/, '')) }, name),
     );
   const { stdout } = await workspace.lint(['.', '--fix']);
-  assert.match(stdout, '--reuse-values');
+  assert.match(stdout, /clusterDomain\s+is\s+new/);
   assert.match(stdout, /chart's\s+version/);
   for (const [name, table] of Object.entries(tables))
     assert.fixture(workspace.read(`${name}/README.md`), readme(table.replace(/[«»]/g, '')));
@@ -295,16 +299,16 @@ test('a read-only file is left alone, and what a killed run left is cleared', as
   assert.not(existsSync(workspace.path(left)));
 });
 
-test('a plain repair is proved by the renders of its two checks, and a Helm that is killed changes nothing', async () => {
+test('a plain repair costs two checks and two renders, and a Helm that is killed changes nothing', async () => {
   const workspace = new Workspace({
     ...chart(FAULTY),
     ...chart({ ...FAULTY, 'templates/sum.yaml': configMap('a: {{ include "app/templates/cm.yaml" . | sha1sum }}') }, 'summed'),
-    helm: `#!/bin/sh\n[ "$1" = template ] && echo >> renders && [ $(wc -l < renders) -gt 4 ] && kill -KILL $$\nexec "${HELM}" "$@"\n`,
+    helm: `#!/bin/sh\n[ "$1" = template ] && echo >> renders && [ $(wc -l < renders) -gt 6 ] && kill -KILL $$\nexec "${HELM}" "$@"\n`,
   });
   chmodSync(workspace.path('helm'), 0o755);
   const options = { env: { HELM_BIN: workspace.path('helm') } };
   assert.match((await workspace.lint(['chart', '--diff'], options)).stdout, `+  a: ${SOFT}`);
-  assert.is(workspace.read('renders').length, 2);
+  assert.is(workspace.read('renders').length, 4);
   assert.is((await workspace.lint(['summed', '--fix'], options)).status, 2);
   assert.is(workspace.read('summed/templates/cm.yaml'), FAULTY['templates/cm.yaml']);
 });
@@ -345,6 +349,7 @@ test('a file that changed meanwhile, or one that cannot be written, leaves all a
   const workspace = new Workspace({ a: 'old', b: 'old' });
   const [a, b] = ['a', 'b'].map((name) => readTextFile(workspace.path(name), 'file'));
   workspace.write({ b: 'edited' });
+  utimesSync(workspace.path('a'), 0, 0);
   assert.throws(
     () =>
       writeFiles(
@@ -363,8 +368,9 @@ test('a file that changed meanwhile, or one that cannot be written, leaves all a
           [{ ...b, data: Buffer.alloc(0), disk: workspace.path('absent/c') }, 'new'],
         ]),
       ),
-    /as it was/,
+    /Cannot write .*b: (?!it changed).*as it was/,
   );
+  assert.is.not(statSync(workspace.path('a')).mtimeMs, 0, 'it was replaced, and then put back');
   assert.equal(workspace.snapshot(), { a: 'old', b: 'edited' });
 });
 
@@ -381,6 +387,75 @@ test('--diff writes nothing, and git applies its patch to the same result as --f
   await fixed.lint(['my chart', '--fix']);
   assert.equal(patched.snapshot(), fixed.snapshot());
   assert.match(fixed.read('my chart/values.yaml'), DOMAIN);
+});
+
+test('an edit of a default is proved under every condition that reads it, and changes no other value', async () => {
+  const switches = Array.from({ length: 17 }, (_, index) => `on${index}`);
+  const report = await expectFixed({
+    'values.yaml': `${DOMAIN}tested: a.b.svc.cluster.local\nlowered: b.b.svc.cluster.local\nnamed: &url c.b.svc.cluster.local\nalias: *url\n`,
+    'templates/cm.yaml': configMap(
+      'a: {{ tpl .Values.tested . }} {{ tpl .Values.lowered . }} {{ tpl .Values.named . }}',
+      '{{ if .Values.proxy }}b: {{ hasSuffix ".local" .Values.tested | quote }}{{ end }}',
+      ...switches.map((key) => `{{ if .Values.${key} }}${key}: {{ tpl .Values.lowered . }}{{ end }}`),
+      '{{ if .Values.last }}c: {{ tpl (lower .Values.lowered) . }}{{ end }}',
+    ),
+  });
+  assert.equal(
+    reasons(report).map((reason) => /under \w+|another value/.exec(reason)?.[0]),
+    ['under proxy', 'under last', 'another value'],
+  );
+});
+
+const GLOBAL = newValue('(.Values.global).clusterDomain');
+
+test('an umbrella gets one global, which its subcharts and the helpers that they share read', () =>
+  expectFixed({
+    'values.yaml': `a: 1\n«»«\nglobal:\n  # ${NEW_VALUE}\n  ${DOMAIN}»`,
+    'templates/_helpers.tpl': `{{- define "api" }}api.{{ .Release.Namespace }}.svc.${GLOBAL}{{ end }}\n`,
+    'charts/cart/Chart.yaml': metadata('cart'),
+    'charts/cart/values.yaml': 'a: 1\n',
+    'charts/cart/values.schema.json': `{"properties": {"global": {"additionalProperties": false, "properties": {«»«"clusterDomain": {"type":"string","description":"${NEW_VALUE}"}»}}}}`,
+    'charts/cart/templates/cm.yaml': configMap('a: {{ include "api" . }}', `b: a.b.svc.${GLOBAL}`),
+  }));
+
+test('--domain-key names the value, and the old values.yaml still gives the same output', async () => {
+  const workspace = chartWorkspace({ 'values.yaml': 'a: 1\n', 'templates/cm.yaml': configMap(`a: ${HARD}`) });
+  const rendered = async (...flags) => (await workspace.helm('template', 'chart', ...flags)).stdout;
+  const before = await rendered();
+  assert.is((await workspace.lint(['chart', '--fix', '--domain-key', 'net.dns.suffix'])).status, 0);
+  assert.is(await rendered('--set', 'net.dns.suffix=corp.example'), before.replace('cluster.local', 'corp.example'));
+  workspace.write({ 'chart/values.yaml': 'a: 1\n' });
+  assert.is(await rendered(), before);
+});
+
+test('a file is proved in every chart of the run that holds it, and --diff reports what --fix does', async () => {
+  const files = {
+    ...chart(
+      {
+        'values.yaml': DOMAIN,
+        'templates/_helpers.tpl': `{{- define "db" }}${HARD}{{ end }}\n`,
+        'templates/cm.yaml': configMap('a: {{ include "db" . }}', `b: ${HARD}`, 'c: {{ .Files.Get "c" }}'),
+        c: 'c.b.svc.cluster.local',
+      },
+      'db',
+      'db',
+    ),
+    ...chart(
+      {
+        'Chart.yaml': metadata('app', 'dependencies: [{name: db, version: 0.1.0, repository: "file://../db"}]'),
+        'templates/cm.yaml': configMap('a: {{ include "db" . }}'),
+      },
+      'app',
+    ),
+  };
+  const workspace = new Workspace(files);
+  await workspace.lint(['.', '--diff', '--output', 'json=diff.json']);
+  const { findings } = await workspace.report(['.', '--fix']);
+  assert.is(workspace.read('db/templates/_helpers.tpl'), files['db/templates/_helpers.tpl']);
+  assert.match(workspace.read('db/templates/cm.yaml'), `b: ${SOFT}`);
+  assert.ok(findings.some(({ notFixed }) => notFixed?.includes('in app, which shares the file')));
+  const left = JSON.parse(workspace.read('diff.json')).findings.filter(({ edits }) => !edits);
+  assert.equal(left, findings);
 });
 
 test.run();

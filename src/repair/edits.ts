@@ -1,4 +1,5 @@
 import { countWhile, groupBy, uniqueBy } from '../base/collections.js';
+import type { Path } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 
 export interface Edit {
@@ -8,6 +9,8 @@ export interface Edit {
   text: string;
   /** Orders insertions at one offset. Equal edits of several repairs are made once. */
   order?: number;
+  /** In a values.yaml, the value that it changes. */
+  value?: Path;
 }
 
 export const insertion = (file: TextFile, at: number, text: string, order = 0): Edit => ({
@@ -19,6 +22,11 @@ export const insertion = (file: TextFile, at: number, text: string, order = 0): 
 });
 
 export const lineEndOf = (text: string): string => /\r?\n/.exec(text)?.[0] ?? '\n';
+
+const isSame = (a: Edit, b: Edit): boolean => a.start === b.start && a.end === b.end && a.text === b.text;
+
+/** Whether the two cannot both be made. */
+export const collide = (a: Edit, b: Edit): boolean => a.file === b.file && a.start < b.end && b.start < a.end && !isSame(a, b);
 
 /** Each file's distinct edits, in their order. */
 export function byFile(edits: Edit[]): Map<TextFile, Edit[]> {

@@ -1,112 +1,124 @@
 import { InputError } from '../base/errors.js';
 import { uninterrupted } from '../base/interrupts.js';
-import type { LoadedChart } from '../chart/chart.js';
+import type { TextFile } from '../base/text-file.js';
+import { unique } from '../base/text.js';
 import { checkChart, type Check } from '../check/check.js';
-import type { Job } from '../check/job.js';
-import type { ChartAnalysis } from '../domain/analysis.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import { problemOf } from '../findings/problems.js';
-import { redactor } from '../findings/redact.js';
-import { sharingRenders } from '../render/renderer.js';
+import { redacted } from '../findings/redact.js';
 import { whyNotEditable, type Purpose } from './editable.js';
-import { applyEdits } from './edits.js';
+import { identityOf, type Texts } from './edited-chart.js';
+import { applyEdits, type Edit } from './edits.js';
 import { removeLeftovers, withoutLeftovers } from './leftovers.js';
-import { patchOf } from './patch.js';
-import { declarationsOf, editsOf, type Refusal, type Repair } from './plan.js';
-import { Prover } from './proof.js';
-import { printedRaw } from './raw-uses.js';
-import { Remaining } from './remaining.js';
+import { atUntouchedLines, mendedFindings, patchOf } from './patch.js';
+import { declarationsOf, editsOf, type Plan, type Refusal } from './plan.js';
+import { valuesFilesOf } from './proof.js';
 import { remarksOn } from './remarks.js';
-import { editedChart } from './repaired-chart.js';
-import { planRepair, withFixable } from './repairs.js';
-import { trialsFor } from './trials.js';
+import { repairsOf, withFixable, type Repair } from './repairs.js';
+import { Round } from './round.js';
+import type { OpenChart, SharedFiles } from './shared-files.js';
 import { writeFiles } from './write.js';
 
-/** Repairs what can be proved, and reports what remains. Without `write`, the repairs are only in the patch. */
-export function fixChart(job: Job, loaded: LoadedChart, write: boolean): Promise<ChartReport> {
-  if (write) removeLeftovers(loaded);
-  return sharingRenders(loaded.location, () => repair(job, withoutLeftovers(loaded), write ? 'write' : 'patch'));
+/** One repair can bring another fault to light, as when a name that is mended turns out to have the wrong port. */
+const MAX_ROUNDS = 6;
+
+/** What the repairs of one chart come to. */
+interface Outcome {
+  /** What each round made. */
+  rounds: Map<Repair, Plan>[];
+  /** By the file as it was read. */
+  texts: Map<TextFile, string>;
+  readmeRows: Edit[];
+  last: Check;
 }
 
-async function repair(job: Job, loaded: LoadedChart, purpose: Purpose): Promise<ChartReport> {
-  const before = await checkChart(job, loaded);
-  const { analysis } = before;
-  if (!analysis) return before.report;
-  const planned = before.findings.flatMap((backed) => {
-    const plan = planRepair(analysis, backed, purpose);
-    return typeof plan === 'object' ? [{ ...plan, backed }] : [];
-  });
-  const dropped = new Map<Repair, Refusal>();
-  const proved = await prove(job, analysis, before, planned, dropped);
-  const redact = redactor(job.settings, loaded.top);
-  const explain = (reason: Refusal): string => redact(analysis.program.markers.restore(reason));
-  for (const [{ backed }, reason] of dropped) backed.finding.notFixed = explain(reason);
-  if (!proved) return withReasons(before, purpose);
+const byIdentity = (texts: Map<TextFile, string>): Texts => new Map([...texts].map(([file, text]) => [identityOf(file), text]));
 
-  const { repairs, after } = proved;
-  const remaining = new Remaining(after, repairs);
-  for (const [each, reason] of dropped) for (const finding of remaining.at(each)) finding.notFixed = explain(reason);
-  const rows = declarationsOf(repairs)
-    .flatMap(({ readmeRow }) => readmeRow() ?? [])
-    .filter(({ file }) => !whyNotEditable(loaded, file, purpose));
-  const edits = [...editsOf(repairs), ...rows];
-  const fixed = { count: repairs.length, patch: patchOf(edits, loaded), remarks: remarksOn(loaded, repairs, rows) };
-  if (purpose === 'patch') return { ...withReasons(before, purpose), findings: leftByPatch(before, after, repairs), fixed };
+/** Repairs what can be proved, and reports what remains. For a `patch`, no file is written. */
+export async function fixChart<Task>(
+  { job, loaded }: OpenChart,
+  shared: SharedFiles<Task>,
+  purpose: Purpose,
+): Promise<ChartReport> {
+  if (purpose === 'write') removeLeftovers(loaded);
+  const chart = { job, loaded: withoutLeftovers(shared.withRepairs(loaded)) };
+  const first = await checkChart(job, chart.loaded);
+  const { rounds, texts, readmeRows, last } = await repairInRounds(chart, first, shared, purpose);
+  const remaining = withFixable(last);
+  shared.shareReasons(remaining.findings);
+  if (!texts.size) return redacted(remaining, last.secrets);
+
+  const made = rounds.flatMap((round) => [...round]);
+  const fixed = {
+    count: unique(made.map(([{ backed }]) => backed)).length,
+    patch: patchOf(texts, loaded),
+    remarks: remarksOn(
+      loaded,
+      made.map(([, plan]) => plan),
+      readmeRows,
+    ),
+  };
   try {
-    await uninterrupted(() => writeFiles(applyEdits(edits)));
+    if (purpose === 'write') await uninterrupted(() => writeFiles(texts));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return { ...withReasons(before, purpose), isUnchecked: true, problems: [...before.report.problems, problemOf(error)] };
+    const untouched = withFixable(first);
+    return redacted({ ...untouched, isUnchecked: true, problems: [...untouched.problems, problemOf(error)] }, first.secrets);
   }
-  return { ...withReasons(after, purpose), fixed };
+  shared.record(byIdentity(texts));
+  if (purpose === 'write') return redacted({ ...remaining, fixed }, last.secrets);
+  const findings = atUntouchedLines(remaining.findings, texts);
+  return redacted(
+    { ...remaining, findings, fixed: { ...fixed, findings: mendedFindings(rounds[0] ?? new Map()) } },
+    last.secrets,
+  );
 }
 
-/** A repair must change the output only as it is meant to, and a new check must not find its fault again. */
-async function prove(
-  job: Job,
-  analysis: ChartAnalysis,
-  before: Check,
-  planned: Repair[],
-  dropped: Map<Repair, Refusal>,
-): Promise<{ repairs: Repair[]; after: Check } | undefined> {
-  if (!planned.length) return undefined;
-  const checked = before.renders.map(({ set }) => set);
-  const prover = new Prover(job.helm, analysis, checked, trialsFor(analysis, checked, planned));
-  try {
-    for (let repairs = planned; repairs.length; repairs = repairs.filter((each) => !dropped.has(each))) {
-      const after = await checkChart(job, editedChart(analysis.program.loaded, editsOf(repairs)));
-      const passed = await prover.sift(repairs, after.analysis, dropped);
-      if (passed.length === repairs.length) dropUnsound(analysis, after, repairs, dropped);
-      if (!repairs.some((each) => dropped.has(each))) return { repairs, after };
-    }
-    return undefined;
-  } finally {
-    prover.close();
-  }
-}
+/** Goes on until a check has nothing more to try, so that a second run changes nothing. */
+async function repairInRounds<Task>(
+  { job, loaded }: OpenChart,
+  first: Check,
+  shared: SharedFiles<Task>,
+  purpose: Purpose,
+): Promise<Outcome> {
+  const outcome: Outcome = { rounds: [], texts: new Map(), readmeRows: [], last: first };
+  const { rounds, texts, readmeRows } = outcome;
+  if (!first.analysis) return outcome;
+  const [released, oldValues] = [first.analysis.program, valuesFilesOf(first.analysis)];
+  const reasons = new Map<string, Refusal>();
+  const chartsSharing = (files: TextFile[]): Promise<OpenChart[]> => shared.chartsSharing(loaded, files, byIdentity(texts));
 
-/** What the check of the repaired chart tells against repairs whose renders passed. */
-function dropUnsound({ program }: ChartAnalysis, after: Check, repairs: Repair[], dropped: Map<Repair, Refusal>): void {
-  const [render] = after.renders;
-  const raw = render && printedRaw(program, render.analysis.program, render.set.world, repairs);
-  const remaining = new Remaining(after, repairs);
-  for (const each of repairs) {
-    if (!raw || remaining.at(each).length) dropped.set(each, 'with the edit, the fault still shows');
-    else if (raw.has(each)) dropped.set(each, 'a branch prints this text without tpl, and would print the edit as it is');
-  }
-}
+  while (outcome.last.analysis) {
+    const [before, analysis] = [outcome.last, outcome.last.analysis];
+    const planning = { analysis, released, isDependency: shared.isDependency(loaded) };
+    const repairs = before.findings.flatMap((backed) => {
+      const planned = reasons.get(backed.finding.fingerprint) ?? repairsOf(backed, planning, purpose);
+      if (typeof planned !== 'string') return planned;
+      backed.finding.notFixed = released.markers.restore(planned);
+      return [];
+    });
+    if (!repairs.length || rounds.length === MAX_ROUNDS) break;
+    const round = new Round({ job, before, analysis, oldValues, chartsSharing });
+    const proved = await round.prove(repairs);
+    for (const [
+      {
+        backed: { finding },
+      },
+      reason,
+    ] of round.refused)
+      reasons.set(finding.fingerprint, (finding.notFixed = analysis.program.markers.restore(reason)));
+    if (!proved) break;
 
-/** The findings that the patch would leave, at their lines in the untouched files. */
-function leftByPatch(before: Check, after: Check, repairs: Repair[]): ChartReport['findings'] {
-  const repaired = new Set(repairs.map(({ backed }) => backed.finding));
-  const left = new Set(after.report.findings.map(({ rule }) => rule));
-  return before.report.findings.filter((finding) => !repaired.has(finding) && left.has(finding.rule));
-}
-
-function withReasons(check: Check, purpose: Purpose): ChartReport {
-  for (const each of check.findings) {
-    const planned = check.analysis && planRepair(check.analysis, each, purpose);
-    if (typeof planned === 'string') each.finding.notFixed ??= planned;
+    const plans = [...proved.made.values()];
+    const { program } = analysis;
+    const rows = declarationsOf(plans)
+      .flatMap(({ readmeRow }) => readmeRow() ?? [])
+      .filter(({ file }) => !whyNotEditable(program, file, purpose));
+    for (const [file, text] of applyEdits([...editsOf(plans), ...rows]))
+      texts.set([...texts.keys()].find((earlier) => identityOf(earlier) === identityOf(file)) ?? file, text);
+    readmeRows.push(...rows);
+    rounds.push(proved.made);
+    outcome.last = proved.after;
   }
-  return withFixable(check);
+  return outcome;
 }

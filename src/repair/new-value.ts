@@ -1,16 +1,15 @@
 import path from 'node:path';
 import { findNodeAtLocation, parseTree, type Node } from 'jsonc-parser';
 import { lazy, remember } from '../base/collections.js';
-import { asText, formatPath, type JsonMap, type Path } from '../base/json.js';
+import { asText, formatPath, getIn, type JsonMap, type Path } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import { lineEnd, lineStart } from '../base/text.js';
 import { findKey, parseDocuments } from '../base/yaml.js';
-import type { Chart } from '../chart/chart.js';
+import { allCharts, type Chart } from '../chart/chart.js';
 import { SCHEMA_FILE, valuesSchema } from '../chart/values-schema.js';
 import { insertion, lineEndOf, type Edit } from './edits.js';
 import { readmeRow } from './readme-row.js';
 
-export const NEW_KEY = 'clusterDomain';
 const DESCRIPTION = 'DNS domain of the Kubernetes cluster';
 
 const createdFiles = new WeakMap<Chart, TextFile>();
@@ -39,17 +38,22 @@ export interface Declaration {
   readmeRow: () => Edit | undefined;
 }
 
-const declarations = new WeakMap<Chart, Declaration>();
+const declarations = new WeakMap<Chart, Map<string, Declaration>>();
 
 /** Declares the chart's domain value, in values.yaml and in the schema if there is one. */
 export function declareValue(chart: Chart, key: Path, value: string): Declaration {
-  return remember(declarations, chart, () => {
+  const known = remember(declarations, chart, () => new Map<string, Declaration>());
+  return remember(known, formatPath(key), () => {
     const schema = chart.files.get(SCHEMA_FILE);
     const steps = key.map(String);
     return {
       chart,
       key: formatPath(key),
-      edits: [...(schema ? schemaEdits(chart, schema, steps) : []), valuesEdit(valuesFileOf(chart), steps, value)],
+      edits: [
+        ...(schema ? schemaEdits(chart, schema, steps) : []),
+        ...(steps[0] === 'global' ? closedSchemaEdits(chart, steps) : []),
+        { ...valuesEdit(valuesFileOf(chart), steps, value), value: key },
+      ],
       readmeRow: lazy(() => readmeRow(chart, { key: steps.join('.'), value, description: DESCRIPTION })),
     };
   });
@@ -105,6 +109,15 @@ function schemaEdits(chart: Chart, file: TextFile, steps: string[]): Edit[] {
   const referred = asText(valuesSchema(chart).$ref).split('/').slice(1);
   const properties = tree && (findNodeAtLocation(tree, ['properties']) ?? findNodeAtLocation(tree, [...referred, 'properties']));
   return propertyEdits(file, properties, steps);
+}
+
+/** A subchart gets its parent's globals, and its schema may admit only those that it lists. */
+function closedSchemaEdits({ subcharts }: Chart, steps: string[]): Edit[] {
+  return subcharts.flatMap(allCharts).flatMap((chart) => {
+    const file = chart.files.get(SCHEMA_FILE);
+    const isClosed = getIn(valuesSchema(chart), ['properties', 'global', 'additionalProperties']) === false;
+    return file && isClosed ? schemaEdits(chart, file, steps) : [];
+  });
 }
 
 function schemaBelow([step, ...rest]: string[]): JsonMap {

@@ -1,47 +1,90 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { isInside, relativePath, repositoryRoot } from '../base/paths.js';
+import { createTwoFilesPatch, diffLines, FILE_HEADERS_ONLY } from 'diff';
+import { groupBy } from '../base/collections.js';
+import { isInside, realPath, relativePath, repositoryRoot } from '../base/paths.js';
 import { textOf, type TextFile } from '../base/text-file.js';
-import { compareText } from '../base/text.js';
+import { compareText, positionAt } from '../base/text.js';
 import type { LoadedChart } from '../chart/chart.js';
+import type { Finding, FindingEdit } from '../findings/finding.js';
 import { byFile, type Edit } from './edits.js';
-import { hunksOf } from './hunks.js';
+import { editsOf, type Plan } from './plan.js';
+import type { Repair } from './repairs.js';
 
 /** `git apply` takes no path that leaves its folder, so a chart elsewhere is named from its repository's root, or from its own parent. */
 function baseFolder(chartFolder: string): string {
-  return isInside(realpathSync('.'), chartFolder)
-    ? realpathSync('.')
-    : (repositoryRoot(chartFolder) ?? path.dirname(chartFolder));
-}
-
-function header(name: string): string {
-  if (/["\\\p{Cc}]/u.test(name))
-    return `"${name.replace(/["\\]/g, '\\$&').replace(/\p{Cc}/gu, (control) => [...Buffer.from(control)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join(''))}"`;
-  return name.includes(' ') ? `${name}\t` : name;
+  return isInside(realPath('.'), chartFolder) ? realPath('.') : (repositoryRoot(chartFolder) ?? path.dirname(chartFolder));
 }
 
 /** What the patch calls a file, and whether it is new. In a packaged chart, that is its path after `helm pull --untar`. */
 function namer({ location, top }: LoadedChart): (file: TextFile) => { name: string; isNew: boolean } {
   if (location.kind !== 'folder') {
-    const paths = new Map([...top.files].map(([inside, file]) => [file, inside]));
-    return (file) => ({ name: `${top.name}/${paths.get(file) ?? path.posix.basename(file.name)}`, isNew: !paths.has(file) });
+    const paths = new Map([...top.files].map(([inside, { name }]) => [name, inside]));
+    return ({ name }) => ({ name: `${top.name}/${paths.get(name) ?? path.posix.basename(name)}`, isNew: !paths.has(name) });
   }
-  const base = baseFolder(realpathSync(location.path));
-  return ({ disk = '' }) => {
-    const isNew = !existsSync(disk);
-    const real = isNew ? path.join(realpathSync(path.dirname(disk)), path.basename(disk)) : realpathSync(disk);
-    return { name: relativePath(base, real), isNew };
-  };
+  const base = baseFolder(realPath(location.path));
+  return ({ disk = '' }) => ({ name: relativePath(base, realPath(disk)), isNew: !existsSync(disk) });
 }
 
-export function patchOf(edits: Edit[], loaded: LoadedChart): string {
+export function patchOf(texts: Map<TextFile, string>, loaded: LoadedChart): string {
   const nameOf = namer(loaded);
-  return [...byFile(edits)]
+  return [...texts]
     .sort(([a], [b]) => compareText(a.name, b.name))
-    .map(([file, own]) => {
+    .map(([file, text]) => {
       const { name, isNew } = nameOf(file);
-      const hunks = hunksOf(textOf(file), own, file.encoding === 'utf8-bom' ? '\ufeff' : '');
-      return `--- ${isNew ? '/dev/null' : header(`a/${name}`)}\n+++ ${header(`b/${name}`)}\n${hunks}`;
+      const mark = file.encoding === 'utf8-bom' ? '\ufeff' : '';
+      // `patch` reads a name up to its first space, unless a tab ends it.
+      const afterName = name.includes(' ') ? ' ' : '';
+      const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
+      return createTwoFilesPatch(
+        isNew ? '/dev/null' : `a/${name}`,
+        `b/${name}`,
+        mark + textOf(file),
+        mark + text,
+        afterName,
+        afterName,
+        options,
+      );
     })
     .join('');
+}
+
+/** For each line of `text`, the line of the file that it was, or that it replaces or follows. */
+function formerLines(file: TextFile, text: string): number[] {
+  const lines = [0];
+  let [next, removed] = [1, 0];
+  for (const { added, removed: isRemoved, count } of diffLines(textOf(file), text)) {
+    for (let index = 0; !isRemoved && index < count; index++)
+      lines.push(added ? Math.max(1, Math.min(next - removed + index, next - 1)) : next + index);
+    if (!added) next += count;
+    removed = isRemoved ? count : 0;
+  }
+  return lines;
+}
+
+/** The findings of the patched chart, at their lines in the files as they are. */
+export function atUntouchedLines(findings: Finding[], texts: Map<TextFile, string>): Finding[] {
+  const lines = new Map([...texts].map(([file, text]) => [file.name, formerLines(file, text)]));
+  const lineOf = (file: string, line: number): number => lines.get(file)?.[line] ?? line;
+  return findings.map((finding) => ({
+    ...finding,
+    line: lineOf(finding.file, finding.line),
+    endLine: finding.endLine && lineOf(finding.file, finding.endLine),
+    related: finding.related?.map((place) => ({ ...place, line: lineOf(place.file, place.line) })),
+  }));
+}
+
+function reported({ file, start, end, text }: Edit): FindingEdit {
+  const { line: endLine, column: endColumn } = positionAt(textOf(file), end);
+  return { file: file.name, ...positionAt(textOf(file), start), endLine, endColumn, text };
+}
+
+/** Each finding with all the edits that it needs. */
+export function mendedFindings(made: Map<Repair, Plan>): Finding[] {
+  return [...groupBy(made, ([{ backed }]) => backed.finding)].map(([finding, own]) => ({
+    ...finding,
+    fixable: true,
+    notFixed: undefined,
+    edits: [...byFile(editsOf(own.map(([, plan]) => plan))).values()].flat().map(reported),
+  }));
 }

@@ -1,147 +1,233 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { remember } from '../base/collections.js';
+import { remember, uniqueBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
+import { textOf } from '../base/text-file.js';
+import { digest } from '../base/text.js';
+import { allCharts } from '../chart/chart.js';
+import type { Manifest } from '../cluster/manifest.js';
+import { serviceOf } from '../cluster/resolve.js';
 import { Resources } from '../cluster/resources.js';
+import type { Check } from '../check/check.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
-import { parseManifests, splitDocuments } from '../render/output.js';
+import { parseManifests, splitDocuments, withoutCrdSchema } from '../render/output.js';
 import { Renderer } from '../render/renderer.js';
-import type { Helm, HelmResult } from '../tools/helm.js';
+import type { Helm } from '../tools/helm.js';
 import type { ValuesSet } from '../values/values-set.js';
-import type { Edit } from './edits.js';
-import { editsOf, type Refusal, type Repair } from './plan.js';
-import { editedChart, intendedEdits } from './repaired-chart.js';
-import { isSameOutput, type Output } from './same-output.js';
+import { compare, isChecksum, splitAtWords, type Comparison, type Difference, type Output } from './differences.js';
+import { editedChart, identityOf, textsOf, type Texts } from './edited-chart.js';
+import { valuesFileOf } from './new-value.js';
+import { editsOf, type Plan, type Refusal } from './plan.js';
+import { WayCover, withChanges } from './proof-sets.js';
+import { waysToEdits } from './ways.js';
 
 const CLOCK_TICK_MS = 1100;
-/** Each edit that fails costs a few proofs to single out, and each proof grows with the chart. */
-const MAX_PROOFS = 64;
 
-/** Shows that repairs change the output of each values set only as they are meant to. */
-export class Prover {
-  private readonly renderers: Renderer[] = [];
-  private readonly original: Renderer;
-  private readonly repeated = new Map<string, Promise<string | undefined>>();
-  private proofs = 0;
-  private proven: Repair[] = [];
+/** One thing that plans must pass. */
+export interface Test {
+  name: string;
+  failureOf: (plans: Plan[]) => Promise<Refusal | undefined>;
+}
 
-  /** The untouched chart renders under each of `checked`. It need not under `trials`. */
+export interface ProofOptions {
+  /** The values.yaml files as they were before any repair. */
+  oldValues: Texts;
+  /** The plans are another chart's, whose files this one shares. */
+  isBystander: boolean;
+}
+
+export const valuesFilesOf = ({ program }: ChartAnalysis): Texts =>
+  new Map(
+    allCharts(program.loaded.top)
+      .map(valuesFileOf)
+      .map((file) => [identityOf(file), textOf(file)]),
+  );
+
+/** Renders one chart with and without edits, and tells whether they change only what they are meant to. */
+export class ChartProof {
+  private readonly cover: WayCover;
+  private readonly renderers = new Map<string, Renderer>();
+  private readonly outputs = new Map<string, Promise<Output | undefined>>();
+  private readonly parsed = new Map<string, Manifest[]>();
+  /** The places that differ between two renders of the untouched chart. */
+  private readonly random = new Set<string>();
+
+  /** The chart renders under each of `rendered`. */
   constructor(
     private readonly helm: Helm,
     private readonly analysis: ChartAnalysis,
-    private readonly checked: ValuesSet[],
-    private readonly trials: ValuesSet[],
+    private readonly rendered: ValuesSet[],
+    private readonly options: ProofOptions,
   ) {
-    this.original = this.rendererOf(analysis);
+    this.cover = new WayCover(analysis, rendered);
   }
 
-  /**
-   * The repairs that pass together. `dropped` gets each one that fails, with the reason.
-   * `repaired` is of the chart with all of them made. Its check has rendered most sets already.
-   */
-  async sift(repairs: Repair[], repaired: ChartAnalysis | undefined, dropped: Map<Repair, Refusal>): Promise<Repair[]> {
-    if (repairs.length === this.proven.length && repairs.every((each, index) => each === this.proven[index])) return repairs;
-    const sets = [...this.checked, ...this.trials];
-    const renderer = repaired && this.rendererOf(repaired);
-    const isSettled = await Promise.all(sets.map(async (set) => renderer && this.isSameWhenMarked(set, renderer, repaired)));
-    const open = sets.filter((_, index) => !isSettled[index]);
-    const failure = await this.failureOf(repairs, open);
-    this.proven = failure ? await this.halve(repairs, failure, [], dropped) : repairs;
-    return this.proven;
+  /** What each plan must pass, or why it cannot be proved. */
+  async testsFor(plans: Plan[]): Promise<(Test[] | Refusal)[]> {
+    const { program } = this.analysis;
+    const { isBystander } = this.options;
+    if (!program.isComplete) return plans.map(() => `the templates${this.where} are too large to follow every way to the output`);
+    const ways = waysToEdits(
+      program,
+      plans.flatMap(({ edits }) => edits),
+    );
+    const supplied = this.rendered.filter(({ base }) => !base);
+    const testsOf = async (plan: Plan): Promise<Test[] | Refusal> => {
+      const cover = this.cover.setsFor(plan, ways, (!isBystander && plan.moreWays?.()) || []);
+      if (typeof cover === 'string') return cover + this.where;
+      for (const set of cover)
+        if (!(await this.untouched(new Map(), set)))
+          return `the untouched chart does not render under ${this.describe(set)}, so there is nothing to compare with`;
+      const everywhere = (plan.onEveryWay ?? []).filter(
+        (changes) => !isBystander || changes.every(({ kind }) => kind !== 'value'),
+      );
+      const varied = [
+        ...((!isBystander && plan.sets?.()) || []),
+        ...everywhere.flatMap((changes) => cover.map((set) => withChanges(set, changes))),
+      ];
+      const withOldValues = this.changesValues(plan) ? (cover.length ? cover : this.rendered.slice(0, 1)) : [];
+      return [
+        ...[...varied, ...cover, ...supplied].map((set) => this.testOf(set)),
+        ...withOldValues.map((set) => this.testOf(set, this.options.oldValues)),
+      ];
+    };
+    return Promise.all(plans.map(testsOf));
   }
 
-  close(): void {
-    for (const renderer of this.renderers) renderer.close();
-  }
-
-  /** Adds to `accepted` what passes of some repairs that failed together. */
-  private async halve(failed: Repair[], failure: Refusal, accepted: Repair[], dropped: Map<Repair, Refusal>): Promise<Repair[]> {
-    if (failed.length === 1 || this.proofs >= MAX_PROOFS) {
-      for (const repair of failed) dropped.set(repair, failed.length === 1 ? failure : `with those near it, ${failure}`);
-      return accepted;
-    }
-    const middle = Math.ceil(failed.length / 2);
-    let passed = accepted;
-    for (const half of [failed.slice(0, middle), failed.slice(middle)]) {
-      const reason = await this.failureOf([...passed, ...half], [...this.checked, ...this.trials]);
-      passed = reason ? await this.halve(half, reason, passed, dropped) : [...passed, ...half];
-    }
-    return passed;
-  }
-
-  /** Markers get into checksums and base64, so only an equal result counts. */
-  private async isSameWhenMarked(set: ValuesSet, renderer: Renderer, { program }: ChartAnalysis): Promise<boolean> {
-    const before = stdoutOf(await this.original.render(set, 'marked'));
-    const after = before === undefined ? undefined : stdoutOf(await renderer.render(set, 'marked'));
-    if (before === undefined || after === undefined) return false;
-    const restored = this.analysis.program.markers.restore(before);
-    return this.isSame(set, restored, program.markers.restore(after), () => Promise.resolve(restored));
-  }
-
-  private async failureOf(repairs: Repair[], sets: ValuesSet[]): Promise<Refusal | undefined> {
-    this.proofs++;
-    const renderer = this.withEdits(editsOf(repairs));
-    const failures = await Promise.all(sets.map((set) => this.failureUnder(set, repairs, renderer)));
-    renderer.close();
-    return failures.find(Boolean);
-  }
-
-  private async failureUnder(set: ValuesSet, repairs: Repair[], repaired: Renderer): Promise<Refusal | undefined> {
-    const where = set.base ? set.name.replace(/^explored: /, '') : set.name;
-    const after = stdoutOf(await repaired.renderAnew(set, 'proof'));
-    let failure: Refusal | undefined;
-    for (const edits of intendedEdits(this.analysis.program, set, repairs)) {
-      const intended = edits.length ? this.withEdits(edits) : this.original;
-      const before = stdoutOf(await intended.render(set, 'proof'));
-      if (before === undefined) continue;
-      if (after === undefined) return `with the edit, the chart does not render under ${where}`;
-      if (await this.isSame(set, before, after, () => this.again(intended, set, before))) return undefined;
-      failure = `the edit would change the output under ${where}`;
-    }
-    if (failure || !this.checked.includes(set)) return failure;
-    return `the untouched chart does not render under ${where}, so there is nothing to compare with`;
-  }
-
-  /** The second render waits, so that a time stamp differs as surely as a password does. */
-  private again(renderer: Renderer, set: ValuesSet, before: string): Promise<string | undefined> {
-    return remember(this.repeated, before, async () => {
-      await sleep(/\d:\d\d:\d\d|\d{10}/.test(before) ? CLOCK_TICK_MS : 0);
-      return stdoutOf(await renderer.renderAnew(set, 'proof'));
+  /** A test for each set of the first check whose render the second does not show to be right. */
+  testsLeftBy(before: Check, after: Check, plans: Plan[]): Test[] {
+    const later = new Map(after.renders.map(({ set, resources }) => [set.name, resources]));
+    return before.renders.flatMap(({ set, resources }) => {
+      const fresh = later.get(set.name);
+      const comparison = fresh && compare({ text: '', resources }, { text: '', resources: fresh });
+      // Markers get into checksums, and the tests that have passed have seen those.
+      return comparison && this.unexplained(comparison, plans).every(isChecksum) ? [] : [this.testOf(set)];
     });
   }
 
-  private async isSame(
-    set: ValuesSet,
-    before: string,
-    after: string,
-    again: () => Promise<string | undefined>,
-  ): Promise<boolean> {
-    if (before === after) return true;
-    const [old, fresh] = [await this.read(set, before), await this.read(set, after)];
-    return isSameOutput(old, old, fresh) || isSameOutput(old, await this.read(set, (await again()) ?? before), fresh);
+  close(): void {
+    for (const renderer of this.renderers.values()) renderer.close();
   }
 
-  private async read({ world: { namespace } }: ValuesSet, text: string): Promise<Output> {
-    return {
-      text,
-      resources: new Resources((await parseManifests(this.helm, splitDocuments(text), namespace)).flat(), namespace),
+  private get where(): string {
+    return this.options.isBystander ? ` in ${this.analysis.program.loaded.location.label}, which shares the file` : '';
+  }
+
+  private describe({ base, name }: ValuesSet): string {
+    return (base ? name.replace(/^explored: /, '') : name) + this.where;
+  }
+
+  private changesValues(plan: Plan): boolean {
+    const texts = new Map([...valuesFilesOf(this.analysis), ...textsOf(editsOf([plan]))]);
+    return [...this.options.oldValues].some(([file, text]) => texts.get(file) !== text);
+  }
+
+  /** `kept` are files that no edit reaches. */
+  private testOf(set: ValuesSet, kept: Texts = new Map()): Test {
+    const name = this.describe(set) + (kept.size ? ', with "helm upgrade --reuse-values"' : '');
+    const withKept = (texts: Texts): Texts => new Map([...texts, ...kept]);
+    const failureOf = async (plans: Plan[]): Promise<Refusal | undefined> => {
+      const edited = this.render(withKept(textsOf(editsOf(plans))), set);
+      const [after] = await Promise.all([edited, this.untouched(kept, set)]);
+      let failure: Refusal | undefined;
+      for (const texts of this.intendedTexts(plans, set).map(withKept)) {
+        const before = await this.untouched(texts, set);
+        if (!before) continue;
+        if (!after) return `with the edit, the chart does not render under ${name}`;
+        const comparison = compare(before, after);
+        const objection = plans.map((plan) => plan.objection?.(comparison, set)).find(Boolean);
+        if (objection) return `${objection} under ${name}`;
+        const [open] = await this.unexplainedByChance(comparison, plans, () => this.render(texts, set));
+        if (!open) return undefined;
+        failure = `the edit would change the output under ${name}, in ${open.manifest.source.replace(/^[^/]*\//, '')}`;
+      }
+      return failure;
     };
+    return { name, failureOf };
   }
 
-  private withEdits(edits: Edit[]): Renderer {
-    const { program } = this.analysis;
-    return this.rendererOf({ ...this.analysis, program: { ...program, loaded: editedChart(program.loaded, edits) } });
+  /** Of two values that an edit reads, we do not know which wins, or whether a default does. */
+  private intendedTexts(plans: Plan[], set: ValuesSet): Texts[] {
+    const intended = plans.map((plan) => plan.intended?.(this.analysis.program, set) ?? []);
+    const picked = [0, -1].map((pick) => textsOf(intended.flatMap((edits) => edits.at(pick) ?? [])));
+    return uniqueBy([...picked, new Map<string, string>()], keyOf);
   }
 
-  private rendererOf(analysis: ChartAnalysis): Renderer {
-    const renderer = new Renderer(this.helm, analysis);
-    this.renderers.push(renderer);
-    return renderer;
+  private unexplained(comparison: Comparison, plans: Plan[]): Difference[] {
+    const isMeant = (difference: Difference): boolean => plans.some((plan) => plan.accountsFor?.(difference, comparison));
+    const others = comparison.differences.filter((each) => !isMeant(each));
+    const hasMeant = others.length < comparison.differences.length;
+    return others.filter(
+      (each) => !(hasMeant && isChecksum(each)) && !(this.random.has(each.place) && keepsNames(each, comparison)),
+    );
+  }
+
+  private async unexplainedByChance(
+    comparison: Comparison,
+    plans: Plan[],
+    renderAgain: () => Promise<Output | undefined>,
+  ): Promise<Difference[]> {
+    const open = this.unexplained(comparison, plans);
+    if (!open.length || repeated.has(comparison.before)) return open;
+    // The second render waits, so that a time stamp differs as surely as a password does.
+    if (open.some((each) => isChecksum(each) || /\d:\d\d:\d\d|\d{10}/.test(each.before ?? ''))) await sleep(CLOCK_TICK_MS);
+    const again = await renderAgain();
+    repeated.add(comparison.before);
+    for (const { place } of again ? compare(comparison.before, again).differences : []) this.random.add(place);
+    const hasRandomKeys = again && compare(comparison.before, again).differences.some(({ after }) => after === undefined);
+    return this.unexplained(comparison, plans).filter(
+      ({ before, after }) => !hasRandomKeys || before !== undefined || domainsIn(after),
+    );
+  }
+
+  private untouched(texts: Texts, set: ValuesSet): Promise<Output | undefined> {
+    return remember(this.outputs, `${keyOf(texts)} ${set.name}`, () => this.render(texts, set));
+  }
+
+  private async render(texts: Texts, set: ValuesSet): Promise<Output | undefined> {
+    const { helm, analysis, parsed } = this;
+    const renderer = remember(this.renderers, keyOf(texts), () => {
+      const loaded = editedChart(analysis.program.loaded, texts);
+      return new Renderer(helm, { ...analysis, program: { ...analysis.program, loaded } });
+    });
+    const result = await renderer.render(set, 'proof');
+    // A Helm that was stopped has said nothing about the edit.
+    if (!result.ok && result.stopped)
+      throw new InputError(`The repairs could not be proved, and nothing was changed. ${result.error}`);
+    if (!result.ok) return undefined;
+    const { namespace } = set.world;
+    const documents = splitDocuments(result.stdout).map((document) => ({
+      document,
+      key: digest(namespace, document.source, document.text),
+    }));
+    const fresh = documents.filter(({ key }) => !parsed.has(key));
+    const manifests = await parseManifests(
+      helm,
+      fresh.map(({ document }) => withoutCrdSchema(document)),
+      namespace,
+    );
+    fresh.forEach(({ key }, index) => parsed.set(key, manifests[index] ?? []));
+    return {
+      text: result.stdout,
+      resources: new Resources(
+        documents.flatMap(({ key }) => parsed.get(key) ?? []),
+        namespace,
+      ),
+    };
   }
 }
 
-/** A Helm that was stopped has said nothing about the edit. */
-function stdoutOf(result: HelmResult): string | undefined {
-  if (!result.ok && result.stopped)
-    throw new InputError(`The repairs could not be proved, and nothing was changed. ${result.error}`);
-  return result.ok ? result.stdout : undefined;
+/** The outputs that have been compared with a second render of their own. */
+const repeated = new WeakSet<Output>();
+
+const keyOf = (texts: Texts): string => digest(...[...texts].flat());
+
+const domainsIn = (text = ''): string => (text.match(/\.svc\b[\w.-]*|cluster\\*\.local\b/gi) ?? []).join();
+
+/** In a text that is partly random, the domains and the names that resolve must still be the same. */
+function keepsNames({ manifest, before, after }: Difference, { before: { resources } }: Comparison): boolean {
+  const words = new Set(splitAtWords(after));
+  return (
+    domainsIn(before) === domainsIn(after) &&
+    splitAtWords(before).every((word) => words.has(word) || !serviceOf(resources, word, manifest.namespace))
+  );
 }
