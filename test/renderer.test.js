@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { parse } from 'yaml';
+import { parseAllDocuments } from 'yaml';
 import { loadChart } from '../src/chart/load.ts';
 import { buildProgram } from '../src/chart/program.ts';
 import { analyseChart } from '../src/domain/analysis.ts';
@@ -23,7 +23,9 @@ async function renderMarked(files) {
     const { sets } = await readSuppliedSets({ helm, settings: SETTINGS }, program);
     const { ok, stdout, error } = await new Renderer(helm, analyseChart(program, SETTINGS, sets)).render(sets[0], 'marked');
     assert.ok(ok, error);
-    return parse(stdout).data;
+    return parseAllDocuments(stdout)
+      .find((document) => document.get('data'))
+      .toJS().data;
   } finally {
     helm.close();
   }

@@ -143,7 +143,13 @@ for (const [words, condition] of Object.entries(REASONS)) {
 test('a target says that Helm failed on it, or that the renders ran out', async () => {
   const files = { 'templates/a.yaml': behind('.Values.a', pod(`dnsPolicy: Default ${UNEXPLORED}`, ': : :')) };
   assert.match((await expectMarked(files)).findings[0].message, 'Helm failed');
-  assert.match((await expectMarked(files, ['--max-renders', '1'])).findings[0].message, 'used up');
+  const bounded = await chartWorkspace({ 'templates/a.yaml': behind('.Values.a', pod()) }).report([
+    'chart',
+    '--max-renders',
+    '1',
+  ]);
+  assert.match(bounded.findings[0].message, 'used up');
+  assert.is(bounded.status, 2);
 });
 
 test('a condition that cannot be predicted is settled by the output', () =>

@@ -1,4 +1,4 @@
-import { asList, asMap, asText, childOf, getIn, isMap, mergeValues, setIn, type JsonMap, type Path } from '../base/json.js';
+import { asList, asText, isMap, type JsonMap, type Path } from '../base/json.js';
 import type { Helm } from '../tools/helm.js';
 import { entriesFor, type Chart } from './chart.js';
 import type { Markers } from './markers.js';
@@ -15,6 +15,7 @@ export interface Instance {
   source: string;
   /** Its own values.yaml, marked. */
   values: JsonMap;
+  /** Among its parent's values. */
   conditions: Path[];
   tags: string[];
   /** It is a copy of a chart that is published elsewhere, packed or not. */
@@ -45,10 +46,7 @@ export async function instantiate(
     prefix: parent ? [...parent.prefix, name] : [],
     source: parent ? `${parent.source}charts/${name}/` : `${name}/`,
     values: file ? await readYamlMap(helm, file, markers.mark(file).toString()) : {},
-    conditions: conditions.map((condition) => [
-      ...(condition.startsWith('global.') ? [] : (parent?.prefix ?? [])),
-      ...condition.split('.'),
-    ]),
+    conditions: conditions.map((condition) => condition.split('.')),
     isVendored: Boolean(parent?.isVendored) || chart.origin === 'packaged' || /^(?!file:)./.test(asText(dependency.repository)),
     tags: asList(dependency.tags).map(asText),
     imports: asList(dependency['import-values']).map((entry) =>
@@ -56,35 +54,22 @@ export async function instantiate(
     ),
     children: [],
   };
-  // Helm renders a subchart of the wrong version too, without its alias and condition, and before the right one.
+  // Helm renders a subchart of the wrong version too, without its alias, and before the right one.
   const subcharts = chart.subcharts
     .map((subchart) => ({ subchart, declared: entriesFor(chart, subchart) }))
     .sort((a, b) => Math.sign(a.declared.length) - Math.sign(b.declared.length));
   for (const { subchart, declared } of subcharts) {
-    for (const entry of declared.length ? declared : [{}])
+    for (const entry of declared.length ? declared : [unaliasedEntry(chart, subchart)])
       instance.children.push(await instantiate(helm, markers, subchart, instance, entry));
   }
   return instance;
 }
 
+/** Helm switches a subchart off by its name, whatever its version. */
+function unaliasedEntry({ dependencies }: Chart, subchart: Chart): JsonMap {
+  return dependencies.find(({ name, alias }) => (alias || name) === subchart.name) ?? {};
+}
+
 export function allInstances(instance: Instance): Instance[] {
   return [instance, ...instance.children.flatMap(allInstances)];
-}
-
-/** The defaults of the whole release. Every chart's `global` is gathered at the top. */
-export function defaultValues({ values, children }: Instance): JsonMap {
-  return children.reduce((merged, child) => {
-    const below = defaultValues(child);
-    const global = mergeValues(asMap(below.global), asMap(merged.global));
-    const section = mergeValues(below, asMap(childOf(merged, child.name)));
-    return withImports({ ...merged, global, [child.name]: { ...section, global: {} } }, child, section);
-  }, values);
-}
-
-/** What the parent sets itself wins over what it imports. */
-function withImports(parent: JsonMap, { imports }: Instance, section: JsonMap): JsonMap {
-  return imports.reduce((merged, { from, to }) => {
-    const table = getIn(section, from);
-    return isMap(table) ? mergeValues(asMap(setIn({}, to, table)), merged) : merged;
-  }, parent);
 }

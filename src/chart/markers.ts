@@ -38,7 +38,7 @@ function isCode(text: string, index: number): boolean {
   const before = text.slice(Math.max(0, index - 2000), index);
   const open = before.lastIndexOf('{{');
   if (open < 0 || before.includes('}}', open)) return false;
-  const code = before.slice(open).replace(/"(?:[^"\\]|\\.)*"|`[^`]*`/g, '');
+  const code = before.slice(open).replace(/"(?:[^"\\]|\\.)*"|`[^`]*`/g, 'string');
   return !/["`]/.test(code) || /\b(?:define|include|template|block)\s+"[^"]*$/.test(code);
 }
 

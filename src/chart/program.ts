@@ -1,17 +1,19 @@
 import { lazy } from '../base/collections.js';
-import { asText, startsWith, type JsonMap, type Path } from '../base/json.js';
+import { asText, getIn, startsWith, type JsonMap, type Path } from '../base/json.js';
 import type { TextFile } from '../base/text-file.js';
-import { builtin } from '../template/access.js';
+import { builtin, fieldOf } from '../template/access.js';
 import { contentOf } from '../template/bundled-files.js';
 import { Expander, type Encounter } from '../template/expand.js';
-import { call, choice, constant, EMPTY, valueAt, type Expr, type Scope, type Source } from '../template/expression.js';
+import { call, choice, constant, EMPTY, keysIn, valueAt, type Expr, type Scope, type Source } from '../template/expression.js';
 import { buildLibrary, inHelmsOrder } from '../template/library.js';
 import type { Guard } from '../template/predict.js';
+import type { Reach } from '../template/reach.js';
 import { ValueKey } from '../template/value-key.js';
 import type { Helm } from '../tools/helm.js';
 import { allCharts, isLibrary, type Chart, type LoadedChart } from './chart.js';
 import { crdsWithNames } from './crds.js';
-import { allInstances, defaultValues, instantiate, type Instance } from './instances.js';
+import { contestedGlobals, defaultValues } from './values-defaults.js';
+import { allInstances, instantiate, type Instance } from './instances.js';
 import { Markers, mayHoldMarker } from './markers.js';
 
 /** A template file that Helm renders, or a file of crds/ that it prints as it is. */
@@ -42,6 +44,7 @@ export interface Program {
   files: Map<string, TextFile>;
   owners: Map<TextFile, Chart>;
   encounters: Encounter[];
+  reach: Reach;
   /** False if the templates were too large to follow to the end. */
   isComplete: boolean;
 }
@@ -100,6 +103,7 @@ export async function buildProgram(helm: Helm, loaded: LoadedChart): Promise<Pro
     files,
     owners,
     encounters: expander.encounters,
+    reach: expander.reach,
     isComplete: expander.isComplete,
   };
 }
@@ -120,11 +124,13 @@ function contextsOf(
   sourceOf: (file: TextFile) => Source,
 ): Map<Instance, { scope: Scope; enabled: Expr }> {
   const contexts = new Map<Instance, { scope: Scope; enabled: Expr }>();
-  const prepare = (instance: Instance, enabledAbove: Expr): Scope => {
-    const ownSwitch = enabledExpr(instance, keys);
+  const contested = contestedGlobals(root);
+  const prepare = (instance: Instance, enabledAbove: Expr, parent?: Instance): Scope => {
+    const ownSwitch = enabledExpr(instance, keys, parent);
     const enabled = choice(enabledAbove, ownSwitch, constant(false));
-    const subcharts = new Map(instance.children.map((child) => [child.name, prepare(child, enabled)]));
-    const scope = { ...scopeOf(instance, keys, sourceOf), subcharts, enabled: ownSwitch };
+    const own = scopeOf(instance, keys, contested, sourceOf);
+    const subcharts = new Map(instance.children.map((child) => [child.name, prepare(child, enabled, instance)]));
+    const scope = { ...own, subcharts, enabled: ownSwitch };
     contexts.set(instance, { scope, enabled });
     return scope;
   };
@@ -135,10 +141,13 @@ function contextsOf(
 function scopeOf(
   { chart, name, prefix, source }: Instance,
   keys: ValueKey,
+  contested: JsonMap,
   sourceOf: (file: TextFile) => Source,
 ): Omit<Scope, 'subcharts' | 'enabled'> {
   const values = keys.at(prefix);
   values.isChartRoot = true;
+  if (prefix.length && Object.keys(contested).length)
+    values.globals = call('globals', valueAt(keys.child('global')), valueAt(values.child('global')), constant(contested));
   const bundled = (): [string, TextFile][] =>
     [...chart.files].filter(([inside]) => !/^(?:templates\/|(?:Chart|values)\.yaml$|values\.schema\.json$)/.test(inside));
   return {
@@ -152,14 +161,26 @@ function scopeOf(
 }
 
 /** The first condition that is a boolean decides; failing that, the tags. */
-function enabledExpr({ conditions, tags }: Instance, keys: ValueKey): Expr {
-  const switchAt = (path: Path): Expr => {
-    keys.at(path).uses.add('tested');
-    return valueAt(keys.at(path));
+function enabledExpr({ conditions, tags }: Instance, keys: ValueKey, parent?: Instance): Expr {
+  const switchAt = (from: ValueKey, path: Path): Expr => {
+    const value = path.reduce((map, step) => fieldOf(map, step), valueAt(from));
+    for (const key of keysIn(value)) key.uses.add('tested');
+    return value;
   };
   const isBoolean = (value: Expr): Expr => call('kindIs', constant('bool'), value);
-  const switches = tags.map((tag) => switchAt(['tags', tag]));
+  const firstBoolean = (values: Expr[], otherwise: Expr): Expr =>
+    values.reduceRight((rest, value) => choice(isBoolean(value), value, rest), otherwise);
+  // The top chart's tags win over those of a subchart that has dependencies of its own.
+  const tagAt = (tag: string): Expr => {
+    const own = parent?.prefix.length ? getIn(parent.values, ['tags', tag]) : undefined;
+    const top = switchAt(keys, ['tags', tag]);
+    return own === undefined ? top : firstBoolean([top], constant(own));
+  };
+  const switches = tags.map(tagAt);
   const noneIsFalse = switches.reduce((rest, tag) => choice(isBoolean(tag), constant(false), rest), constant(true));
   const byTags = switches.reduceRight((rest, tag) => choice(tag, tag, rest), noneIsFalse);
-  return conditions.map(switchAt).reduceRight((rest, condition) => choice(isBoolean(condition), condition, rest), byTags);
+  return firstBoolean(
+    conditions.map((path) => switchAt(keys.at(parent?.prefix ?? []), path)),
+    byTags,
+  );
 }

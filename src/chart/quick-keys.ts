@@ -1,5 +1,5 @@
 import { parseLeniently } from '../template/library.js';
-import type { Command, Node, Pipeline, Span } from '../template/tree.js';
+import { commandsIn, type Command, type Span } from '../template/tree.js';
 
 const MAKES_KEY = /\bgen(?:CA|SignedCert|SelfSignedCert|PrivateKey)\b/;
 const QUICK_TYPE = '"ecdsa"';
@@ -15,7 +15,15 @@ interface Replacement extends Span {
   text: string;
 }
 
-export const makesKeys = (template: Buffer): boolean => MAKES_KEY.test(template.toString('latin1'));
+const makesKeys = (template: Buffer): boolean => MAKES_KEY.test(template.toString('latin1'));
+
+/** An action that looks into a key, or measures one, may take another branch for another kind. */
+const READS_KEY =
+  /\{\{[^}]*(?:"[^"}]*\b(?:RSA|EC|PRIVATE KEY|MII\w*)\b|\blen\b[^}]*(?:\.Key|\.Cert|genPrivateKey)\b|\.(?:Key|Cert)\b[^}]*\blen\b)/;
+
+/** Whether a chart with these templates makes keys, and prints the same around any kind of key. */
+export const takesQuickKeys = (templates: Buffer[]): boolean =>
+  templates.some(makesKeys) && !templates.some((template) => READS_KEY.test(template.toString('latin1')));
 
 /**
  * The template with elliptic keys in place of RSA keys, one of which takes Helm longer than a whole render.
@@ -32,18 +40,6 @@ export function withQuickKeys(template: Buffer): Buffer {
     lastFirst.reduce((changed, { start, end, text: other }) => changed.slice(0, start) + other + changed.slice(end), text),
     'latin1',
   );
-}
-
-function commandsIn(nodes: Node[]): Command[] {
-  const ofPipeline = ({ commands }: Pipeline): Command[] =>
-    commands.flatMap((command) => [
-      command,
-      ...command.operands.flatMap((operand) => (operand.type === 'group' ? ofPipeline(operand.pipeline) : [])),
-    ]);
-  return nodes.flatMap((node) => [
-    ...('pipeline' in node && node.pipeline ? ofPipeline(node.pipeline) : []),
-    ...('body' in node ? commandsIn([...node.body, ...node.otherwise]) : []),
-  ]);
 }
 
 /** A call whose last argument is piped in has no place for a key, and stays as it is. */

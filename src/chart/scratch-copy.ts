@@ -1,7 +1,5 @@
-import { isSeq } from 'yaml';
-import { asText, getIn } from '../base/json.js';
-import { textOf, type TextFile } from '../base/text-file.js';
-import { parseDocuments } from '../base/yaml.js';
+import { asText } from '../base/json.js';
+import { type TextFile } from '../base/text-file.js';
 import { packChart } from '../tools/archive.js';
 import { allCharts, type Chart, type LoadedChart } from './chart.js';
 import { withQuickKeys } from './quick-keys.js';
@@ -18,14 +16,16 @@ export interface CopyOptions {
   withNotes: boolean;
   withSchemas: boolean;
   hasQuickKeys: boolean;
+  /** Templates of ours. */
+  added: [path: string, text: string][];
 }
 
 /** The archive that Helm renders in place of the user's chart. */
 export function scratchCopy(
   { top, missing }: LoadedChart,
-  { content, withNotes, withSchemas, hasQuickKeys }: CopyOptions,
+  { content, withNotes, withSchemas, hasQuickKeys, added }: CopyOptions,
 ): Buffer {
-  const files = new Map<string, Buffer>();
+  const files = new Map<string, Buffer>(added.map(([path, text]) => [path, Buffer.from(text)]));
   for (const chart of allCharts(top)) {
     for (const [inside, file] of chart.files) {
       if (hasQuickKeys && inside.startsWith('templates/')) files.set(chart.folder + inside, withQuickKeys(content(file)));
@@ -34,22 +34,13 @@ export function scratchCopy(
     }
   }
   for (const inside of missing.length ? ['Chart.yaml', 'requirements.yaml'] : []) {
-    const file = top.files.get(inside);
-    if (file) files.set(inside, withoutDependencies(top, file, missing));
+    if (top.files.has(inside)) files.set(inside, withoutDependencies(top, missing));
   }
   if (withNotes && files.has('templates/NOTES.txt')) files.set('templates/lint-dns-notes.yaml', Buffer.from(NOTES_TEMPLATE));
   return packChart(files);
 }
 
-function withoutDependencies(chart: Chart, file: TextFile, names: string[]): Buffer {
-  const [document] = parseDocuments(textOf(file));
-  if (document?.errors.length) {
-    const dependencies = chart.dependencies.filter(({ name }) => !names.includes(asText(name)));
-    return Buffer.from(JSON.stringify({ ...chart.metadata, dependencies }));
-  }
-  const list = document?.get('dependencies');
-  if (!document || !isSeq(list)) return file.data;
-  const written = (document.toJS() as { dependencies: [] }).dependencies;
-  list.items = list.items.filter((_, index) => !names.includes(asText(getIn(written, [index, 'name']))));
-  return Buffer.from(document.toString());
+function withoutDependencies(chart: Chart, names: string[]): Buffer {
+  const dependencies = chart.dependencies.filter(({ name }) => !names.includes(asText(name)));
+  return Buffer.from(JSON.stringify({ ...chart.metadata, dependencies }));
 }

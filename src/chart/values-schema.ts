@@ -19,14 +19,21 @@ export function valuesSchema(chart: Chart): JsonMap {
 export function offlineSchema(chart: Chart): Buffer | undefined {
   const schema = structuredClone(valuesSchema(chart));
   let changed = false;
+  const ids: string[] = [];
+  walk(schema, (node) => void (isMap(node) && typeof node.$id === 'string' && ids.push(node.$id)));
+  const isOwnPart = (reference: string): boolean => {
+    const [address = ''] = reference.split('#');
+    return !address || ids.some((id) => id.replace(/#$/, '') === address);
+  };
+  const isKnownDialect = (address: string): boolean => /^https?:\/\/json-schema\.org\//.test(address);
   walk(schema, (node) => {
     if (!isMap(node)) return;
     for (const [keyword, isLocal] of [
-      ['$ref', /^#/],
-      ['$schema', /^https?:\/\/json-schema\.org\//],
+      ['$ref', isOwnPart],
+      ['$schema', isKnownDialect],
     ] as const) {
       const target = node[keyword];
-      if (typeof target !== 'string' || isLocal.test(target)) continue;
+      if (typeof target !== 'string' || isLocal(target)) continue;
       delete node[keyword];
       changed = true;
     }

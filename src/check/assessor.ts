@@ -12,6 +12,7 @@ import { locate, type LocatedViolation } from '../findings/located.js';
 import type { Success } from '../render/experiment.js';
 import { judge } from '../rules/judge.js';
 import type { Job } from './job.js';
+import { isLeftToLookup } from './lookups.js';
 import { unitOfRender, type Cluster, type Unit } from './unit.js';
 
 /** Is told of every subject, with the name of its set. */
@@ -63,11 +64,16 @@ export class Assessor {
   }
 
   /** Subjects of no unit are about a chart's source. */
-  private assess(subjects: Subject[], unit?: Unit): LocatedViolation[] {
+  private assess(all: Subject[], unit?: Unit): LocatedViolation[] {
     const { rules, settings } = this.job;
-    for (const subject of subjects) this.listener?.(subject, unit?.render?.set.name ?? null);
     const hasChart = !unit || unit.render;
-    const located = judge(rules, subjects, hasChart ? 'chart' : 'manifests').map((each) => (unit?.locate ?? locate)(each));
+    // Without its domain, no domain is a fault of an installation.
+    const subjects =
+      hasChart && settings.isInstallation && !settings.clusterDomain ? all.filter(({ kind }) => kind !== 'domain') : all;
+    for (const subject of subjects) this.listener?.(subject, unit?.render?.set.name ?? null);
+    const located = judge(rules, subjects, hasChart ? 'chart' : 'manifests')
+      .map((each) => (unit?.locate ?? locate)(each))
+      .filter((each) => !(unit?.render && isLeftToLookup(each, unit.render)));
     return applyConfig(this.ignores, hasChart && settings.isInstallation ? located.map(forInstaller) : located);
   }
 }

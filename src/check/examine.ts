@@ -15,7 +15,7 @@ import { Experiment } from '../render/experiment.js';
 import { explores } from '../rules/rule.js';
 import { Assessor, type SubjectListener } from './assessor.js';
 import type { Job } from './job.js';
-import { missingDependencyProblems } from './missing-dependencies.js';
+import { missingDependencyProblems, twinProblems } from './missing-dependencies.js';
 import { compareInstallations } from './names.js';
 import { reproducersOf } from './reproducers.js';
 import { SubjectCounts } from './subject-counts.js';
@@ -67,7 +67,7 @@ export async function examine(job: Job, loaded: LoadedChart, listener?: SubjectL
       ...bench,
       ...result,
       leftOut,
-      failures: [...unreadable, ...failures, ...stopProblems(bench, failures), ...boundProblems(bench)],
+      failures: [...twinProblems(loaded), ...unreadable, ...failures, ...stopProblems(bench, failures), ...boundProblems(bench)],
     };
   } finally {
     experiment.renderer.close();
@@ -113,12 +113,14 @@ async function findViolations({ job, analysis, log, assessor, explorer }: Workbe
       ),
     );
     besidesRenders.push(...compared);
+    if (job.rules.some(({ subject }) => subject === 'pod'))
+      besidesRenders.push(...assessor.ofSubjects(await explorer.unparsableSettings()));
     besidesRenders.push(...assessor.ofSubjects([...unreachedSubjects(analysis, log, first.set), ...gapSubjects(gaps, first)]));
   } else if (!first) {
     besidesRenders.push(...assessor.ofSubjects(unreachedSubjects(analysis, log, analysis.sets[0])));
   }
   const found = soFar();
-  const ofWholeChart = job.settings.clusterDomain ? [] : judgeWholeChart(analysis, log, assessor, found);
+  const ofWholeChart = job.settings.isInstallation ? [] : judgeWholeChart(analysis, log, assessor, found);
   return {
     violations: withoutSuperseded([...found, ...ofWholeChart]),
     unreached: unique(gaps.map(({ target }) => target.label)),

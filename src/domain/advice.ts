@@ -23,11 +23,15 @@ export interface WrittenDomain {
 
 /** What an installer can do about a domain that comes from `origin`, held in or replaced by `keys`. */
 export function adviceForInstaller(
-  { domains }: ChartAnalysis,
+  { domains, settings }: ChartAnalysis,
   { origin, keys = [], domain, clusterDomain = '' }: DomainFacts,
   replacing?: ReplacingValue,
 ): string {
-  if (replacing?.text)
+  const assumed = [
+    settings.isReleaseNameGiven ? [] : settings.releaseName,
+    settings.isNamespaceGiven ? [] : settings.namespace,
+  ].flat();
+  if (replacing?.text && !assumed.some((name) => replacing.text?.includes(name)))
     return `Set ${formatPath(replacing.path)}=${replacing.text.replaceAll(DEFAULT_DOMAIN, clusterDomain)}; --print-values writes the values for you.`;
   if (replacing) return `Set ${formatPath(replacing.path)} to the same name under ${clusterDomain}.`;
   if (origin === 'template')

@@ -1,6 +1,6 @@
 import { remember } from '../base/collections.js';
 import type { Program } from '../chart/program.js';
-import { constantText, eachExpr, type Expr, type ExprOf, type Site } from '../template/expression.js';
+import { argsOf, constantText, eachExpr, type Expr, type ExprOf, type Site } from '../template/expression.js';
 import { FORMAT_VERB } from '../template/functions.js';
 import { emittedChildren } from '../template/routes.js';
 import { functionNamed } from '../template/sprig.js';
@@ -42,7 +42,7 @@ export function readKeys({ entries }: Program): Map<ValueKey, KeyReading> {
         return eachDirectKey(expr.of, (key) => reading(key).sites.push(expr.site));
       case 'choice': {
         const fallback = fallbackDomainOf(expr);
-        if (fallback) eachDirectKey(expr.test, (key) => (reading(key).fallback = fallback));
+        if (fallback) eachDirectKey(expr.yes, (key) => (reading(key).fallback = fallback));
         return;
       }
       case 'concat':
@@ -68,7 +68,7 @@ function onlyMoves(expr: Expr): boolean {
 
 /** The domain in `value | default "cluster.local"`. */
 function fallbackDomainOf({ test, yes, no }: ExprOf<'choice'>): string | undefined {
-  const text = yes === test ? constantText(no) : undefined;
+  const text = yes === (argsOf(test, 'present')?.[0] ?? test) ? constantText(no) : undefined;
   return text && DOMAIN_FORM.test(text) ? text : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { mayBeOfUnmet } from '../chart/chart.js';
 import { NOTES_KIND } from '../chart/scratch-copy.js';
 import type { Manifest } from '../cluster/manifest.js';
 import { Resources } from '../cluster/resources.js';
@@ -39,13 +40,16 @@ export function renderedChart(analysis: ChartAnalysis, set: ValuesSet, marked: M
 
 export function installationOf({ analysis, set, resources, sourceMap }: RenderedChart): Installation {
   const { clusterDomain, kubeVersion } = analysis.settings;
-  const isKnownWhole = (namespace: string): boolean =>
-    !analysis.program.loaded.missing.length && resources.hasAnythingIn(namespace);
+  const { loaded } = analysis.program;
+  // A dependency that was left out excuses only its own names.
+  const isKnownWhole = (namespace: string, service?: string): boolean =>
+    resources.hasAnythingIn(namespace) &&
+    (service === undefined ? !loaded.missing.length : !mayBeOfUnmet(loaded, set.world.values, service));
   return {
     resources,
     isKnownWhole,
     provenance: provenanceOf(sourceMap),
-    isDeprecated: analysis.program.loaded.top.metadata.deprecated === true,
+    isDeprecated: loaded.top.metadata.deprecated === true,
     releaseName: set.world.releaseName,
     clusterDomain,
     kubeVersion,

@@ -2,6 +2,7 @@ import { remember, uniqueBy } from '../base/collections.js';
 import { formatPath, lastKey } from '../base/json.js';
 import { unique } from '../base/text.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
+import type { Subject } from '../facts/subject.js';
 import type { Experiment, Outcome } from '../render/experiment.js';
 import type { Rule } from '../rules/rule.js';
 import { keysIn } from '../template/expression.js';
@@ -9,8 +10,10 @@ import type { Guard } from '../template/predict.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
 import { exploredSet, type ValuesSet } from '../values/values-set.js';
 import { renderBound } from './bound.js';
+import { flipsFor } from './flips.js';
 import { obstacleTo, type Gap } from './gaps.js';
 import { Planner } from './planner.js';
+import { unparsableSettings } from './pod-settings.js';
 import { MAX_REMEDIES, Pursuit } from './pursuit.js';
 import type { RenderLog } from './render-log.js';
 import { Sightings } from './sightings.js';
@@ -84,6 +87,9 @@ export class Explorer {
       const open = missed().filter((target) => target.literal || pursuit.failed.has(target));
       await new Pursuit(workshop, this.plannerFor(base)).run(open);
     }
+    const isLost = (target: Target): boolean =>
+      !target.isQuiet && !pursuit.failed.has(target) && (Boolean(target.literal) || this.isUnsolved(target, sightings, first));
+    await this.flip(missed().filter(isLost), first, sightings);
     if (this.experiment.stops.length) return [];
     this.untried = missed().filter((target) => pursuit.untried.has(target)).length;
     const shownLines = new Set(
@@ -99,6 +105,28 @@ export class Explorer {
       if (sightings.isShownUnforeseen(target)) return [];
       return { target, reason: pursuit.failed.has(target) ? 'failure' : obstacle };
     });
+  }
+
+  private isUnsolved(target: Target, sightings: Sightings, base: ValuesSet): boolean {
+    return obstacleTo(target, this.plannerFor(base)) === 'condition' && !sightings.isShownUnforeseen(target);
+  }
+
+  /** Each round renders the next flip of every target that has not shown. */
+  private async flip(targets: Target[], base: ValuesSet, sightings: Sightings): Promise<void> {
+    let open = targets.map((target) => ({ target, flips: flipsFor(this.plannerFor(base), target) }));
+    for (let round = 0; open.length; round++) {
+      open = open.filter(
+        ({ target, flips }) => round < flips.length && !sightings.isShown(target) && !sightings.isShownUnforeseen(target),
+      );
+      await this.wave(open.map(({ flips }) => exploredSet(base, flips[round] ?? [])));
+    }
+  }
+
+  /** The pods' DNS settings that make Helm fail once their value is given. */
+  unparsableSettings(): Promise<Subject[]> {
+    const { set } = this.log.renders[0] ?? {};
+    if (!set) return Promise.resolve([]);
+    return unparsableSettings(this.analysis.program, this.plannerFor(set.base ?? set), (sets) => this.renderAside(sets));
   }
 
   /** Renders sets that are only to be compared with others, as far as the budget allows. No rule judges them on their own. */

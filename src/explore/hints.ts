@@ -30,7 +30,7 @@ function fillingOf(frame: Value, wanted: string): string[] {
 }
 
 /** Values that are equal to, next to, inside or around one that an argument is compared with. */
-function neighboursOf(value: Known): Json[] {
+export function neighboursOf(value: Known): Json[] {
   if (typeof value === 'number') return [value, value + 1, ...(value > 0 ? [value - 1] : [])];
   if (typeof value === 'boolean') return [value, !value];
   if (Array.isArray(value)) return value.slice(0, 8);

@@ -1,12 +1,15 @@
+import { uniqueBy } from '../base/collections.js';
 import { textOf } from '../base/text-file.js';
 import { positionAt } from '../base/text.js';
 import type { Literal } from '../chart/markers.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
 import { unreachedSubject } from '../domain/domain-subjects.js';
+import type { Way } from '../domain/literal-routes.js';
 import { valuesBehind } from '../domain/mentions.js';
 import { isSurelyIdle } from '../domain/use-in-source.js';
 import type { Subject } from '../facts/subject.js';
 import { Predictor } from '../template/predict.js';
+import { RouteFinder } from '../template/routes.js';
 import type { ValuesSet } from '../values/values-set.js';
 import type { RenderLog } from './render-log.js';
 import type { Target } from './target.js';
@@ -14,53 +17,72 @@ import type { Target } from './target.js';
 /** The literals of the chart that have not shown, and that would matter if they did. */
 function unseenLiterals(analysis: ChartAnalysis, { seen }: RenderLog): Literal[] {
   const { program, domains } = analysis;
-  const unseen = program.markers.scannedFiles
+  return program.markers.scannedFiles
     .flatMap((file) => (program.owners.has(file) ? program.markers.literalsIn(file) : []))
-    .filter((literal) => !seen.has(literal) && !domains.probes.has(literal) && !domains.unrelated.has(literal));
-  return unseen.filter(
-    (literal) => (analysis.routes().ways.has(literal) || !program.isComplete) && !valuesBehind(analysis, literal).length,
-  );
+    .filter((literal) => !seen.has(literal) && !domains.probes.has(literal) && !domains.unrelated.has(literal))
+    .filter((literal) => !valuesBehind(analysis, literal).length);
 }
+
+const labelOf = ({ text, file, offset }: Literal): string =>
+  file ? `${text} at ${file.name}:${positionAt(textOf(file), offset).line}` : text;
 
 export function literalTargets(analysis: ChartAnalysis, log: RenderLog): Target[] {
-  return unseenLiterals(analysis, log).flatMap((literal) => {
-    const { file, offset, text } = literal;
-    const ways =
-      analysis
-        .routes()
-        .ways.get(literal)
-        ?.filter(({ entry }) => !entry.isNotes || (analysis.settings.exploreNotes && entry.instance === analysis.program.root)) ??
-      [];
-    if (!file || !ways.length || isSurelyIdle(literal)) return [];
-    return [
-      {
-        label: `${text} at ${file.name}:${positionAt(textOf(file), offset).line}`,
-        ways,
-        literal: analysis.compared.has(literal) ? undefined : literal,
-      },
-    ];
+  const { program, settings, compared, routes } = analysis;
+  const isPrinted = ({ entry }: Way): boolean => !entry.isNotes || (settings.exploreNotes && entry.instance === program.root);
+  const ofLiterals = unseenLiterals(analysis, log).flatMap((literal): Target[] => {
+    const [ways = [], places = []] = [routes().ways, routes().places].map((map) => map.get(literal)?.filter(isPrinted));
+    if (!(ways.length || places.length) || isSurelyIdle(literal)) return [];
+    const label = labelOf(literal);
+    if (ways.length) return [{ label, ways, literal: compared.has(literal) ? undefined : literal }];
+    return [places, ...printsAfter(literal, places)].map((each) => ({ label, ways: each, isQuiet: true }));
   });
+  const hidden = routes().hidden.filter(isPrinted);
+  return [...ofLiterals, ...hidden.map((way) => ({ label: 'a domain that is encoded or joined', ways: [way], isQuiet: true }))];
 }
 
-/** What exploring did not reach is judged from its source. */
+const MAX_PRINTS = 16;
+
+/** What a template sets aside may come out at any later action of its file, by a way that the formulas have lost. */
+function printsAfter({ file, offset }: Literal, [place]: Way[]): Way[][] {
+  if (!place) return [];
+  const { entry } = place;
+  const finder = new RouteFinder(
+    (expr) =>
+      expr.kind === 'print' && expr.site.source.file === file?.name && expr.site.start > offset && expr.of.kind !== 'value',
+    'emitted',
+  );
+  const routes = uniqueBy(finder.from(entry.output), ({ guards }) => guards.at(-1)?.test);
+  return routes.slice(0, MAX_PRINTS).map(({ guards }) => [{ entry, guards }]);
+}
+
+/** A literal that no render showed is judged from its source, unless it is proved not to come out. */
 export function unreachedSubjects(analysis: ChartAnalysis, log: RenderLog, base: ValuesSet): Subject[] {
-  const { program, compared } = analysis;
-  const present = new Set(program.markers.markersIn(JSON.stringify(base.world.values)));
+  const { program, settings, compared, routes } = analysis;
+  const inValues = new Set(program.markers.markersIn(JSON.stringify(base.world.values)));
   const predictor = new Predictor(base.world);
+  const wasRendered = ({ guards }: Way): boolean =>
+    log.renders.some(({ sourceMap }) => sourceMap.predictor.allows(guards) === true);
+  const mayHaveRendered = ({ guards }: Way): boolean =>
+    log.renders.some(({ sourceMap }) => sourceMap.predictor.allows(guards) !== false);
+
+  const isDead = (literal: Literal, ways: Way[]): boolean => {
+    const isDefault = literal.file && program.owners.get(literal.file)?.files.get('values.yaml') === literal.file;
+    if (isDefault && !inValues.has(literal)) return true;
+    // The formulas say that it is not printed, and a render of its place has borne that out.
+    if (!ways.length) return routes().isComplete && (routes().places.get(literal)?.some(mayHaveRendered) ?? true);
+    // It has no marker, so a render that reached it has judged it.
+    if (compared.has(literal)) return ways.some(mayHaveRendered);
+    // A default that was read wherever a template names it, and yet did not come out.
+    return Boolean(isDefault) && ways.some(wasRendered) && ways.every((way) => way.isIndirect || wasRendered(way));
+  };
+
   return unseenLiterals(analysis, log).flatMap((literal) => {
-    const ways = analysis.routes().ways.get(literal) ?? [];
+    const ways = routes().ways.get(literal) ?? [];
     // Without exploring, only what these values would print counts.
-    if (!analysis.settings.explore && ways.every(({ guards }) => predictor.allows(guards) === false)) return [];
-    const isInValues = literal.file && program.owners.get(literal.file)?.files.get('values.yaml') === literal.file;
-    // A default that is overridden, or is read and yet does not come out, is no fault.
-    if (
-      isInValues &&
-      (!present.has(literal) || !ways.length || (log.outcomes.length > 0 && ways.some(({ guards }) => predictor.allows(guards))))
-    )
-      return [];
+    if (!settings.explore && ways.every(({ guards }) => predictor.allows(guards) === false)) return [];
     const isInNotes = ways.length > 0 && ways.every(({ entry }) => entry.isNotes);
     const isOwnNotes = ways.some(({ entry }) => entry.instance === program.root);
-    if (compared.has(literal) || (isInNotes && (!isOwnNotes || log.seenInNotes.has(literal)))) return [];
+    if (isDead(literal, ways) || (isInNotes && (!isOwnNotes || log.seenInNotes.has(literal)))) return [];
     return unreachedSubject(analysis, base, literal, isInNotes) ?? [];
   });
 }

@@ -2,8 +2,9 @@ import { remember } from '../base/collections.js';
 import { asMap, getIn } from '../base/json.js';
 import type { Entry } from '../chart/program.js';
 import type { Manifest } from '../cluster/manifest.js';
-import { matchesSelector, type Pod } from '../cluster/pod-specs.js';
+import type { Pod } from '../cluster/pod-specs.js';
 import type { Resources } from '../cluster/resources.js';
+import { selectsPod } from '../cluster/selectors.js';
 import type { Expr } from '../template/expression.js';
 import { allOf, type Guard, type Predictor } from '../template/predict.js';
 import { textFinder, type RouteFinder } from '../template/routes.js';
@@ -86,8 +87,7 @@ export class Masks {
 
 /** Whether some pod's egress is up to this policy's template and no other. */
 function bindsAlone(resources: Resources, policy: Manifest): boolean {
-  const selects = ({ body }: Manifest, { labels }: Pod): boolean =>
-    matchesSelector(asMap(getIn(body, ['spec', 'podSelector'])), labels);
+  const selects = ({ body }: Manifest, pod: Pod): boolean => selectsPod(asMap(getIn(body, ['spec', 'podSelector'])), pod);
   const others = resources
     .ofKind('NetworkPolicy')
     .filter(({ source, body }) => source !== policy.source && getIn(body, ['spec', 'egress']));

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { lazy, remember } from '../base/collections.js';
+import { lazy, remember, uniqueBy } from '../base/collections.js';
 import { childOf, formatPath, isMap, startsWith, type Json, type Path } from '../base/json.js';
 import { schemaAt } from '../chart/values-schema.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
 import { callsIn, eachExpr, keysIn, type Expr } from '../template/expression.js';
 import { keysTestedBy, type Guard, type Predictor } from '../template/predict.js';
 import type { ValueKey } from '../template/value-key.js';
-import { assignmentsIn, type Change } from '../values/changes.js';
+import { assignmentsIn, type Assignment, type Change } from '../values/changes.js';
 import { allowedKubeVersions, type ValuesSet } from '../values/values-set.js';
 import { blamedKeys } from './blame.js';
 import { examplesAt } from './examples.js';
@@ -59,6 +59,24 @@ export class Planner {
     return added.some((change) => first.changes.some((other) => overlap(change, other)))
       ? undefined
       : added.reduce(extend, first);
+  }
+
+  /** The attempt with these changes too, unless one is not ours to make. */
+  adding(attempt: Attempt, changes: Change[]): Attempt | undefined {
+    const isFree = assignmentsIn(changes).every(({ path }) => !this.isFixed(path));
+    return isFree ? this.combine(attempt, { ...attempt, changes }) : undefined;
+  }
+
+  /** Other values for a key than the one that it has, the most natural first. `hints` are tried among them. */
+  alternatives({ predictor }: Attempt, key: ValueKey, hints: Json[]): Assignment[] {
+    const { path, value: current } = predictor.resolve(key);
+    if (!path.length || key.isChartRoot || this.isFixed(path)) return [];
+    const candidates = this.inventor
+      .candidates(key, path, current, hints)
+      .filter(({ value }) => !isDeepStrictEqual(value, current));
+    const madeUp = candidates.filter(({ isMadeUp }) => isMadeUp).slice(0, 1);
+    const ofItsKind = candidates.filter((each) => !each.isMadeUp || madeUp.includes(each));
+    return uniqueBy(ofItsKind, ({ value }) => JSON.stringify(value)).map((candidate) => ({ kind: 'value', path, ...candidate }));
   }
 
   /** Adds what `required`, `fail` and the schema ask for, while `guards` still hold. */

@@ -63,7 +63,7 @@ export class RenderLog {
     this.outcomes.push(outcome);
     for (const literal of seen) this.seen.add(literal);
     // The rest bears on how the chart offers its domain, which is not judged for one installation.
-    if (this.analysis.settings.clusterDomain) return;
+    if (this.analysis.settings.isInstallation) return;
     for (const { literal, use } of unprobed) {
       if (literal && !this.seen.has(literal)) this.seenInNotes.add(literal);
       else if (literal && use === 'lookup') this.noteShown({ literal, render, set: render.set });

@@ -2,6 +2,7 @@ import { groupBy, remember } from '../base/collections.js';
 import { escapeRegExp } from '../base/text.js';
 import type { Way } from '../domain/literal-routes.js';
 import type { Success } from '../render/experiment.js';
+import { readsTurn } from '../template/loops.js';
 import type { RenderLog } from './render-log.js';
 import type { Target } from './target.js';
 
@@ -38,10 +39,15 @@ export class Sightings {
 
   /** As a last resort: the output has its text, though the formulas said no. They follow only the first turn of a loop. */
   isShownUnforeseen(target: Target): boolean {
+    const { sign, origin, ways } = target;
     const alike = this.alike.get(kindOf(target)) ?? [];
-    return (
-      Boolean(target.sign) && this.log.outcomes.some((outcome) => this.shownAmong(alike, outcome, 'unknown').includes(target))
-    );
+    if (sign) return this.log.outcomes.some((outcome) => this.shownAmong(alike, outcome, 'unknown').includes(target));
+    const site = origin && 'site' in origin ? origin.site : undefined;
+    const text = site && !site.operand ? squeezed(site.source.text.slice(site.start, site.end)) : '';
+    const isInLaterTurn = ({ render, written }: Success, { entry, guards }: Way): boolean =>
+      guards.every((guard) => render.sourceMap.predictor.allows([guard]) !== false || readsTurn(guard.test)) &&
+      squeezed(written.get(entry.name)?.join() ?? '').includes(text);
+    return text !== '' && this.log.outcomes.some((outcome) => ways.some((way) => isInLaterTurn(outcome, way)));
   }
 
   shows(outcome: Success, target: Target): boolean {

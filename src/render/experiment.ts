@@ -12,6 +12,7 @@ import { renderedChart, type RenderedChart } from '../domain/rendered-chart.js';
 import type { Helm, HelmResult } from '../tools/helm.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
 import { exploredSet, type ValuesSet } from '../values/values-set.js';
+import { ANSWER_TEMPLATE, answerIn, correctedWorld } from './helm-answer.js';
 import { parseManifests, splitDocuments, withoutCrdSchema, type Document } from './output.js';
 import { Renderer, type Copy } from './renderer.js';
 
@@ -71,7 +72,10 @@ export class Experiment {
   async run(set: ValuesSet, mayProbe = true): Promise<Outcome> {
     const result = set.base ? await this.render(set, this.copy) : await this.renderSupplied(set);
     if (!result.ok) return result;
-    const documents = splitDocuments(result.stdout);
+    const printed = splitDocuments(result.stdout);
+    const answer = printed.map(answerIn).find(Boolean);
+    if (answer) set.world = correctedWorld(this.analysis.program, set.world, answer);
+    const documents = printed.filter(({ source }) => !source.endsWith(ANSWER_TEMPLATE[0]));
     const marked = await this.read(set, documents);
     const see = (manifests: Manifest[]): Success['mentions'] => ({
       render: renderedChart(this.analysis, set, manifests),

@@ -1,17 +1,16 @@
-import { remember } from '../base/collections.js';
+import { lazy, remember } from '../base/collections.js';
 import { type TextFile } from '../base/text-file.js';
-import { digest } from '../base/text.js';
-import { allCharts, type ChartLocation } from '../chart/chart.js';
+import { allCharts, allFiles } from '../chart/chart.js';
 import type { Program } from '../chart/program.js';
-import { makesKeys } from '../chart/quick-keys.js';
+import { takesQuickKeys } from '../chart/quick-keys.js';
 import { NOTES_TEMPLATE_PLACE, scratchCopy } from '../chart/scratch-copy.js';
 import { SCHEMA_FILE } from '../chart/values-schema.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
 import type { Helm, HelmResult } from '../tools/helm.js';
 import type { Scratch } from '../tools/scratch.js';
 import { changeFlags } from '../values/changes.js';
-import { withoutValues } from '../values/error-secrets.js';
 import type { ValuesSet } from '../values/values-set.js';
+import { ANSWER_TEMPLATE, QUESTION_FLAGS } from './helm-answer.js';
 import { templateArgs } from './helm-flags.js';
 
 /**
@@ -28,14 +27,6 @@ const withReplaced = (text: string, replacements: Map<string, string>): string =
 /** The releases of one chart share its program. */
 const archives = new WeakMap<Program, Map<string, Buffer>>();
 
-const memos = new WeakMap<ChartLocation, Map<string, Promise<HelmResult>>>();
-
-/** While `work` runs, all renderers of the chart share their outputs. A plain check repeats no render, and keeps none. */
-export async function sharingRenders<T>(location: ChartLocation, work: () => Promise<T>): Promise<T> {
-  memos.set(location, new Map());
-  return work().finally(() => memos.delete(location));
-}
-
 /** Has Helm render the scratch copies of one chart. */
 export class Renderer {
   count = 0;
@@ -45,8 +36,6 @@ export class Renderer {
   private readonly markedFiles = new Map<TextFile, string>();
   /** From each scratch path to what the user calls it. */
   private readonly names = new Map<string, string>();
-  /** From each scratch path to what the file holds, which is the same for another renderer's copy. */
-  private readonly digests = new Map<string, string>();
 
   constructor(
     private readonly helm: Helm,
@@ -58,26 +47,23 @@ export class Renderer {
   /** Whether the marked copy differs from the plain one. */
   get isChanged(): boolean {
     const { markers } = this.analysis.program;
-    return this.hasQuickKeys || markers.scannedFiles.some((file) => markers.literalsIn(file).length);
+    return this.hasQuickKeys() || markers.scannedFiles.some((file) => markers.literalsIn(file).length);
   }
 
   /** Whether the lenient copy may render where the marked one does not. */
   get canBeLenient(): boolean {
-    return this.hasQuickKeys || allCharts(this.analysis.program.loaded.top).some(({ files }) => files.has(SCHEMA_FILE));
+    return this.hasQuickKeys() || allCharts(this.analysis.program.loaded.top).some(({ files }) => files.has(SCHEMA_FILE));
   }
 
-  private get hasQuickKeys(): boolean {
-    return this.analysis.program.markers.scannedFiles.some(({ data }) => makesKeys(data));
-  }
+  private readonly hasQuickKeys = lazy(() =>
+    takesQuickKeys(
+      allFiles(this.analysis.program.loaded.top).flatMap(([path, { data }]) => (path.includes('templates/') ? data : [])),
+    ),
+  );
 
   render(set: ValuesSet, copy: Copy): Promise<HelmResult> {
     this.count++;
-    return this.recall(set, this.argsFor(set, copy));
-  }
-
-  /** Past the shared outputs: to see what is random, or for an output that nobody will ask for again. */
-  renderAnew(set: ValuesSet, copy: Copy): Promise<HelmResult> {
-    return this.run(set, this.argsFor(set, copy));
+    return this.run(this.argsFor(set, copy));
   }
 
   close(): void {
@@ -100,20 +86,15 @@ export class Renderer {
       .flat()
       .map((word) => (isPlain(copy) ? program.markers.restore(word) : word));
     const chart = this.chartPath(copy);
-    return [...templateArgs(program.loaded, settings, set, [chart], pathOf), ...userFlags, ...ourFlags];
+    const question = isPlain(copy) || set.base ? [] : QUESTION_FLAGS;
+    return [...templateArgs(program.loaded, settings, set, [chart], pathOf), ...userFlags, ...ourFlags, ...question];
   }
 
-  private recall(set: ValuesSet, args: string[]): Promise<HelmResult> {
-    const memo = memos.get(this.analysis.program.loaded.location);
-    if (!memo) return this.run(set, args);
-    return remember(memo, digest(...args.map((arg) => withReplaced(arg, this.digests))), () => this.run(set, args));
-  }
-
-  private async run(set: ValuesSet, args: string[]): Promise<HelmResult> {
+  private async run(args: string[]): Promise<HelmResult> {
     const result = await this.helm.run(args);
     if (result.ok) return result;
     const { program } = this.analysis;
-    const error = withoutValues(program.markers.restore(withReplaced(result.error, this.names)), program, set);
+    const error = program.markers.restore(withReplaced(result.error, this.names));
     return { ...result, error: error.replace(NOTES_TEMPLATE_PLACE, 'NOTES.txt') };
   }
 
@@ -132,7 +113,7 @@ export class Renderer {
           : file.data;
       const notes = program.loaded.top.files.get('templates/NOTES.txt');
       const withNotes =
-        copy !== 'plain' && !settings.clusterDomain && (program.encounters.length > 0 || Boolean(notes?.data.includes('.svc')));
+        copy !== 'plain' && !settings.isInstallation && (program.encounters.length > 0 || Boolean(notes?.data.includes('.svc')));
 
       const withSchemas = copy !== 'lenient' && !settings.skipSchemaValidation;
       const pack = (): Buffer =>
@@ -140,7 +121,8 @@ export class Renderer {
           content,
           withNotes,
           withSchemas,
-          hasQuickKeys: copy === 'marked',
+          added: isPlain(copy) ? [] : [ANSWER_TEMPLATE],
+          hasQuickKeys: copy === 'marked' && this.hasQuickKeys(),
         });
       const spared = [...this.analysis.compared].map(({ marker }) => marker);
       const own = remember(archives, program, () => new Map<string, Buffer>());
@@ -152,7 +134,6 @@ export class Renderer {
   private write(data: Buffer, extension: string, name: string): string {
     const path = this.scratch.write(data, extension);
     this.names.set(path, name);
-    if (memos.has(this.analysis.program.loaded.location)) this.digests.set(path, digest(data));
     return path;
   }
 }

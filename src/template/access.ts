@@ -19,8 +19,10 @@ export function builtin(scope: Scope, path: string): Expr {
 /** `from.step`, pushed through dicts, merges and choices until it reaches the values. */
 export function fieldOf(from: Expr, step: string | number, depth = 0): Expr {
   if (from.kind === 'value') {
+    const { key } = from;
+    if (step !== 'global' || !key.isChartRoot) return valueAt(key.child(step));
     // Helm hands the top chart's `global` to every subchart.
-    return valueAt(step === 'global' && from.key.isChartRoot ? from.key.root.child(step) : from.key.child(step));
+    return (key.globals ??= valueAt(key.root.child(step)));
   }
   if (from.kind === 'constant') return constant(childOf(from.value, step));
   const known = remember(fields, from, () => new Map<string | number, Expr>());
@@ -62,33 +64,50 @@ function pushField(from: Expr, step: string | number, depth: number): Expr | und
     case 'list':
       return typeof step === 'number' ? from.args[step] : undefined;
     case 'set':
-      return second.kind === 'constant' && second.value === step ? third : fieldOf(first, step, depth);
+      if (second.kind !== 'constant') return choice(call('eq', second, constant(step)), third, fieldOf(first, step, depth));
+      return second.value === step ? third : fieldOf(first, step, depth);
     case 'omit':
       return named() ? NIL : fieldOf(first, step, depth);
     case 'pick':
-      return named() ? fieldOf(first, step, depth) : NIL;
+      if (named()) return fieldOf(first, step, depth);
+      return from.args.slice(1).every(({ kind }) => kind === 'constant') ? NIL : undefined;
     case 'required':
       return fieldOf(second, step, depth);
     case 'absentSubchart':
     case 'fail':
       return NIL_POINTER;
     case 'merge':
-      return merged(from.args.map((map) => fieldOf(map, step, depth)));
+    case 'overlay':
+      return merged(
+        from.name,
+        from.args.map((map) => fieldOf(map, step, depth)),
+      );
+    case 'globals':
+      return globalField(first, second, third, step);
     default:
       return undefined;
   }
 }
 
 /** What `merge` leaves under one key: the first that is set, which for maps is again a merge. */
-function merged(candidates: Expr[]): Expr {
+function merged(name: string, candidates: Expr[]): Expr {
   const present = unique(candidates).filter((candidate) => candidate.kind !== 'constant' || candidate.value !== undefined);
   const last = present.at(-1);
   if (present.length > 1 && last?.kind === 'constant' && typeof last.value !== 'object') {
     // A plain fallback is not merged with anything, and shows only while the others are empty.
-    const others = merged(present.slice(0, -1));
-    return choice(others, others, last);
+    const others = merged(name, present.slice(0, -1));
+    return choice(name === 'merge' ? others : presenceOf(others), others, last);
   }
-  return present.length > 1 ? call('merge', ...present) : (present[0] ?? NIL);
+  return present.length > 1 ? call(name, ...present) : (present[0] ?? NIL);
+}
+
+/** A field of a subchart's `global`. Where `contested` has the key, the subchart's own default holds unless the top chart sets one. */
+function globalField(top: Expr, own: Expr, contested: Expr, step: string | number): Expr {
+  const [above, below] = [fieldOf(top, step), fieldOf(contested, step)];
+  if (below.kind !== 'constant' || !below.value) return above;
+  return below.value === true
+    ? choice(presenceOf(above), above, fieldOf(own, step))
+    : call('globals', above, fieldOf(own, step), below);
 }
 
 function builtinField({ scope, path }: ExprOf<'builtin'>, step: string): Expr {
@@ -98,6 +117,8 @@ function builtinField({ scope, path }: ExprOf<'builtin'>, step: string): Expr {
     const subchart = scope.subcharts.get(step);
     return subchart ? choice(subchart.enabled, builtin(subchart, ''), ABSENT_SUBCHART) : NIL;
   }
+  const file = path === 'Files' ? scope.files().get(step)?.() : undefined;
+  if (file) return constant(file.text, { source: file, start: 0, end: file.text.length });
   const known: Json | undefined = getIn(scope.constants, full.split('.'));
   if (typeof known === 'string') return constant(known);
   return path || /^(?:Release|Chart|Capabilities|Files|Template|Subcharts)$/.test(step) ? builtin(scope, full) : NIL;

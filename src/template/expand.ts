@@ -1,7 +1,9 @@
-import { asMap, getIn, isMap, type Json } from '../base/json.js';
+import { asMap, getIn, type Json } from '../base/json.js';
+import { unique } from '../base/text.js';
 import { elementOf, fieldOf, indexed, presenceOf, stepOf } from './access.js';
-import { matchesPattern, namePattern, readFiles } from './bundled-files.js';
+import { readFiles } from './bundled-files.js';
 import { applyFunction, noteUse, type IsTracked } from './calls.js';
+import { likelyNames, matchesAnyName, matchesPattern, namePattern } from './computed-names.js';
 import {
   argsOf,
   call,
@@ -12,6 +14,7 @@ import {
   constantText,
   EMPTY,
   isTruthy,
+  keysIn,
   loop,
   NIL,
   OPAQUE,
@@ -23,6 +26,8 @@ import {
 } from './expression.js';
 import { HelperCalls } from './helper-calls.js';
 import { parseLeniently, type Definition } from './library.js';
+import { effectsOf, knownTurns, turnsOfDefault, type Turn } from './loops.js';
+import { Reach } from './reach.js';
 import { canonicalName, functionNamed } from './sprig.js';
 import { originalOf, Stores } from './stores.js';
 import { throughTpl } from './tpl.js';
@@ -31,10 +36,13 @@ import { EACH } from './value-key.js';
 import { Variables } from './variables.js';
 
 const MAX_NODES = 1_500_000;
-const MAX_CALL_DEPTH = 30;
-const MAX_UNROLLED = 40;
+const MAX_CALL_DEPTH = 60;
 const MAX_CANDIDATE_HELPERS = 30;
 const MAX_PICKED = 12;
+
+/** `continue` and `break` are followed as variables that no template can name. */
+const [HAS_LEFT_TURN, HAS_BROKEN] = ['continue', 'break'];
+const [YES, NO] = [constant(true), constant(false)];
 
 /** A tracked piece of text where the expansion met it, with the names in force there. */
 export interface Encounter {
@@ -48,11 +56,14 @@ interface Frame {
   source: Source;
   variables: Variables;
   dot: Expr;
+  /** It is in a `range` that has a `break` or a `continue`. */
+  mayExit?: boolean;
 }
 
 /** Turns templates into expressions, following every branch and every call. */
 export class Expander {
   readonly encounters: Encounter[] = [];
+  readonly reach: Reach;
   private readonly stores = new Stores();
   private readonly helpers = new HelperCalls(this.stores, (definition, dot) => this.enter(definition, definition, dot));
   private readonly active: (Definition | string)[] = [];
@@ -62,7 +73,9 @@ export class Expander {
     private readonly library: Map<string, Definition>,
     private readonly defaults: Json,
     private readonly isTracked: IsTracked,
-  ) {}
+  ) {
+    this.reach = new Reach(library, isTracked);
+  }
 
   /** False once a chart proved too large to follow to the end. */
   get isComplete(): boolean {
@@ -89,7 +102,9 @@ export class Expander {
 
   private enter(identity: Definition | string, { source, body }: Definition, dot: Expr): Expr {
     const isRecursive = this.active.indexOf(identity) !== this.active.lastIndexOf(identity);
-    if (isRecursive || this.active.length > MAX_CALL_DEPTH || !this.isComplete) return call('unknown', dot);
+    if (isRecursive) return call('unknown', dot);
+    if (this.active.length > MAX_CALL_DEPTH || !this.isComplete)
+      return call('unknown', dot, ...this.reach.textsIn({ source, body }));
     this.active.push(identity);
     const output = this.list(body, { source, dot, variables: new Variables(dot) });
     this.active.pop();
@@ -98,7 +113,34 @@ export class Expander {
 
   private list(nodes: Node[], frame: Frame): Expr {
     this.nodes += nodes.length;
-    return concat(nodes.map((node) => this.node(node, frame)));
+    return frame.mayExit ? this.untilExit(nodes, frame) : concat(nodes.map((node) => this.node(node, frame)));
+  }
+
+  /** What follows a `break` or a `continue` lies behind the condition that it was not taken. */
+  private untilExit(nodes: Node[], frame: Frame): Expr {
+    const parts: Expr[] = [];
+    for (const [index, node] of nodes.entries()) {
+      const hasLeft = frame.variables.get(HAS_LEFT_TURN);
+      if (hasLeft === NO) {
+        parts.push(this.node(node, frame));
+        continue;
+      }
+      const rest = (): Expr => {
+        frame.variables.assign(HAS_LEFT_TURN, NO);
+        return this.untilExit(nodes.slice(index), frame);
+      };
+      return concat([
+        ...parts,
+        hasLeft === YES ? this.skipped(nodes.slice(index), frame) : this.fork(hasLeft, () => EMPTY, rest, frame),
+      ]);
+    }
+    return concat(parts);
+  }
+
+  /** Nodes that a constant condition rules out. Their tracked text keeps its place, so that a render can bear that out. */
+  private skipped(body: Node[], { source }: Frame): Expr {
+    const texts = body.length ? this.reach.textsIn({ source, body }) : [];
+    return texts.length ? call('discard', ...texts) : EMPTY;
   }
 
   private node(node: Node, frame: Frame): Expr {
@@ -107,7 +149,10 @@ export class Expander {
         return this.text(node.text, siteOf(node, frame), frame);
       case 'action': {
         const of = this.pipeline(node.pipeline, frame);
-        if (node.pipeline.variables.length) return of.kind === 'constant' || of.kind === 'value' ? EMPTY : call('discard', of);
+        if (node.pipeline.variables.length)
+          return (of.kind === 'constant' && !this.isTracked(constantText(of) ?? '')) || of.kind === 'value'
+            ? EMPTY
+            : call('discard', of);
         noteUse(of, 'printed');
         return print(of, siteOf(node, frame));
       }
@@ -118,7 +163,11 @@ export class Expander {
         return frame.variables.scoped(() => this.conditional(node, frame));
       case 'range':
         return frame.variables.scoped(() => this.range(node, frame));
+      case 'comment':
+        return EMPTY;
       default:
+        frame.variables.assign(HAS_LEFT_TURN, YES);
+        if (node.type === 'break') frame.variables.assign(HAS_BROKEN, YES);
         return EMPTY;
     }
   }
@@ -133,7 +182,8 @@ export class Expander {
     noteUse(test, 'tested');
     const yes = (): Expr => this.list(node.body, node.type === 'with' ? { ...frame, dot: test } : frame);
     const no = (): Expr => this.list(node.otherwise, frame);
-    if (test.kind === 'constant') return isTruthy(test.value) ? yes() : no();
+    if (test.kind === 'constant')
+      return concat(isTruthy(test.value) ? [yes(), this.skipped(node.otherwise, frame)] : [no(), this.skipped(node.body, frame)]);
     // An empty `if` is there to run a helper that may fail.
     if (!node.body.length && !node.otherwise.length) return call('discard', test);
     return this.fork(test, yes, no, frame);
@@ -147,28 +197,35 @@ export class Expander {
     const over = this.commands(node.pipeline.commands, frame);
     const [first, second] = node.pipeline.variables;
     noteUse(over, second && !/^\$(?:i|idx|index|_|n)$/.test(first ?? '') ? 'map' : 'list');
-    const pass = ([key, dot]: [Expr, Expr]): Expr =>
-      frame.variables.scoped(() => {
-        if (first) frame.variables.declare(first, second ? key : dot);
-        if (second) frame.variables.declare(second, dot);
-        return this.list(node.body, { ...frame, dot });
+    const { variables } = frame;
+    const { mayExit, assigned } = effectsOf(node);
+    if (mayExit) variables.declare(HAS_BROKEN, NO);
+    const turn = ([key, dot]: Turn): Expr =>
+      variables.scoped(() => {
+        if (first) variables.declare(first, second ? key : dot);
+        if (second) variables.declare(second, dot);
+        if (mayExit) variables.declare(HAS_LEFT_TURN, variables.get(HAS_BROKEN));
+        return this.list(node.body, { ...frame, dot, mayExit });
       });
-    const known = this.isComplete ? this.knownElements(over) : undefined;
-    const body = (): Expr => (known ? concat(known.map(pass)) : loop(over, pass([call('key', over), elementOf(over)])));
+    const anyTurn = (): Expr => {
+      // What an earlier turn may have assigned is no longer a constant.
+      for (const name of assigned)
+        if (variables.get(name).kind === 'constant')
+          variables.assign(name, choice(call('firstTurn'), variables.get(name), OPAQUE));
+      return loop(over, turn([call('key', over), elementOf(over)]));
+    };
+    const body = (): Expr => {
+      if (!this.isComplete) return anyTurn();
+      const known = knownTurns(over, this.defaults, this.isTracked);
+      if (known) return concat(known.map(turn));
+      const ofDefault = turnsOfDefault(over, this.defaults, this.isTracked);
+      if (!ofDefault.length) return anyTurn();
+      let turns = EMPTY;
+      // They are only looked through, so the fork leaves no effect of theirs.
+      const output = this.fork(NO, () => (turns = concat(ofDefault.map(turn))), anyTurn, frame);
+      return concat([output, call('discard', call('turns', turns))]);
+    };
     return this.fork(over, body, () => this.list(node.otherwise, frame), frame);
-  }
-
-  /** The keys and elements of a collection that is written out in the template, or is a map of sections in the defaults. */
-  private knownElements(over: Expr): [Expr, Expr][] | undefined {
-    const pairs = argsOf(over, 'dict');
-    if (pairs) return pairs.flatMap((key, index): [Expr, Expr][] => (index % 2 ? [] : [[key, pairs[index + 1] ?? NIL]]));
-    const items =
-      argsOf(over, 'list') ??
-      (over.kind === 'constant' && Array.isArray(over.value) ? over.value.map((item) => constant(item)) : undefined);
-    if (items) return items.length > MAX_UNROLLED ? undefined : items.map((item, index) => [constant(index), item]);
-    const value = over.kind === 'value' ? getIn(this.defaults, over.key.path) : undefined;
-    const names = isMap(value) && Object.values(value).some(isMap) ? Object.keys(value).sort() : [];
-    return names.length && names.length <= MAX_UNROLLED ? names.map((name) => [constant(name), fieldOf(over, name)]) : undefined;
   }
 
   // These run millions of times, and index their lists: to take one apart would make an iterator each time.
@@ -194,7 +251,7 @@ export class Expander {
     if (piped) args.push(piped);
     if (head.type !== 'function') {
       const value = this.operand(head, command, frame);
-      return args[0] ? callMethod(value, args[0]) : value;
+      return args[0] ? this.callMethod(value, args[0]) : value;
     }
     const name = canonicalName(head.name);
     const result = this.callFunction(name, args);
@@ -247,13 +304,34 @@ export class Expander {
   private includeComputed(name: Expr, dot: Expr): Expr {
     const exact = constantText(name);
     if (exact !== undefined) return this.include(exact, dot);
+    const candidates = this.helpersNamedBy(name);
+    const followed = candidates.slice(0, MAX_CANDIDATE_HELPERS);
+    const others = call('unknown', ...candidates.slice(followed.length).flatMap((helper) => this.reach.textsOfHelper(helper)));
+    return followed.reduce((rest, helper) => choice(call('eq', name, constant(helper)), this.include(helper, dot), rest), others);
+  }
+
+  /** The likeliest first. */
+  private helpersNamedBy(name: Expr): string[] {
+    const all = [...this.library.keys()];
     const pattern = namePattern(name);
-    const candidates = /^[*/.]+$/.test(pattern)
-      ? []
-      : [...this.library.keys()].filter((helper) => matchesPattern(pattern, helper));
-    return candidates
-      .slice(0, MAX_CANDIDATE_HELPERS)
-      .reduce((rest, helper) => choice(call('eq', name, constant(helper)), this.include(helper, dot), rest), OPAQUE);
+    const isOpen = matchesAnyName(pattern);
+    const matching = isOpen ? all : all.filter((helper) => matchesPattern(pattern, helper));
+    if (!isOpen && matching.length <= MAX_CANDIDATE_HELPERS) return matching;
+    const texts = likelyNames(name, this.defaults);
+    const likely = matching.filter((helper) => texts.some((text) => helper === text || helper.endsWith(`/${text}`)));
+    // A value may name any helper. Only those with tracked text are worth the guess.
+    const isGuessed = (helper: string): boolean => !helper.includes('/templates/') && this.reach.textsOfHelper(helper).length > 0;
+    const guessed = keysIn(name).length || !likely.length ? matching.filter(isGuessed) : [];
+    return unique([...likely, ...guessed, ...(isOpen ? [] : matching)]);
+  }
+
+  private callMethod(method: Expr, argument: Expr): Expr {
+    const [files] = argsOf(method, 'fileIn') ?? [];
+    if (files) return indexed(files, [argument]);
+    if (method.kind !== 'builtin') return call('unknown', method, argument);
+    if (method.path === 'Capabilities.APIVersions.Has') return call('hasApi', argument);
+    const [object, name = ''] = method.path.split('.');
+    return object === 'Files' ? readFiles(method.scope, name, argument, this.defaults, this.isTracked) : OPAQUE;
   }
 
   private operand(operand: Operand, command: Command, frame: Frame): Expr {
@@ -278,6 +356,8 @@ export function select(from: Expr, fields: readonly string[], stores?: Stores): 
   let inner = from;
   for (const field of fields) {
     if (field === 'AsConfig' || field === 'AsSecrets') inner = call('toYaml', inner);
+    else if (inner.kind === 'call' && inner.name === 'dict' && /^(?:Get|GetBytes|Lines)$/.test(field))
+      inner = call('fileIn', inner);
     else if (field !== 'AsMap') inner = stores ? stores.read(inner, field) : fieldOf(inner, field);
   }
   return inner;
@@ -306,10 +386,4 @@ function isSelector(key: Expr, depth = 0): boolean {
   if (key.kind === 'constant') return true;
   const isPlain = key.kind === 'choice' || (key.kind === 'call' && key.name !== 'element' && functionNamed(key.name).evaluate);
   return Boolean(isPlain) && depth < 2 && childrenOf(key).every((child) => isSelector(child, depth + 1));
-}
-
-function callMethod(method: Expr, argument: Expr): Expr {
-  if (method.kind !== 'builtin') return call('unknown', method, argument);
-  if (method.path === 'Capabilities.APIVersions.Has') return call('hasApi', argument);
-  return method.path.startsWith('Files.') ? readFiles(method.scope, method.path.slice('Files.'.length), argument) : OPAQUE;
 }

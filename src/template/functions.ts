@@ -1,7 +1,6 @@
-import satisfies from 'semver/functions/satisfies.js';
-import coerce from 'semver/functions/coerce.js';
+import { minimatch } from 'minimatch';
 import { TextCache } from '../base/collections.js';
-import { asMap, isMap, type Json, type JsonMap } from '../base/json.js';
+import { asMap, childOf, isMap, type Json, type JsonMap } from '../base/json.js';
 import { readYaml } from '../base/yaml.js';
 
 // Go's values and the longer parts of its functions. The table of functions is in sprig.ts.
@@ -22,22 +21,26 @@ export function printed(value: Known): string {
   if (Array.isArray(value)) return `[${value.map(printed).join(' ')}]`;
   return isMap(value)
     ? `map[${Object.entries(value)
+        .sort(([a], [b]) => (a < b ? -1 : 1))
         .map(([key, item]) => `${key}:${printed(item)}`)
         .join(' ')}]`
     : String(value);
 }
 
-export function allowsVersion(range: string, version: string): boolean {
-  const parsed = coerce(version);
-  if (!parsed) return false;
-  // Helm's ranges also allow commas and `!=`.
-  return range.split('||').some((alternative) => {
-    const excluded = [...alternative.matchAll(/!=\s*([^\s,]+)/g)].some(([, other = '']) =>
-      satisfies(parsed, other, { loose: true }),
-    );
-    const rest = alternative.replace(/!=\s*[^\s,]+|,/g, ' ').replace(/(?<![\d.])(\d+\.\d+)-(?=\w)/g, '$1.0-');
-    return !excluded && satisfies(parsed, rest, { loose: true });
-  });
+/** As in `.Files.Glob`, where only `**` matches a slash, and does so anywhere. */
+export function matchesGlob(glob: string, name: string): boolean {
+  const options = { dot: true, nonegate: true, nocomment: true };
+  const flat = (text: string): string => text.replaceAll('/', '\0');
+  return glob.includes('**')
+    ? minimatch(flat(name), flat(glob.replaceAll('**/', '**')), options)
+    : minimatch(name, glob, options);
+}
+
+/** One step of `merge`, where an empty value gives way to the other's, or of `mergeOverwrite`, where only an absent one does. */
+export function mergedWith(winner: Known, other: Known, givesWay: (value: Known) => boolean): Known {
+  if (!isMap(winner) || !isMap(other)) return other !== undefined && givesWay(winner) ? other : winner;
+  const keys = [...new Set([...Object.keys(other), ...Object.keys(winner)])];
+  return Object.fromEntries(keys.map((key) => [key, mergedWith(childOf(winner, key), childOf(other, key), givesWay)]));
 }
 
 export const numberOf = (value: Known): number => Number(value) || 0;

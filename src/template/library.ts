@@ -1,7 +1,7 @@
 import { TextCache } from '../base/collections.js';
 import type { Source } from './expression.js';
 import { parseTemplate } from './parser.js';
-import { TemplateSyntaxError, type Node, type Template } from './tree.js';
+import { isBlankBody, TemplateSyntaxError, type Node, type Template } from './tree.js';
 
 export interface Definition {
   source: Source;
@@ -34,7 +34,8 @@ export function buildLibrary(sources: Map<string, Source>): Map<string, Definiti
   for (const [name, source] of [...sources].sort(([a], [b]) => inHelmsOrder(a, b))) {
     const { body, definitions } = parseLeniently(source.text);
     library.set(name, { source, body });
-    for (const [helper, nodes] of definitions) library.set(helper, { source, body: nodes });
+    for (const [helper, nodes] of definitions)
+      if (!library.has(helper) || !isBlankBody(nodes)) library.set(helper, { source, body: nodes });
   }
   return library;
 }

@@ -1,7 +1,7 @@
 import { LIMITS } from '../base/limits.js';
 import { lex, unquote, type Piece, type Token } from './lexer.js';
 import { parsePipeline } from './pipeline.js';
-import { TemplateSyntaxError, type Branch, type Node, type Template } from './tree.js';
+import { isBlankBody, TemplateSyntaxError, type Branch, type Node, type Template } from './tree.js';
 
 type Action = Extract<Piece, { type: 'action' }>;
 
@@ -81,7 +81,8 @@ class Parser {
   }
 
   private define(opener: Action, depth: number): void {
-    this.definitions.set(nameOf(opener), this.listToEnd(opener, depth));
+    const [name, body] = [nameOf(opener), this.listToEnd(opener, depth)];
+    if (!this.definitions.has(name) || !isBlankBody(body)) this.definitions.set(name, body);
   }
 
   private listToEnd(opener: Action, depth: number): Node[] {

@@ -12,6 +12,8 @@ export interface World {
   kubeVersion: string;
   apiVersions: readonly string[];
   isUpgrade: boolean;
+  /** Those that Helm offers unasked, once it has told us. */
+  builtInApis?: readonly string[];
 }
 
 /** A condition on the way to a target: `test` must be true, or false. */
@@ -162,7 +164,7 @@ export class Predictor {
   apply(name: string, args: Value[]): Value {
     if (args.includes(UNKNOWN)) return UNKNOWN;
     const known = args as Known[];
-    if (name === 'hasApi') return this.world.apiVersions.includes(printed(known[0])) || BUILT_IN_API.test(printed(known[0]));
+    if (name === 'hasApi') return hasApi(this.world, printed(known[0]));
     const { evaluate } = functionNamed(name);
     try {
       return evaluate ? evaluate(...known) : UNKNOWN;
@@ -172,6 +174,9 @@ export class Predictor {
     }
   }
 }
+
+const hasApi = ({ apiVersions, builtInApis }: World, api: string): boolean =>
+  apiVersions.includes(api) || (builtInApis?.includes(api) ?? BUILT_IN_API.test(api));
 
 function builtinValue(world: World, path: string): Value {
   const version = `v${world.kubeVersion.replace(/^v/, '')}`;

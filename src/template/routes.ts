@@ -19,6 +19,8 @@ const [LEADS, ENDS] = [1, 2];
 export function emittedArgs(name: string, args: Expr[]): Expr[] {
   const { emits } = functionNamed(name);
   if (emits === 'none') return [];
+  // The keys of the values are not followed here. Those of a dict that a template builds are its text.
+  if (emits === 'keys') return args.filter(({ kind }) => kind !== 'value');
   return emits === 'first' ? args.slice(0, 1) : emits === 'rest' ? args.slice(1) : args;
 }
 
@@ -27,6 +29,18 @@ export function emittedChildren(expr: Expr): readonly Expr[] {
   if (expr.kind === 'choice') return [expr.yes, expr.no];
   return expr.kind === 'loop' ? [expr.body] : childrenOf(expr);
 }
+
+/** The children that each kind of search follows. */
+const FOLLOWED = {
+  /** What can reach the output. */
+  emitted: emittedChildren,
+  /** That, also in each turn of a loop over a default. */
+  'in-any-turn': (expr: Expr): readonly Expr[] => argsOf(argsOf(expr, 'discard')?.[0] ?? expr, 'turns') ?? emittedChildren(expr),
+  /** Also what is put in a variable, or lies behind a constant condition. */
+  'set-aside': (expr: Expr): readonly Expr[] => argsOf(expr, 'discard') ?? emittedChildren(expr),
+  /** Also conditions, and the arguments of any function. */
+  evaluated: childrenOf,
+};
 
 /** Finds the text that matches. A helper's text comes up at each of its calls, and is tested once. */
 export function textFinder(pattern: RegExp): RouteFinder {
@@ -39,15 +53,16 @@ export function textFinder(pattern: RegExp): RouteFinder {
 
 /** Finds the ways to the expressions that `isTarget` picks. One finder serves all the templates of a chart. */
 export class RouteFinder {
+  /** False once a formula proved too deep to search to the end. */
+  isComplete = true;
   private readonly verdicts = new Marks();
   private readonly children: (expr: Expr) => readonly Expr[];
 
-  /** `emitted` follows only what can reach the output; `evaluated` also enters conditions and declarations. */
   constructor(
     private readonly isTarget: (expr: Expr) => boolean,
-    private readonly mode: 'emitted' | 'evaluated',
+    private readonly mode: keyof typeof FOLLOWED,
   ) {
-    this.children = mode === 'emitted' ? emittedChildren : childrenOf;
+    this.children = FOLLOWED[mode];
   }
 
   from(root: Expr): Route[] {
@@ -88,7 +103,8 @@ export class RouteFinder {
   leads(expr: Expr, depth = 0): boolean {
     if (!isCompound(expr)) return this.isTarget(expr);
     const known = this.verdicts.get(expr.serial);
-    if (known || depth > MAX_DEPTH) return known === LEADS;
+    if (known) return known === LEADS;
+    if (depth > MAX_DEPTH) return (this.isComplete = false);
     const leads = this.isTarget(expr) || this.leadsBelow(expr, depth + 1);
     this.verdicts.set(expr.serial, leads ? LEADS : ENDS);
     return leads;

@@ -1,16 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
-import { asList, asMap, childOf, isMap, mergeValues } from '../base/json.js';
+import { asList, asMap, childOf, isMap } from '../base/json.js';
 import { unique } from '../base/text.js';
+import { allowsVersion } from '../base/versions.js';
 import { indexed, presenceOf } from './access.js';
 import { argsOf, call, choice, isTruthy, NIL, type Expr } from './expression.js';
 import {
-  allowsVersion,
   counted,
   dict,
   entriesOf,
   indented,
   isNil,
   kindOf,
+  matchesGlob,
+  mergedWith,
   numberOf,
   parsed,
   printed,
@@ -45,7 +47,7 @@ export interface TemplateFunction {
   /** What it tells of the kind of a value that it is given. */
   use?: Use;
   /** The arguments whose text can end up in its result. By default, all. */
-  emits?: 'none' | 'first' | 'rest';
+  emits?: 'none' | 'first' | 'rest' | 'keys';
   /** The arguments that it matches others against: any of them, or the first as a pattern. */
   compares?: 'any' | 'first';
   /** It only quotes, indents or encodes its last argument. */
@@ -85,6 +87,32 @@ function dig(...args: Expr[]): Expr {
   const found = indexed(args.at(-1) ?? NIL, args.slice(0, -2));
   return choice(presenceOf(found), found, args.at(-2) ?? NIL);
 }
+
+/** The first of a `pluck` is the first field that is there. */
+function first(list = NIL): Expr {
+  const fields = argsOf(list, 'presentOf');
+  return fields?.reduceRight((rest, field) => choice(presenceOf(field), field, rest), NIL) ?? call('first', list);
+}
+
+/** Keys that are picked from the values are read one by one. */
+function pick(map = NIL, ...keys: Expr[]): Expr {
+  if (map.kind !== 'value' || keys.some((key) => key.kind !== 'constant')) return call('pick', map, ...keys);
+  map.key.uses.add('map');
+  const entryOf = (key: Expr): Expr => {
+    const field = indexed(map, [key]);
+    return choice(presenceOf(field), call('dict', key, field), call('dict'));
+  };
+  return call('overlay', call('dict'), ...keys.map(entryOf));
+}
+
+/** A field of a merge is kept as a merge of that field, so the operands may be scalars. */
+const merging = (givesWay: (value: Known) => boolean): TemplateFunction => ({
+  evaluate: (...maps) => maps.reduce((winner, other) => mergedWith(winner, other, givesWay)),
+  use: 'map',
+  collects: true,
+  joins: true,
+  skipsContent: true,
+});
 
 const ordering = (holds: (a: number, b: number) => boolean): TemplateFunction => ({
   evaluate: (a, b) => {
@@ -156,7 +184,7 @@ const NUMBERS: Record<string, TemplateFunction> = {
   min: { evaluate: (...terms) => Math.min(...terms.map(whole)) },
   max: { evaluate: (...terms) => Math.max(...terms.map(whole)) },
   until: { evaluate: (count) => counted(0, whole(count)), use: 'number' },
-  untilStep: { evaluate: (from, to) => counted(whole(from), whole(to)) },
+  untilStep: { evaluate: (from, to, step) => (step === 1 ? counted(whole(from), whole(to)) : UNKNOWN) },
 };
 
 const TEXT: Record<string, TemplateFunction> = {
@@ -271,7 +299,7 @@ const COLLECTIONS: Record<string, TemplateFunction> = {
   },
   compact: { evaluate: (list) => asList(list).filter(isTruthy) },
   uniq: { evaluate: (list) => unique(asList(list)) },
-  first: { evaluate: (list) => asList(list)[0], use: 'list' },
+  first: { evaluate: (list) => asList(list)[0], rewrite: first, use: 'list' },
   last: { evaluate: (list) => asList(list).at(-1), use: 'list' },
   has: { evaluate: (item, list) => asList(list).some((other) => same(item, other)), use: 'list', emits: 'none', compares: 'any' },
   sortAlpha: { rewrite: unchanged },
@@ -291,19 +319,13 @@ const COLLECTIONS: Record<string, TemplateFunction> = {
     emits: 'first',
   },
   dig: { rewrite: dig },
-  keys: { evaluate: (map) => Object.keys(asMap(map)), use: 'map', emits: 'none' },
+  keys: { evaluate: (map) => Object.keys(asMap(map)), use: 'map', emits: 'keys' },
   omit: { evaluate: (map, ...keys) => entriesOf(map, (key) => !keys.includes(key)), use: 'map', emits: 'first' },
-  pick: { evaluate: (map, ...keys) => entriesOf(map, (key) => keys.includes(key)), use: 'map' },
-  merge: {
-    // A field of a merge is kept as a merge of that field, so the operands may be scalars.
-    evaluate: (...maps) => (maps.some(isMap) ? maps.map(asMap).reduceRight(mergeValues, {}) : (maps.find(isTruthy) ?? maps[0])),
-    use: 'map',
-    collects: true,
-    joins: true,
-    skipsContent: true,
-    mutates: true,
-  },
-  mergeOverwrite: { rewrite: (...maps) => call('merge', ...maps.toReversed()), mutates: true },
+  pick: { evaluate: (map, ...keys) => entriesOf(map, (key) => keys.includes(key)), rewrite: pick },
+  pluck: { rewrite: (key = NIL, ...maps) => call('presentOf', ...maps.map((map) => indexed(map, [key]))) },
+  values: { use: 'map' },
+  merge: { ...merging((value) => !isTruthy(value)), mutates: true },
+  mergeOverwrite: { rewrite: (...maps) => call('overlay', ...maps.toReversed()), mutates: true },
 };
 
 const HELM: Record<string, TemplateFunction> = {
@@ -333,9 +355,18 @@ const HELM: Record<string, TemplateFunction> = {
 /** Not in templates: the expansion writes these. */
 const OUR_OWN: Record<string, TemplateFunction> = {
   present: { evaluate: (value) => value !== undefined, emits: 'none', skipsContent: true },
-  element: { evaluate: (collection) => (isMap(collection) ? Object.values(collection) : asList(collection))[0] },
-  key: HIDES_TEXT,
+  element: {
+    evaluate: (collection) =>
+      isMap(collection) ? childOf(collection, Object.keys(collection).sort()[0] ?? '') : asList(collection)[0],
+  },
+  key: { emits: 'keys' },
   hasApi: HIDES_TEXT,
+  firstTurn: { evaluate: () => true },
+  matchesGlob: { evaluate: (glob, name) => matchesGlob(printed(glob), printed(name)), emits: 'none' },
+  /** `mergeOverwrite`, with the winner first. */
+  overlay: merging((value) => value === undefined),
+  globals: { evaluate: (top, own) => mergedWith(top, own, (value) => value === undefined), collects: true, skipsContent: true },
+  presentOf: { evaluate: (...fields) => fields.filter((field) => field !== undefined), collects: true },
   oneOf: { collects: true },
   discard: { emits: 'none', skipsContent: true },
   overridden: { evaluate: (value) => value, emits: 'none', wraps: true },

@@ -95,7 +95,7 @@ export class Stores {
 
   private merge(name: string, map: Expr, step: string | number, source: Expr): void {
     const both = [call('dict', constant(step), this.read(map, step)), source];
-    this.write(map, step, fieldOf(call('merge', ...(name === 'merge' ? both : both.reverse())), step));
+    this.write(map, step, fieldOf(name === 'merge' ? call(name, ...both) : call('overlay', ...both.reverse()), step));
   }
 
   private write(map: Expr, step: string | number, value: Expr): boolean {

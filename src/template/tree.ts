@@ -54,3 +54,21 @@ export class TemplateSyntaxError extends Error {
     super(message);
   }
 }
+
+/** The nodes, and all that lie in their branches. */
+export const nodesIn = (nodes: Node[]): Node[] =>
+  nodes.flatMap((node) => ('body' in node ? [node, ...nodesIn(node.body), ...nodesIn(node.otherwise)] : node));
+
+/** Every command of the nodes, those in parentheses too. */
+export function commandsIn(nodes: Node[]): Command[] {
+  const ofPipeline = ({ commands }: Pipeline): Command[] =>
+    commands.flatMap((command) => [
+      command,
+      ...command.operands.flatMap((operand) => (operand.type === 'group' ? ofPipeline(operand.pipeline) : [])),
+    ]);
+  return nodesIn(nodes).flatMap((node) => ('pipeline' in node && node.pipeline ? ofPipeline(node.pipeline) : []));
+}
+
+/** Go lets no such definition replace another. */
+export const isBlankBody = (nodes: Node[]): boolean =>
+  nodes.every((node) => node.type === 'comment' || (node.type === 'text' && !node.text.trim()));

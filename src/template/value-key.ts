@@ -1,5 +1,6 @@
 import { remember } from '../base/collections.js';
 import type { Json, Path } from '../base/json.js';
+import type { Expr } from './expression.js';
 
 /** The step that stands for each element of a collection in a `range`. */
 export const EACH = '\0each';
@@ -17,6 +18,8 @@ export class ValueKey {
   readonly comparedWith = new Set<Json>();
   /** It is `.Values` of the chart or of a subchart. */
   isChartRoot = false;
+  /** For such a key, what `.global` is. */
+  globals?: Expr;
 
   constructor(
     readonly path: Path = [],

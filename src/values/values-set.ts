@@ -1,11 +1,11 @@
 import { asText, mergeValues, type JsonMap } from '../base/json.js';
 import type { TextFile } from '../base/text-file.js';
+import { allowsVersion } from '../base/versions.js';
 import type { Chart } from '../chart/chart.js';
 import type { Program } from '../chart/program.js';
 import { readYamlMap } from '../chart/values-file.js';
 import { applySetFlag } from '../config/set-flags.js';
 import type { NamedValues, Settings } from '../config/settings.js';
-import { allowsVersion } from '../template/functions.js';
 import type { World } from '../template/predict.js';
 import type { Helm } from '../tools/helm.js';
 import { applyChange, describeChanges, type Change } from './changes.js';
@@ -26,6 +26,7 @@ export interface ValuesSet {
   changes: Change[];
   /** The supplied set that an explored one lies over. */
   base?: ValuesSet;
+  /** For a supplied set, our own merge until its first render, and from then on what Helm has said. */
   world: World;
 }
 
@@ -77,7 +78,7 @@ export async function userLayers(helm: Helm, program: Program, settings: Setting
 
 /** The sets besides the defaults: each ci file and each set of the user's. An installer asks about none of them. */
 export function suppliedSetNames({ loaded }: Program, settings: Settings): NamedValues[] {
-  if (settings.clusterDomain) return [];
+  if (settings.isInstallation) return [];
   const isRepeated = (file: TextFile): boolean =>
     settings.valuesSets.some(({ files }) => files.length === 1 && files[0]?.name === file.name);
   const ci = loaded.ciFiles
