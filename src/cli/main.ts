@@ -1,7 +1,8 @@
 import { CommanderError } from 'commander';
 import { createCommand, optionsOf } from '../api/flags.js';
 import { errorCode, InputError, reasonOf } from '../base/errors.js';
-import { jobsFor, run } from '../lint/run.js';
+import { run } from '../lint/run.js';
+import { jobsFor } from '../lint/settings.js';
 import { printable, printableLines } from '../report/escape.js';
 import { modeOf } from './modes.js';
 import { namespaceGivenToHelm } from './namespace.js';
@@ -18,6 +19,10 @@ async function main(): Promise<number> {
   if (options.listRules || options.explain !== undefined) {
     process.stdout.write(await rulesCommand(jobsFor(options), options.explain));
     return EXIT.clean;
+  }
+  if (options.lsp) {
+    const { serveEditor } = await import('../lsp/server.js');
+    return serveEditor(options, process.stdin, process.stdout);
   }
   const { inspect, product, hidesFindings } = modeOf(options);
   const onProgress = statusLine();

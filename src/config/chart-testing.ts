@@ -19,14 +19,14 @@ export interface ChartTestingConfig {
 
 /** What `helm-lint-extra-args` says of a render, under the names of our own options. */
 export interface LintArguments {
-  values?: string[];
-  set?: string[];
-  setString?: string[];
-  setJson?: string[];
-  setFile?: string[];
-  setLiteral?: string[];
+  values: string[];
+  set: string[];
+  setString: string[];
+  setJson: string[];
+  setFile: string[];
+  setLiteral: string[];
   kubeVersion?: string;
-  skipSchemaValidation?: boolean;
+  skipSchemaValidation: boolean;
 }
 
 const SELECTING = ['chart-dirs', 'charts', 'excluded-charts', 'exclude-deprecated'];
@@ -84,7 +84,7 @@ class CtSettings {
 }
 
 /** Which charts `ct` would take from the working directory, if it is set up there. */
-export function findChartTestingConfig(_env?: NodeJS.ProcessEnv): ChartTestingConfig | undefined {
+export function findChartTestingConfig(): ChartTestingConfig | undefined {
   const settings = new CtSettings();
   if (!settings.file && !SELECTING.some((key) => settings.get(key))) return undefined;
   const [file, charts] = [settings.sourceOf('chart-dirs'), settings.list('charts')];

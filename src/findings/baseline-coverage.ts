@@ -24,14 +24,15 @@ export interface BaselineEntry {
 /** What a run was asked to check. */
 export interface RunScope {
   /** As the flags give them, without the config's. */
-  flags: Omit<Settings, 'namespace'>;
+  flags: Omit<Settings, 'namespace' | 'isNamespaceGiven'>;
+  destinationDomains: Map<string, string>;
   jobs: { rules: Rule[] }[];
   /** Where it looked for charts. None means the working directory. */
   paths: string[];
 }
 
 /** The flags that decide what a run can find. The values of `--set` are left out, as they may be secret. */
-function decidingFlags(flags: RunScope['flags'], folder: string): string {
+function decidingFlags({ flags, destinationDomains }: RunScope, folder: string): string {
   const named = (flag: string, files: TextFile[]): string[] =>
     files.map(({ name, disk }) => `${flag} ${disk ? relativePath(folder, disk) : name}`);
   const keys = flags.setFlags.flatMap(
@@ -39,6 +40,7 @@ function decidingFlags(flags: RunScope['flags'], folder: string): string {
   );
   const words = [
     flags.clusterDomain ? `--cluster-domain ${flags.clusterDomain}` : !flags.explore && '--no-explore',
+    ...[...destinationDomains].map(([destination, domain]) => `--cluster-domain ${destination}=${domain}`),
     flags.exhaustive && '--exhaustive',
     flags.wholeCluster && '--whole-cluster',
     flags.releaseName !== DEFAULTS.releaseName && `--release-name ${flags.releaseName}`,
@@ -70,7 +72,7 @@ export class BaselineCoverage {
     private readonly scope: RunScope,
     reports: ChartReport[],
   ) {
-    this.foundWith = decidingFlags(scope.flags, folder);
+    this.foundWith = decidingFlags(scope, folder);
     this.reports = new Map(reports.map((report) => [absolute(report.path), report]));
     this.rules = new Map(
       [

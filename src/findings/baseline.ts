@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import { validators } from '#compiled-schemas';
 import { groupBy } from '../base/collections.js';
+import { context } from '../base/context.js';
 import { FatalError, reasonOf } from '../base/errors.js';
 import { asMap, type Json } from '../base/json.js';
 import { absolute, displayPath, kindOf, relativePath, writeAtomically } from '../base/paths.js';
@@ -30,13 +31,10 @@ export class Baseline {
   constructor(
     readonly name: string,
     mayBeNew: boolean,
-    private readonly scope = {
-      flags: { valuesFiles: [], setFlags: [], valuesSets: [], apiVersions: [], explore: true, releaseName: 'myrelease' },
-      jobs: [],
-      paths: [],
-    } as unknown as RunScope,
   ) {
     this.folder = path.dirname(absolute(name));
+    // It is no place for a report, even before it is written.
+    context().filesRead.add(absolute(name));
     if (!kindOf(name)) {
       if (mayBeNew) return;
       throw new FatalError(`The baseline ${displayPath(name)} does not exist. Write it with --update-baseline.`);
@@ -60,11 +58,11 @@ export class Baseline {
   }
 
   /** Notes for the entries that this run shows to be gone. */
-  staleFindings(reports: ChartReport[]): Finding[] {
+  staleFindings(reports: ChartReport[], scope: RunScope): Finding[] {
     const { file } = this;
     if (!file) return [];
     const present = new Set([...this.match(reports.flatMap(({ findings }) => findings)).values()].flat());
-    const coverage = new BaselineCoverage(this.folder, this.scope, reports);
+    const coverage = new BaselineCoverage(this.folder, scope, reports);
     const text = textOf(file);
     const written = groupBy(text.matchAll(/(?<="fingerprint"\s{0,9}:\s{0,9}")[^"]*/g), ([fingerprint]) => fingerprint);
     const note = findingAt(STALE_BASELINE_ENTRY, '', { file, offset: 0, length: 0 });
@@ -86,8 +84,8 @@ export class Baseline {
   }
 
   /** Keeps the entries that this run did not check. */
-  update(reports: ChartReport[]): void {
-    const coverage = new BaselineCoverage(this.folder, this.scope, reports);
+  update(reports: ChartReport[], scope: RunScope): void {
+    const coverage = new BaselineCoverage(this.folder, scope, reports);
     const entries = new Map(this.entries.flatMap((entry) => (coverage.includes(entry) ? [] : [[identity(entry), entry]])));
     for (const { chart, rule, file, fingerprint, severity } of reports.flatMap(({ findings }) => findings)) {
       if (rule === UNUSED_IGNORE.id) continue;

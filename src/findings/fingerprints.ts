@@ -30,7 +30,7 @@ export const scopeInManifests: FingerprintScope = ({ field }) => [
 ];
 
 /** For violations in the order of their lines. Those on equal lines are told apart by their count. */
-export function fingerprintsOf(violations: Placed[], scopeOf: FingerprintScope): string[] {
+function fingerprintsOf(violations: Placed[], scopeOf: FingerprintScope): string[] {
   const newCounter = (identity: string): (() => string) => {
     const digestWith = digesterAfter(identity);
     let ordinal = 0;
@@ -51,7 +51,7 @@ export function fingerprintsOf(violations: Placed[], scopeOf: FingerprintScope):
 }
 
 /** The lines that call the helper in which a violation stands. Ignores and baselines may have been written for those. */
-export const callersOf = (violation: LocatedViolation): Position[] => (violation as { callers?: Position[] }).callers ?? [];
+export const callersOf = ({ related = [] }: LocatedViolation): Position[] => related.map(({ position }) => position);
 
 /** For each finding, the fingerprints that it would have at each of its other places. */
 function fingerprintsAt(placings: Placed[][], scopeOf: FingerprintScope): string[][] {
@@ -65,13 +65,6 @@ function fingerprintsAt(placings: Placed[][], scopeOf: FingerprintScope): string
 
 const placedAt = ({ rule, field }: Placed, positions: Position[]): Placed[] =>
   positions.map((position) => ({ rule, field, position }));
-
-export function formerFingerprintsOf(violations: LocatedViolation[], scopeOf: FingerprintScope): string[][] {
-  return fingerprintsAt(
-    violations.map((violation) => placedAt(violation, violation.formerPositions?.() ?? [])),
-    scopeOf,
-  );
-}
 
 /** The name that a literal ends, as it is written, with a `*` for each action. */
 function writtenHost({ file, offset }: Position): string {

@@ -15,6 +15,10 @@ export interface RunResult {
   failing: Set<Finding>;
   rules: RuleInfo[];
   baselined: number;
+  /** How many charts a config leaves out. */
+  excluded?: number;
+  /** How many findings the merge base has too, how many of its own are gone, and why some inputs could not be compared. */
+  newSince?: { ref: string; old: number; mended: number; uncompared: string[] };
   /** What to tell the user beside the report. */
   notices: string[];
   seconds: number;

@@ -6,7 +6,7 @@ import { digest, lineAround, positionAt, unique } from '../base/text.js';
 import type { RuleInfo } from '../rules/rule.js';
 import { excerptAt, isInSecret, type Owner } from './excerpt.js';
 import { compareFindings, type Finding, type RelatedPlace } from './finding.js';
-import { fingerprintsOf, formerFingerprintsOf, type FingerprintScope } from './fingerprints.js';
+import { identitiesOf, type FingerprintScope } from './fingerprints.js';
 import type { LocatedViolation } from './located.js';
 import { mergeViolations, type Merged } from './merge.js';
 import { NO_REPRODUCTION, type Reproduction } from './reproduce.js';
@@ -69,13 +69,8 @@ export function toFindings(source: FindingSource, violations: LocatedViolation[]
   const backed = mergeViolations(violations)
     .map((merged) => ({ violations: merged, finding: toFinding(source, merged) }))
     .sort((a, b) => compareFindings(a.finding, b.finding));
-  const best = backed.map(({ violations: [first] }) => first);
-  const current = fingerprintsOf(best, source.scopeOf);
-  const former = source.hasBaseline ? formerFingerprintsOf(best, source.scopeOf) : [];
-  return backed.map((each, index) => ({
-    ...each,
-    finding: { ...each.finding, fingerprint: current[index] ?? '', formerFingerprints: former[index] },
-  }));
+  const identities = identitiesOf(backed.map((each) => each.violations), source);
+  return backed.map((each, index) => ({ ...each, finding: { ...each.finding, ...identities[index] } }));
 }
 
 function ownerOf(violations: Merged, isOfChart: boolean): Owner {

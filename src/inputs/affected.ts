@@ -1,12 +1,12 @@
 import path from 'node:path';
 import { InputError } from '../base/errors.js';
-import { isInside, realPath, statOf } from '../base/paths.js';
+import { realPath, statOf } from '../base/paths.js';
 import type { ChartLocation } from '../chart/chart.js';
 import type { ChartSupply } from '../chart/supply.js';
 import { chartTestingPlaces } from '../config/chart-testing.js';
 import { configPlaces, listOf, matchesPath, type Config } from '../config/config-file.js';
 import type { Settings } from '../config/settings.js';
-import type { GitChange } from '../tools/git.js';
+import { isVersioned, overlapping, type GitChange } from '../tools/git.js';
 import { chartSources, withLinkTargets } from './chart-sources.js';
 
 /** A chart with what it is checked under. */
@@ -33,13 +33,12 @@ function placesTried(places: string[]): string[] {
 export async function pathsReadBy({ location, job }: CheckedChart, options: SharedFiles): Promise<string[]> {
   if (location.kind === 'remote') return [];
   const { supply, config, settings } = job;
-  const { valuesFiles, setFlags, valuesSets } = settings;
-  const values = [...valuesFiles, ...setFlags.map(({ file }) => file), ...valuesSets.flatMap(({ files }) => files)];
+  const values = [settings, settings.ciValues ?? []].flat().flatMap(({ valuesFiles, setFlags }) => [...valuesFiles, ...setFlags.map(({ file }) => file)]);
   const ofConfig = (written: string | string[] | undefined): string[] =>
     listOf(written).map((each) => path.resolve(config.folder, each));
   return withLinkTargets([
     ...(await chartSources(supply, location.path)),
-    ...values.flatMap(({ disk }) => disk ?? []),
+    ...[...values, ...settings.valuesSets.flatMap(({ files }) => files)].flatMap(({ disk }) => disk ?? []),
     ...placesTried(options.config ? [options.config] : configPlaces(location.path)),
     ...placesTried(chartTestingPlaces()),
     ...ofConfig(config.rulesDirs),
@@ -49,18 +48,14 @@ export async function pathsReadBy({ location, job }: CheckedChart, options: Shar
   ]);
 }
 
-const withFoldersAbove = (file: string): string[] =>
-  path.dirname(file) === file ? [file] : [file, ...withFoldersAbove(path.dirname(file))];
-
 /** Makes the test of whether a change touches anything that a chart reads. What cannot be known counts as touched. */
-export function affectedBy({ root, files }: GitChange, options: SharedFiles): (chart: CheckedChart) => Promise<boolean> {
-  const [changed, holding] = [new Set(files), new Set(files.flatMap(withFoldersAbove))];
+export function affectedBy(change: GitChange, options: SharedFiles): (chart: CheckedChart) => Promise<boolean> {
+  const { files } = change;
+  const isTouched = overlapping(files);
   const deleted = files.filter((file) => !statOf(file));
-  // A changed folder is a submodule.
-  const isTouched = (read: string): boolean => holding.has(read) || withFoldersAbove(read).some((above) => changed.has(above));
   return async (chart) => {
     const { location, job } = chart;
-    if (location.kind === 'remote' || !isInside(root, realPath(location.path))) return true;
+    if (location.kind === 'remote' || !isVersioned(change, location.path)) return true;
     if (!files.length) return false;
     const setGlobs = Object.values(job.config.valuesSets ?? {}).flat();
     if (setGlobs.length && deleted.some((file) => matchesPath(job.config, setGlobs, file))) return true;

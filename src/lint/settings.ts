@@ -5,13 +5,16 @@ import { InputError } from '../base/errors.js';
 import { absolute, displayPath, statOf } from '../base/paths.js';
 import { unique } from '../base/text.js';
 import type { Job } from '../check/job.js';
+import { ConfigFinder } from '../config/config-file.js';
 import { DEFAULTS } from '../config/settings.js';
 import { setsFromGlobs } from '../config/values-sets.js';
 import { Baseline } from '../findings/baseline.js';
-import type { FlagSettings } from './jobs.js';
+import { Jobs, type FlagSettings } from './jobs.js';
 import type { Transport } from '../tools/download.js';
 import { namespaceChoice } from './namespace.js';
 import type { Options } from './options.js';
+
+export const jobsFor = ({ config, rulesDir = [] }: Options): Jobs => new Jobs(new ConfigFinder(config), rulesDir);
 
 export function transportOf({ caFile, certFile, keyFile, insecureSkipTlsVerify, plainHttp }: Options): Transport {
   return { caFile, certFile, keyFile, insecureSkipTlsVerify, plainHttp };

@@ -1,5 +1,7 @@
 import path from 'node:path';
 import { FatalError } from '../base/errors.js';
+import { isInside, realPath } from '../base/paths.js';
+import { unique } from '../base/text.js';
 import { runProgram, type ProgramOptions } from './program.js';
 
 /** Git's output. If it refuses, the error says what we were `doing`, and git's reason. */
@@ -26,6 +28,23 @@ export interface GitChange {
   base: string;
   /** Absolute paths, uncommitted and untracked ones included. A submodule counts as one. */
   files: string[];
+  /** The files and whole folders that git ignores, of which it cannot tell. */
+  ignored: string[];
+}
+
+/** Whether git knows what became of a path. */
+export function isVersioned({ root, ignored }: GitChange, file: string): boolean {
+  const [real, untold] = [realPath(file), new Set(ignored)];
+  return isInside(root, real) && !withFoldersAbove(real).some((each) => untold.has(each));
+}
+
+const withFoldersAbove = (file: string): string[] =>
+  path.dirname(file) === file ? [file] : [file, ...withFoldersAbove(path.dirname(file))];
+
+/** Makes the test of whether a path is one of `paths`, or lies in or above one. All are absolute. */
+export function overlapping(paths: string[]): (file: string) => boolean {
+  const [exact, above] = [new Set(paths), new Set(paths.flatMap(withFoldersAbove))];
+  return (file) => above.has(file) || withFoldersAbove(file).some((folder) => exact.has(folder));
 }
 
 async function mergeBase(ref: string): Promise<string> {
@@ -46,8 +65,10 @@ export async function changeSince(ref: string): Promise<GitChange> {
   const base = await mergeBase(ref);
   const [committed, uncommitted] = await Promise.all([
     gitItems(['diff-tree', '-r', '--name-only', ...listing, base, 'HEAD'], doing, { cwd: root }),
-    gitItems(['status', '--porcelain', '--untracked-files=all', ...listing], doing, { cwd: root }),
+    gitItems(['status', '--porcelain', '--untracked-files=all', '--ignored=matching', ...listing], doing, { cwd: root }),
   ]);
-  const files = [...committed, ...uncommitted.map((line) => line.slice('XY '.length))];
-  return { ref, root, base, files: [...new Set(files.map((file) => path.resolve(root, file)))] };
+  const listed = (isIgnored: boolean): string[] =>
+    uncommitted.filter((line) => line.startsWith('!!') === isIgnored).map((line) => line.slice('XY '.length));
+  const placed = (files: string[]): string[] => unique(files.map((file) => path.resolve(root, file)));
+  return { ref, root, base, files: placed([...committed, ...listed(false)]), ignored: placed(listed(true)) };
 }
