@@ -55,7 +55,8 @@ export function lostServiceOf(services: FormerService[]): (finding: Finding) => 
 
 /** Pairs the findings of one chart, release or group of manifests with those that it had. */
 export function compareWithBase(now: Finding[], then: Finding[], services: FormerService[]): { old: Finding[]; gone: Finding[] } {
-  const worstFirst = (findings: Finding[]): Set<Finding> => new Set(findings.toSorted((a, b) => rank(b.severity) - rank(a.severity)));
+  const worstFirst = (findings: Finding[]): Set<Finding> =>
+    new Set(findings.toSorted((a, b) => rank(b.severity) - rank(a.severity)));
   const [fresh, gone] = [worstFirst(now), worstFirst(then)];
   const old: Finding[] = [];
   const pairBy = (keyOf: (finding: Finding) => string, among: Finding[]): void => {

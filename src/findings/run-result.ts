@@ -23,7 +23,7 @@ export interface RunResult {
   notices: string[];
   seconds: number;
   /** Set for a run on releases. */
-  releases?: { isDomainChecked: boolean };
+  releases?: { isDomainChecked: boolean; remarks?: string[] };
 }
 
 /** Notes for the config's ignores that no chart used. It takes a run over all the config's charts to tell. */

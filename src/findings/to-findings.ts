@@ -69,7 +69,10 @@ export function toFindings(source: FindingSource, violations: LocatedViolation[]
   const backed = mergeViolations(violations)
     .map((merged) => ({ violations: merged, finding: toFinding(source, merged) }))
     .sort((a, b) => compareFindings(a.finding, b.finding));
-  const identities = identitiesOf(backed.map((each) => each.violations), source);
+  const identities = identitiesOf(
+    backed.map((each) => each.violations),
+    source,
+  );
   return backed.map((each, index) => ({ ...each, finding: { ...each.finding, ...identities[index] } }));
 }
 

@@ -6,7 +6,7 @@ import { absolute, realPath, statOf } from '../base/paths.js';
 import { requestOf } from '../chart/dependencies.js';
 import { metadataIn, siblingFolder } from '../chart/metadata.js';
 import { shelfBeside, type ChartSupply } from '../chart/supply.js';
-import { meetsRange } from '../chart/versions.js';
+import { meetsRange } from '../base/versions.js';
 
 /** Where a path really is, after each symlink that is followed on the way there. */
 export function trailTo(file: string): string[] {

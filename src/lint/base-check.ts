@@ -63,7 +63,8 @@ async function formerPlaces(helm: Helm, base: MergeBase, tasks: Task[]): Promise
     else if (kind === 'folder') added.set(task, now);
   }
   if (!added.size) return places;
-  const nameAt = async (folder: string): Promise<unknown> => (await metadataIn(helm, folder).catch(() => undefined))?.metadata.name;
+  const nameAt = async (folder: string): Promise<unknown> =>
+    (await metadataIn(helm, folder).catch(() => undefined))?.metadata.name;
   const deleted = base.change.files.filter((file) => path.basename(file) === 'Chart.yaml' && !kindOf(file));
   const gone = await Promise.all(
     deleted.map((file) => base.placeOf(path.dirname(file))).map(async (place) => ({ place, name: await nameAt(place) })),
@@ -88,7 +89,9 @@ export async function chartsAtBase(helm: Helm, base: MergeBase, tasks: Task[]): 
   };
   return base.run({ chart }, async (session) => {
     // A chart that has moved is in this shard by its path of today.
-    const { reports } = await checkCharts({ ...session, options: { ...session.options, shard: undefined } }, [...places.values()]);
+    const { reports } = await checkCharts({ ...session, options: { ...session.options, shard: undefined } }, [
+      ...places.values(),
+    ]);
     const byPath = new Map(reports.map((report) => [report.path, report]));
     return new Map(
       [...places].flatMap(([task, place]) => {

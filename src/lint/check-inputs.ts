@@ -7,7 +7,11 @@ import { selectCharts, type Selection } from './selection.js';
 import type { Session } from './session.js';
 
 /** The reports of all the inputs, before the baseline. */
-export async function checkInputs(session: Session, { charts, manifests, releases }: Inputs, selection?: Selection): Promise<Checked> {
+export async function checkInputs(
+  session: Session,
+  { charts, manifests, releases }: Inputs,
+  selection?: Selection,
+): Promise<Checked> {
   if (releases.length) return checkReleases(session, releases);
   selection ??= charts && (await selectCharts(session, charts));
   const checked = together(

@@ -45,7 +45,9 @@ export function conclude(
   const fresh = baseline?.newAmong(all) ?? all;
   const staleLevel = jobs[0]?.config.rules?.[STALE_BASELINE_ENTRY.id] ?? STALE_BASELINE_ENTRY.severity;
   const stale =
-    staleLevel === 'off' ? [] : (baseline?.staleFindings(charts, scope) ?? []).map((finding) => ({ ...finding, severity: staleLevel }));
+    staleLevel === 'off'
+      ? []
+      : (baseline?.staleFindings(charts, scope) ?? []).map((finding) => ({ ...finding, severity: staleLevel }));
   const rules = jobs.flatMap((job) => job.rules);
   const baselined = all.length - fresh.length;
   const isOld = (finding: Finding): boolean => comparison?.old.has(finding) ?? false;
@@ -53,7 +55,11 @@ export function conclude(
   const reported = [...fresh, ...stale, ...besides];
   return {
     charts,
-    ...gather(charts, reported.filter((finding) => !isOld(finding)), options.strict ? 'warning' : options.failOn),
+    ...gather(
+      charts,
+      reported.filter((finding) => !isOld(finding)),
+      options.strict ? 'warning' : options.failOn,
+    ),
     rules: withHousekeeping(uniqueBy(rules, ({ id }) => id)),
     baselined,
     excluded,
@@ -65,6 +71,7 @@ export function conclude(
       uncompared: comparison.notices,
     },
     notices: [
+      ...(comparison?.notices ?? []).map((notice) => `warning: ${notice.replaceAll('\n', ' ')}`),
       ...unique(rules.flatMap(({ doubts }) => doubts ?? [])).map((doubt) => `warning: ${doubt}`),
       ...(baseline && options.updateBaseline ? [`Wrote ${plural(baselined, 'finding')} to ${baseline.name}.`] : []),
     ],

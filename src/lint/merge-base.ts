@@ -7,7 +7,7 @@ import { readTextFile, type TextFile } from '../base/text-file.js';
 import { requestOf } from '../chart/dependencies.js';
 import { metadataIn } from '../chart/metadata.js';
 import { readYamlMap } from '../chart/values-file.js';
-import { meetsRange } from '../chart/versions.js';
+import { meetsRange } from '../base/versions.js';
 import { CommitCheckout, WITHOUT_REPOSITORY } from '../tools/git-checkout.js';
 import { overlapping, type GitChange } from '../tools/git.js';
 import type { Hooks } from './hooks.js';
@@ -43,7 +43,9 @@ export class MergeBase {
   async fill(paths: string[]): Promise<void> {
     await this.checkout.write(paths);
     const ignored = this.change.ignored.filter(overlapping(paths));
-    for (const file of ignored.flatMap((each) => (isChartsFolder(each) ? namesIn(each).map((name) => path.join(each, name)) : each)))
+    for (const file of ignored.flatMap((each) =>
+      isChartsFolder(each) ? namesIn(each).map((name) => path.join(each, name)) : each,
+    ))
       if (await this.holdsForBase(file)) this.checkout.borrow(file);
   }
 
@@ -78,7 +80,10 @@ export class MergeBase {
         transport: { ...flags.sources.transport, caFile, certFile, keyFile },
       },
     };
-    const hooks = { inspect, onProgress: () => this.session.hooks.onProgress?.(`Checking the merge base with ${this.change.ref}`) };
+    const hooks = {
+      inspect,
+      onProgress: () => this.session.hooks.onProgress?.(`Checking the merge base with ${this.change.ref}`),
+    };
     return inContext({ cwd, env: { ...context().env, ...WITHOUT_REPOSITORY }, overlay: new Map() }, () =>
       work({ helm, hooks, options: baseOptions, flags: baseFlags, jobs: jobsFor(baseOptions) }),
     );
@@ -106,7 +111,9 @@ export class MergeBase {
       .map(requestOf)
       .some(
         ({ name, version, repository }) =>
-          !repository.startsWith('file://') && archive.startsWith(`${name}-`) && meetsRange(version, archive.slice(name.length + 1)),
+          !repository.startsWith('file://') &&
+          archive.startsWith(`${name}-`) &&
+          meetsRange(version, archive.slice(name.length + 1)),
       );
   }
 }

@@ -42,7 +42,8 @@ export async function checkChange(session: Session, inputs: Inputs, ref: string)
 
   const comparison: Comparison = { ref, old: new Set(), mended: [], notices: [] };
   const isOfCluster = (report: ChartReport): boolean => report.manifests !== undefined || isReleaseReport(report) || !selection;
-  const stateOf = (report: ChartReport): FormerState | undefined => (isOfCluster(report) ? ofClusters : ofCharts.get(report.path));
+  const stateOf = (report: ChartReport): FormerState | undefined =>
+    isOfCluster(report) ? ofClusters : ofCharts.get(report.path);
   for (const [former, reports] of groupBy(checked.reports, stateOf)) if (former) compare(comparison, change, reports, former);
   // They are about the config, and so are old unless that has changed.
   for (const finding of checked.besides ?? []) if (!change.files.includes(realPath(finding.file))) comparison.old.add(finding);
@@ -74,7 +75,8 @@ async function formerCharts({ helm, options }: Session, base: MergeBase, tasks: 
   await check(versioned, async () => [...change.files, ...(await Promise.all(versioned.map(readNow))).flat()]);
   const hasFailed = ({ location }: Task): boolean => states.get(location.label)?.reports[0]?.status === 'failed';
   const lacksSomething = ({ location }: Task): boolean =>
-    change.files.some((file) => /(?:Chart|requirements)\.yaml$/.test(file)) && states.get(location.label)?.reports[0]?.status === 'incomplete';
+    change.files.some((file) => /(?:Chart|requirements)\.yaml$/.test(file)) &&
+    states.get(location.label)?.reports[0]?.status === 'incomplete';
   await check(
     versioned.filter((task) => hasFailed(task) || lacksSomething(task)),
     async () => [change.root],
@@ -112,7 +114,8 @@ function compare(comparison: Comparison, change: GitChange, reports: ChartReport
   }
   const troubled = former.reports.filter(({ isUnchecked, status }) => isUnchecked || status === 'failed');
   for (const { path, status, problems } of troubled) {
-    const outcome = status === 'failed' ? 'could not be checked, so all of its findings count as new' : 'was checked only in part';
+    const outcome =
+      status === 'failed' ? 'could not be checked, so all of its findings count as new' : 'was checked only in part';
     comparison.notices.push(`At the merge base, ${path || reports[0]?.path} ${outcome}: ${problems[0]?.message ?? ''}`);
   }
 }
@@ -124,7 +127,8 @@ function explainLoss(finding: Finding, service: FormerService | undefined, { ref
   const own = files.filter((changed) => changed === realPath(file));
   const inChart = files.filter((changed) => isInside(realPath(finding.chart), changed));
   const suspects = (own.length ? own : inChart).map(displayPath);
-  const culprit = suspects.length && suspects.length <= MAX_FILES_NAMED ? `the change to ${unique(suspects).join(', ')}` : 'this change';
+  const culprit =
+    suspects.length && suspects.length <= MAX_FILES_NAMED ? `the change to ${unique(suspects).join(', ')}` : 'this change';
   finding.message += ` At ${ref}, ${file}${line ? `:${line}` : ''} made that Service, and ${culprit} takes it away.`;
   if (kindOf(file) === 'file')
     finding.related = [...(finding.related ?? []), { file, line: line ?? 1, message: 'The Service was made here.' }];

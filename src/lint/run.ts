@@ -22,13 +22,17 @@ export async function run(options: Options, hooks: Hooks = {}): Promise<RunResul
     // What a post-renderer does cannot be part of a key.
     const cache = options.cache && !hooks.inspect && !options.postRenderer ? new Cache(cacheFolder(options)) : undefined;
     const session = { helm, options, flags, hooks, cache, jobs: jobsFor(options) };
-    const checked = await (options.newSince === undefined ? checkInputs(session, inputs) : checkChange(session, inputs, options.newSince));
+    const checked = await (options.newSince === undefined
+      ? checkInputs(session, inputs)
+      : checkChange(session, inputs, options.newSince));
     cache?.prune();
     return conclude(checked, session, started);
   };
   try {
     const inputs = inputsOf(options);
-    return await inContext({ env }, () => withHelm({ jobs: options.jobs, timeoutSeconds: options.timeout }, (helm) => check(helm, inputs)));
+    return await inContext({ env }, () =>
+      withHelm({ jobs: options.jobs, timeoutSeconds: options.timeout }, (helm) => check(helm, inputs)),
+    );
   } catch (error) {
     throw redactedError(error, new Secrets().add({ words: () => (options.password ? [options.password] : []) }));
   }

@@ -62,11 +62,12 @@ export async function selectCharts(session: Session, paths: string[], change?: G
   const chartTesting = paths.length ? undefined : findChartTestingConfig();
   const searched = paths.length ? paths : chartTesting ? chartTestingPaths(chartTesting) : ['.'];
   let excluded = chartTesting ? chartTestingPaths({ ...chartTesting, excludedCharts: [] }).length - searched.length : 0;
-  const { charts, failures } = await discoverCharts(
-    helm,
-    searched,
-    { repo: options.repo, version: options.version, devel: options.devel, ...transportOf(options) },
-  );
+  const { charts, failures } = await discoverCharts(helm, searched, {
+    repo: options.repo,
+    version: options.version,
+    devel: options.devel,
+    ...transportOf(options),
+  });
   if (options.version && !failures.length && !charts.some(({ kind }) => kind === 'remote'))
     throw new InputError(
       "--version picks the version of a remote chart, and none is named. For the plugin's own, use --plugin-version.",

@@ -75,7 +75,8 @@ export class ChartMonitor {
       const quick = await this.check({ explore: false, exhaustive: false }, signal, DEFAULTS_ONLY);
       const ofDefaults = quick.hasRendered ? this.placed(quick) : [];
       const isShown = new Set(ofDefaults.map(keyOf));
-      const besides = (diagnostics: FileDiagnostic[]): FileDiagnostic[] => diagnostics.filter((each) => !isShown.has(keyOf(each)));
+      const besides = (diagnostics: FileDiagnostic[]): FileDiagnostic[] =>
+        diagnostics.filter((each) => !isShown.has(keyOf(each)));
       if (quick.hasRendered) this.showSound([...ofDefaults, ...besides(this.explored())]);
 
       const whole = await this.check({}, signal);

@@ -48,7 +48,9 @@ export class OpenFiles {
   }
 
   overlay(): Map<string, Buffer> {
-    return new Map([...this.open].flatMap(([file, { document, isSaved }]) => (isSaved ? [] : [[file, Buffer.from(document.getText())]])));
+    return new Map(
+      [...this.open].flatMap(([file, { document, isSaved }]) => (isSaved ? [] : [[file, Buffer.from(document.getText())]])),
+    );
   }
 
   /** Makes the function that takes diagnostics of this moment to their lines at a later one. It drops those whose line was edited. */

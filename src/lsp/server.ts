@@ -76,7 +76,10 @@ class OpenCharts {
     const before = this.published;
     this.published = new Map();
     for (const uri of new Set([...before.keys(), ...byUri.keys(), ...this.charts.keys()])) {
-      const diagnostics = uniqueBy((byUri.get(uri) ?? []).map(({ diagnostic }) => diagnostic), (each) => JSON.stringify(each));
+      const diagnostics = uniqueBy(
+        (byUri.get(uri) ?? []).map(({ diagnostic }) => diagnostic),
+        (each) => JSON.stringify(each),
+      );
       const open = this.charts.has(uri) ? this.files.documentAt(pathOf(uri) ?? '') : undefined;
       const sent = JSON.stringify([open?.version, diagnostics]);
       if (diagnostics.length || open) this.published.set(uri, sent);
@@ -85,11 +88,23 @@ class OpenCharts {
   }
 }
 
-const NOT_FOR_EDITORS = ['fix', 'diff', 'updateBaseline', 'changedSince', 'newSince', 'shard', 'releases', 'live', 'repo'] as const;
+const NOT_FOR_EDITORS = [
+  'fix',
+  'diff',
+  'updateBaseline',
+  'changedSince',
+  'newSince',
+  'shard',
+  'releases',
+  'live',
+  'repo',
+] as const;
 
 /** Serves until the editor leaves. The protocol's library then ends the process. */
 export function serveEditor(options: Options, input: Readable, output: Writable): Promise<never> {
-  const refused = options.paths[0] ?? NOT_FOR_EDITORS.find((name) => options[name])?.replace(/^|[A-Z]/g, (start) => (start ? `-${start.toLowerCase()}` : '--'));
+  const refused =
+    options.paths[0] ??
+    NOT_FOR_EDITORS.find((name) => options[name])?.replace(/^|[A-Z]/g, (start) => (start ? `-${start.toLowerCase()}` : '--'));
   if (refused) throw new InputError(`--lsp checks the charts of the open files, and writes nothing. Drop ${refused}.`);
   const own = context();
   const connection = createConnection(input, output);

@@ -78,12 +78,21 @@ export class CommitCheckout {
   private async list(): Promise<IndexEntry[]> {
     await this.onIndex(['read-tree', this.commit]);
     const listed = await this.onIndex(['ls-files', '--stage', '-z']);
-    return [...listed.matchAll(/(\d+) (\w+) \d\t([^\0]+)\0/g)].map(([, mode = '', id = '', inside = '']) => ({ mode, id, inside }));
+    return [...listed.matchAll(/(\d+) (\w+) \d\t([^\0]+)\0/g)].map(([, mode = '', id = '', inside = '']) => ({
+      mode,
+      id,
+      inside,
+    }));
   }
 
   private onIndex(args: string[], input?: string): Promise<string> {
     const { repository: cwd, scratch } = this;
     const env = { ...WITHOUT_REPOSITORY, GIT_INDEX_FILE: this.index };
-    return git([...PLAIN_INDEX, '-c', `core.hooksPath=${path.dirname(this.index)}`, ...args], this.doing, { cwd, env, input, scratch });
+    return git([...PLAIN_INDEX, '-c', `core.hooksPath=${path.dirname(this.index)}`, ...args], this.doing, {
+      cwd,
+      env,
+      input,
+      scratch,
+    });
   }
 }
