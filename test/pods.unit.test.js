@@ -92,6 +92,10 @@ const ordinary = serviceOf('peers', { selector: { app: 'db' } });
 table('statefulset-headless-service', [
   ['no Service', [members(joining)], 'error'],
   ['an ordinary Service', [ordinary, members(joining)], 'warning'],
+  ['past the last ordinal', [serviceOf('peers', HEADLESS), members(running({ args: ['db-3.peers:1'] }))], 'warning'],
+  ['the same, scaled by another', [serviceOf('peers', HEADLESS), members(running({ args: ['db-3.peers:1'] }), { replicas: null })], ''],
+  ['its own headless Service passed over', [ordinary, serviceOf('own', HEADLESS), members()], 'warning'],
+  ['a headless Service for another port', [ordinary, serviceOf('own', { ...HEADLESS, ports: [{ port: 9 }] }), members()], ''],
   ['an ordinary Service, and no per-pod name', [ordinary, members()], ''],
   ['below another Service', [ordinary, serviceOf('own', HEADLESS), members(joining, { serviceName: 'own' })], 'error'],
   [
@@ -110,9 +114,10 @@ table('statefulset-headless-service', [
 
 const probed = (fields) => running({ readinessProbe: { exec: { command: ['has-quorum'] } }, ...fields });
 const cluster = (podSpec, spec, service) => [serviceOf('peers', { ...HEADLESS, ...service }), members(podSpec, spec)];
-const listing = { args: ['--join=db-0.peers:1,db-1.peers:1'] };
+const listing = { args: ['--members=db-0.peers:1,db-1.peers:1'] };
 const overHttp = probed({ ...listing, readinessProbe: { httpGet: { port: 80 } } });
 const job = (script) => ({ ...workloadOf('Job', 'setup', { containers: [shell(script)] }), apiVersion: 'batch/v1' });
+const ring = (arg) => [serviceOf('ring', HEADLESS), workloadOf('Deployment', 'db', probed({ args: [arg] }))];
 const annotations = { 'service.alpha.kubernetes.io/tolerate-unready-endpoints': 'true' };
 
 table('unready-peer-names', [
@@ -122,6 +127,12 @@ table('unready-peer-names', [
   ['the same with no probe', cluster(running(listing)), ''],
   ['the same, ready over HTTP one by one', cluster(overHttp), 'note'],
   ['the same, started together', cluster(overHttp, { podManagementPolicy: 'Parallel' }), 'warning'],
+  ['told to join, though declined', cluster(probed({ args: ['--join=db-0.peers:1'] }), {}, { publishNotReadyAddresses: false }), 'warning'],
+  ['a probe of a sidecar', cluster({ initContainers: [{ ...probed(listing).containers[0], restartPolicy: 'Always' }] }), 'warning'],
+  ['a Deployment that joins', ring('join_members:\n  - ring\n'), 'warning'],
+  ['the same by SRV records', ring('--seeds=dnssrv+_gossip._tcp.ring.shop.svc'), 'warning'],
+  ['a Deployment that finds its peers by a label', ring('--discovery-label=ring'), ''],
+  ['a Deployment that joins a namesake elsewhere', ring('--join=ring.other.svc:1'), ''],
   ['a range of members', cluster(probed({ args: ['http://db-{0...3}.peers.shop.svc/data'] })), 'warning'],
   ['a quorum of one', cluster(probed({ env: env({ VOTERS: 'db-0.peers:1' }) }), { replicas: 1 }), 'warning'],
   ['replicas that follow the first pod', cluster(probed({ env: env({ PRIMARY: 'db-0.peers:1' }) })), ''],

@@ -1,10 +1,9 @@
 import { remember } from '../base/collections.js';
 import type { JsonMap } from '../base/json.js';
+import { DNS_NAMESPACE } from './corefile.js';
 import type { Manifest } from './manifest.js';
 import type { Endpoint } from './policies/policy.js';
 import type { Resources } from './resources.js';
-
-export const DNS_NAMESPACE = 'kube-system';
 
 /** How the common distributions label the pods of cluster DNS. */
 const USUAL_DNS_PODS: [namespace: string, labels: JsonMap][] = [

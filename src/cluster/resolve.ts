@@ -1,8 +1,10 @@
 import { asMap, getIn } from '../base/json.js';
+import { corefileOf, isUnder, rewritten, type Corefile } from './corefile.js';
 import { VARIABLE } from './host-names.js';
 import type { Manifest } from './manifest.js';
 import type { Pod } from './pod-specs.js';
-import type { Resources, ServiceName } from './resources.js';
+import { clusterSearches, namesTried } from './resolver.js';
+import { DEFAULT_DOMAIN, type Resources, type ServiceName } from './resources.js';
 import { hasOrdinal } from './selectors.js';
 
 /** What cluster DNS answers a name with. */
@@ -29,8 +31,31 @@ function readingsOf(name: string, from: string, domain?: string): Reading[] {
   });
 }
 
+/** What the Corefile turns the name into, under any of the search domains. */
+function rewrittenNames(resources: Resources, name: string, from: string): string[] {
+  const corefile = corefileOf(resources);
+  if (!corefile?.rewrites.length) return [];
+  return triedInCluster(corefile, name, from)
+    .flatMap((tried) => (rewritten(corefile, tried) === tried ? [] : [rewritten(corefile, tried)]))
+    .map((target) => `${target}.`);
+}
+
+const triedInCluster = ({ domains: [domain = DEFAULT_DOMAIN] }: Corefile, name: string, from: string): string[] =>
+  namesTried(name.toLowerCase(), { searches: clusterSearches(from, domain), ndots: 5 });
+
+/** Whether the Corefile has an address for the name, or sends it out of the cluster under another. */
+export function isAnsweredWithoutService(resources: Resources, name: string, from: string): boolean {
+  const corefile = corefileOf(resources);
+  if (!corefile) return false;
+  return triedInCluster(corefile, name, from).some((tried) => {
+    const asked = rewritten(corefile, tried);
+    return corefile.hosts.has(asked) || (asked !== tried && !corefile.domains.some((domain) => isUnder(asked, domain)));
+  });
+}
+
 function answersTo(resources: Resources, name: string, from: string, domain?: string): Answer[] {
-  return readingsOf(name.toLowerCase(), from, domain).flatMap(({ service: label, namespace, pod }) => {
+  const readings = [...rewrittenNames(resources, name, from), name.toLowerCase()].flatMap((each) => readingsOf(each, from, domain));
+  return readings.flatMap(({ service: label, namespace, pod }) => {
     const service = resources.service(label, namespace);
     if (!service) return [];
     const isOfPods = pod !== undefined || isHeadless(service);

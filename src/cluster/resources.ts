@@ -14,6 +14,9 @@ export interface ServiceName {
   domain?: string;
 }
 
+/** Whether a running cluster may have resources of that kind there that were not listed. */
+export type MayLack = (kind: string, namespace: string) => boolean;
+
 export const DEFAULT_DOMAIN = 'cluster.local';
 
 /** Knative and others have a kind of the same name. */
@@ -28,6 +31,7 @@ export class Resources {
   constructor(
     readonly manifests: Manifest[],
     private readonly homeNamespace: string,
+    readonly mayLack: MayLack = () => false,
   ) {
     this.byKind = groupBy(manifests, ({ kind }) => kind);
     this.pods = manifests.flatMap(podsIn);
@@ -35,7 +39,7 @@ export class Resources {
 
   /** Only these, as if nothing else were installed. */
   part(manifests: Manifest[]): Resources {
-    return new Resources(manifests, this.homeNamespace);
+    return new Resources(manifests, this.homeNamespace, this.mayLack);
   }
 
   readonly hostNames = lazy((): HostName[] => this.manifests.flatMap(hostNamesOf));

@@ -1,12 +1,14 @@
 import { groupBy, remember } from '../base/collections.js';
 import type { Manifest } from '../cluster/manifest.js';
-import type { Resources } from '../cluster/resources.js';
+import { isService, type Resources } from '../cluster/resources.js';
 import { declaredNameSubjects } from './declared-names.js';
 import { hostSubjects } from './hosts.js';
 import type { Installation } from './installation.js';
 import { nameSubjects } from './names.js';
 import { addressSubjects, kubeletClientSubjects } from './node-addresses.js';
+import { peersSubjects } from './peers.js';
 import { hostAliasSubjects, podSubject } from './pods.js';
+import { serviceSubject } from './services.js';
 import { statefulSetSubject } from './statefulsets.js';
 import { isFieldRef, type Anchor, type Subject, type SubjectOf } from './subject.js';
 import { tlsNameSubjects, withProvenance } from './tls-names.js';
@@ -26,9 +28,11 @@ export function subjectsOf(installation: Installation, own?: Manifest[]): Subjec
       podSubject(installation, pod),
       ...hostAliasSubjects(resources, pod),
       ...kubeletClientSubjects(pod),
+      ...peersSubjects(installation, pod),
     ]),
     ...pods.filter(({ manifest }) => manifest.kind === 'StatefulSet').map((pod) => statefulSetSubject(installation, pod)),
     ...manifests.flatMap((manifest) => [...(webhooks.get(manifest) ?? []), ...addressSubjects(manifest)]),
+    ...manifests.filter(isService).map((service) => serviceSubject(installation, service)),
     ...hostSubjects(installation, part),
     ...manifests.flatMap((manifest) => tlsNames.get(manifest) ?? []).map((name) => withProvenance(installation, name)),
     ...nameSubjects(resources, part),

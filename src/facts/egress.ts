@@ -2,12 +2,13 @@ import { lazy, remember } from '../base/collections.js';
 import { asMap, getIn, type JsonMap } from '../base/json.js';
 import { unique } from '../base/text.js';
 import { isInBlock, isPublicAddress } from '../cluster/addresses.js';
-import { DNS_NAMESPACE, dnsEndpointsOf } from '../cluster/dns-pods.js';
+import { DNS_NAMESPACE } from '../cluster/corefile.js';
+import { dnsEndpointsOf } from '../cluster/dns-pods.js';
 import type { FieldRef } from '../cluster/field-ref.js';
 import { resourceName } from '../cluster/manifest.js';
 import type { Pod } from '../cluster/pod-specs.js';
 import type { NetworkPolicy, Peer, PolicyRule, PortRange } from '../cluster/policies/policy.js';
-import { policiesOn, rulesInOrder, takesEndpoint, unreadPolicies } from '../cluster/policies/traffic.js';
+import { mayLackPolicies, policiesOn, rulesInOrder, takesEndpoint, unreadPolicies } from '../cluster/policies/traffic.js';
 import { resolverKindOf } from '../cluster/resolver.js';
 import type { Resources } from '../cluster/resources.js';
 import type { PodFacts } from './types.js';
@@ -95,7 +96,7 @@ export function egressOf(resources: Resources, pod: Pod): { facts: PodFacts['egr
       allowsDnsByAddressOnly: udp.has('address-block') && !udp.has('dns'),
       allowsDnsInOwnNamespace: udp.has('own-namespace'),
       hasNamedDnsPort: allowing.some(hasNamedDnsPort),
-      hasPluginPolicyForDns: hasUnreadPolicyForDns(resources),
+      hasPluginPolicyForDns: hasUnreadPolicyForDns(resources) || mayLackPolicies(resources, pod.manifest.namespace),
     },
   };
 }

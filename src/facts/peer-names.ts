@@ -1,21 +1,30 @@
 import { asMap, asMaps, getIn, type JsonMap } from '../base/json.js';
 import { escapeRegExp, unique } from '../base/text.js';
-import { VARIABLE, type HostName } from '../cluster/host-names.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import { fieldOfHost, VARIABLE, type HostName } from '../cluster/host-names.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
 import { hostsReadBy, passagesReadBy } from '../cluster/pod-inputs.js';
 import { podsIn, type Pod } from '../cluster/pod-specs.js';
+import { lastingContainersOf } from '../cluster/ports.js';
 import { isHeadless } from '../cluster/resolve.js';
 import type { Resources } from '../cluster/resources.js';
-import { settingAt } from '../cluster/text-context.js';
-import type { StatefulsetFacts } from './types.js';
+import { contextAt, settingAt } from '../cluster/text-context.js';
+import type { PeersFacts } from './types.js';
 
-type Purpose = NonNullable<NonNullable<StatefulsetFacts['peerName']>['purpose']>;
+type Purpose = NonNullable<NonNullable<PeersFacts['peerName']>['purpose']>;
+
+export interface PeerName {
+  name: string;
+  purpose: Purpose;
+  field?: FieldRef;
+}
 
 export const UNREADY_FIELD = ['spec', 'publishNotReadyAddresses'];
 
 const ALL_MEMBERS = /initial.?cluster|voters|quorum|ensemble|members|peers|servers|nodes/i;
 const MEMBER_ADDRESS = /peer|raft|gossip|cluster.?addr/i;
 const DISCOVERY = /seed|discovery|join|peers|gossip|members/i;
+const JOINING = /seed|discover|join|dns.?(?:query|ping)/i;
 const LOOKUP_TOOL = '(?:nslookup|getent|host|ping|nc)';
 const FORMS_CLUSTER =
   /cluster[ -](?:create|meet|init)|rs\.initiate|replSetInitiate|\b(?:cockroach|operator) init\b|\badd-node\b/i;
@@ -29,12 +38,18 @@ interface Use {
   setting: string;
 }
 
-/** The names below a StatefulSet's Service that `reader` uses. */
+/** Whether the pods have names of their own below the Service. */
+export const governs = (service: Manifest, { manifest }: Pod): boolean =>
+  manifest.kind === 'StatefulSet' && getIn(manifest.body, ['spec', 'serviceName']) === service.name;
+
+/** The names below a workload's Service that `reader` uses. */
 function usesOf(resources: Resources, reader: Pod, members: Pod, service: Manifest): Use[] {
   const isVariable = (label: string): boolean => label.replaceAll(VARIABLE, '') === '';
   const whoseIs = (name: string): Whose | undefined => {
-    const { pod, service: below = '' } = resources.parse(name) ?? {};
+    const { pod, service: below = '', namespace = service.namespace } = resources.parse(name) ?? {};
+    if (namespace !== service.namespace && !namespace.includes(VARIABLE)) return undefined;
     if (pod === undefined) return below === service.name ? 'service' : undefined;
+    if (!governs(service, members)) return undefined;
     // A member that builds a per-pod name from variables alone means its own Service.
     if (below !== service.name && !(isVariable(below) && reader === members)) return undefined;
     if (isVariable(pod)) return 'own';
@@ -60,7 +75,7 @@ function isAwaited(resources: Resources, members: Pod, service: Manifest): boole
 }
 
 /** The name below the Service that the members are surest to need before they are ready. */
-export function peerNameOf(resources: Resources, members: Pod, service: Manifest): StatefulsetFacts['peerName'] {
+export function peerNameOf(resources: Resources, members: Pod, service: Manifest): PeerName | undefined {
   if (isAwaited(resources, members, service)) return { name: service.name, purpose: 'awaited' };
   const uses = usesOf(resources, members, members, service);
   const replicas = Number(asMap(members.manifest.body.spec).replicas ?? 1);
@@ -76,10 +91,30 @@ export function peerNameOf(resources: Resources, members: Pod, service: Manifest
   ];
   for (const [purpose, test] of tests) {
     const use = uses.find(test);
-    if (use) return { name: use.host.text.replace(/["']/g, ''), purpose };
+    if (use) return { name: use.host.text.replace(/["']/g, ''), purpose, field: fieldOfHost(use.host) };
   }
   return undefined;
 }
+
+/** The Service's name, or one below it, in a setting that tells the members to join, seed or discover. */
+export function joinedNameOf(resources: Resources, members: Pod, service: Manifest): PeerName | undefined {
+  const { name, namespace } = service;
+  const before = governs(service, members) ? String.raw`(?:[\w-]+\.)*` : String.raw`(?:_[\w-]+\.)*`;
+  const pattern = new RegExp(String.raw`(?<![\w.-])${before}${escapeRegExp(name)}(?:\.([\w$({][\w.$(){}-]*))?(?![\w=-]|:\s)`, 'g');
+  for (const { manifest, path, text, label, form } of passagesReadBy(resources, members)) {
+    for (const { 0: written, 1: rest, index } of form !== 'key' && text.includes(name) ? text.matchAll(pattern) : []) {
+      const { role, settings } = contextAt(text, index, label);
+      const isHost = rest ? rest.startsWith('$') || rest.split('.')[0] === namespace : isBareHost(text, index, settings);
+      if (isHost && role === 'setting' && settings.some((setting) => JOINING.test(setting)))
+        return { name: written, purpose: 'discovery', field: { manifest, path, text: written } };
+    }
+  }
+  return undefined;
+}
+
+/** A Service's name alone is often also that of a cluster, a label or a folder. */
+const isBareHost = (text: string, index: number, [setting = '']: string[]): boolean =>
+  (text[index - 1] !== '/' || text[index - 2] === '/') && !/label|selector|prefix|namespace|name$|id$|app$|token/i.test(setting);
 
 const isNodeName = ({ form, passage, index }: HostName): boolean => form !== 'url' && passage.text[index - 1] === '@';
 
@@ -117,14 +152,14 @@ export function ordinaryPublisherOf(resources: Resources, members: Pod): string 
   return service && resourceName(service);
 }
 
-const probesOf = ({ spec }: Pod): JsonMap[] =>
-  asMaps(asMaps(spec.containers).flatMap(({ readinessProbe = null, startupProbe = null }) => [readinessProbe, startupProbe]));
+const probesOf = (members: Pod): JsonMap[] =>
+  asMaps(lastingContainersOf(members).flatMap(({ container: { readinessProbe = null, startupProbe = null } }) => [readinessProbe, startupProbe]));
 
 export const hasReadinessProbe = (members: Pod): boolean => probesOf(members).length > 0;
 
 /** A command is left out, as it may ask for a majority only once the cluster has had one. */
 export function isReadyAlone(members: Pod): boolean {
   const { replicas, podManagementPolicy } = asMap(members.manifest.body.spec);
-  const isStartedInTurn = Number(replicas) > 1 && podManagementPolicy !== 'Parallel';
+  const isStartedInTurn = members.manifest.kind === 'StatefulSet' && Number(replicas) > 1 && podManagementPolicy !== 'Parallel';
   return isStartedInTurn && hasReadinessProbe(members) && !probesOf(members).some(({ exec }) => exec);
 }

@@ -274,6 +274,46 @@ export type NodeAddressFacts = {
   isProgramDefault?: boolean;
 };
 
+/** Each workload with a headless Service that selects it, where that is its serviceName or its pods look it up. */
+export type PeersFacts = {
+  /** The workload, as Kind/name. */
+  resource?: string;
+  /** Its replicas. */
+  replicas?: number;
+  /** The Service's name. */
+  serviceName?: string;
+  /** The Service's publishNotReadyAddresses is true. */
+  publishesUnready?: boolean;
+  /** That field is written, and false. */
+  declinesUnready?: boolean;
+  /** An annotation or misplaced field that asks for the same, to no effect. */
+  idleRequest?: string;
+  /** A readiness or startup probe decides when its pods are ready. */
+  hasReadinessProbe?: boolean;
+  /** Its first pod passes a network probe before the others are made, and so without them. */
+  isReadyAlone?: boolean;
+  /** It comes from a packaged or downloaded dependency. */
+  isOfDependency?: boolean;
+  /** The name below its Service that its pods are surest to need. */
+  peerName?: {
+    /** As written. */
+    name?: string;
+    /** What they use it for. */
+    purpose?: 'awaited' | 'member-list' | 'identity' | 'discovery' | 'own-address' | 'one-member';
+  };
+  /** A setting of its pods for joining, seeds or discovery holds the Service's name, or one below it. */
+  isToldToJoin?: boolean;
+  /** A Job that joins its pods into a cluster by their names. */
+  formingJob?: {
+    /** The Job, as Kind/name. */
+    resource?: string;
+    /** One of the names. */
+    name?: string;
+  };
+  /** A Service with a cluster IP that publishes its pods unready. */
+  ordinaryPublisher?: string;
+};
+
 /** Each pod spec, in whatever kind of resource. */
 export type PodFacts = {
   /** The resource, as Kind/name. */
@@ -328,7 +368,7 @@ export type PodFacts = {
     allowsDnsByAddressOnly?: boolean;
     /** One names a port that may be DNS. */
     hasNamedDnsPort?: boolean;
-    /** A policy in a language that is not read, such as Antrea's, mentions port 53. */
+    /** A policy in a language that is not read, such as Antrea's, mentions port 53, or some policies could not be listed. */
     hasPluginPolicyForDns?: boolean;
     /** One allows UDP 53 or 5353 to the pod's namespace alone. */
     allowsDnsInOwnNamespace?: boolean;
@@ -351,6 +391,75 @@ export type PodFacts = {
 /** Each whole manifest, as rendered. */
 export type ResourceFacts = JsonMap;
 
+/** Each Service, with the pods behind it. */
+export type ServiceFacts = {
+  /** The resource, as Kind/name. */
+  resource?: string;
+  /** Its name. */
+  name?: string;
+  /** Its type. */
+  type?: string;
+  /** Its clusterIP is None. */
+  isHeadless?: boolean;
+  /** As key=value, joined by commas. Absent for none, an empty one, and an ExternalName. */
+  selector?: string;
+  /** Those whose pods it selects. */
+  workloads?: string[];
+  /** The names of their containers' ports. */
+  portNames?: string[];
+  /** Its ports. */
+  ports?: {
+    /** Its name. */
+    name?: string;
+    /** Its number. */
+    port?: number;
+    /** TCP, UDP or SCTP. */
+    protocol?: string;
+    /** A number, or a container port's name. An empty one is the port. */
+    targetPort?: number | string;
+    /** A container or sidecar of a selected pod declares it. */
+    isDeclared?: boolean;
+    /** Its targetPort is a name that none declares, and the Service is not headless. */
+    isUnmatched?: boolean;
+    /** The Service has no other port, or none that leads anywhere. */
+    isOnly?: boolean;
+    /** A resource that dials it. */
+    dialledBy?: string;
+    /** The change of values under which it loses its container port, while the containers' ports stay as they are. */
+    lostBy?: string;
+    /** A workload that declares it and is not selected, while the selected ones declare none of the ports. */
+    leftOut?: string;
+    /** A selected workload that gets its requests and does not serve it, while another does. */
+    stranger?: {
+      /** The workload, as Kind/name. */
+      resource?: string;
+      /** It is a hook that runs only in tests, before the install or at deletion. */
+      isOccasional?: boolean;
+    };
+  }[];
+  /** Where it selects no pod, the workload that comes nearest. */
+  missed?: {
+    /** The workload, as Kind/name. */
+    resource?: string;
+    /** Its namespace, if that is not the Service's. */
+    namespace?: string;
+    /** The selector's labels that its pods lack. */
+    lacks?: string[];
+    /** What they have under the same keys. */
+    has?: string[];
+    /** Another installation selects it, or it has the Service's name, or its port while no Service selects it. */
+    isMeant?: boolean;
+  };
+  /** Where it selects no pod, what may bring some: its EndpointSlices list them, pods could not be listed, a program may label or create them, or its selector is like no pod here. */
+  otherSource?: 'endpoints' | 'unlisted' | 'run-time-label' | 'operator' | 'elsewhere';
+  /** Where it selects no pod in an explored chart: another installation selects a workload that is here too, or one that is not, or none does. */
+  otherInstallations?: 'selected' | 'switched-off' | 'never';
+  /** Present in a packaged or downloaded dependency, and in a deprecated chart. */
+  levelLimit?: 'note';
+  /** Its EndpointSlices list nothing, or the input is a whole cluster in which it is dialled and selects no pod. */
+  isKnownEmpty?: boolean;
+};
+
 /** Each StatefulSet. */
 export type StatefulsetFacts = {
   /** The resource, as Kind/name. */
@@ -363,10 +472,16 @@ export type StatefulsetFacts = {
   perPodNames?: string[];
   /** One of those names that lies below another Service than its serviceName. */
   strayName?: string;
+  /** One of those names whose ordinal none of its pods has. */
+  surplusName?: string;
+  /** A headless Service for its pods alone, other than its serviceName. */
+  passedOver?: string;
   /** The Service of serviceName. */
   service?: {
     /** The release has it. */
     isRendered?: boolean;
+    /** The Services of a running cluster could not be listed there. */
+    isUnlisted?: boolean;
     /** Its clusterIP is None. */
     isHeadless?: boolean;
     /** Its selector matches the pods. */
@@ -461,8 +576,10 @@ export interface FactsByKind {
   host: HostFacts;
   name: NameFacts;
   'node-address': NodeAddressFacts;
+  peers: PeersFacts;
   pod: PodFacts;
   resource: ResourceFacts;
+  service: ServiceFacts;
   statefulset: StatefulsetFacts;
   target: TargetFacts;
   'tls-name': TlsNameFacts;

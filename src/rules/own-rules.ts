@@ -1,7 +1,6 @@
-import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { InputError, reasonOf } from '../base/errors.js';
-import { absolute, displayPath } from '../base/paths.js';
+import { absolute, displayPath, namesIn } from '../base/paths.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
 import { compareText, nearest, unique } from '../base/text.js';
 import { mistakeAt } from '../config/checked-yaml.js';
@@ -11,7 +10,7 @@ import { BUILT_IN_RULES, withHousekeeping, type Rule } from './rule.js';
 function ruleFilesIn(folder: string): string[] {
   let names: string[];
   try {
-    names = readdirSync(folder).filter((name) => /^[^.].*\.(?:json|ya?ml)$/.test(name));
+    names = namesIn(folder).filter((name) => /^[^.].*\.(?:json|ya?ml)$/.test(name));
   } catch (error) {
     throw new InputError(`Cannot read the rules folder ${displayPath(folder)}: ${reasonOf(error)}. Check the path.`);
   }

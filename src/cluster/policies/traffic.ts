@@ -42,6 +42,9 @@ export const policiesOn = (resources: Resources, pod: Pod, direction: Direction)
 /** Those in another language than the standard one, Cilium's and Calico's. */
 export const unreadPolicies = (resources: Resources): Manifest[] => indexOf(resources).unread;
 
+export const mayLackPolicies = (resources: Resources, namespace: string): boolean =>
+  ['', 'Cilium', 'CiliumClusterwide', 'Global'].some((prefix) => resources.mayLack(`${prefix}NetworkPolicy`, namespace));
+
 export const rulesInOrder = (policies: NetworkPolicy[], direction: Direction): PolicyRule[] =>
   policies.flatMap(({ rules }) => rules[direction]).sort((a, b) => (a.order === b.order ? 0 : a.order - b.order));
 
