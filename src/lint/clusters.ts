@@ -1,9 +1,14 @@
 import { groupBy } from '../base/collections.js';
+import { asText } from '../base/json.js';
 import { Assessor } from '../check/assessor.js';
-import type { Cluster, JudgeInCluster } from '../check/unit.js';
+import type { Job } from '../check/job.js';
+import type { Cluster, JudgeInCluster, Unit } from '../check/unit.js';
+import { corefileOf, servesAnyway } from '../cluster/corefile.js';
 import type { Manifest } from '../cluster/manifest.js';
-import { Resources } from '../cluster/resources.js';
+import { Resources, type MayLack } from '../cluster/resources.js';
 import type { ChartReport } from '../findings/chart-report.js';
+import type { LocatedViolation } from '../findings/located.js';
+import { withoutCopies, withoutRepeats } from './copies.js';
 import type { Hooks } from './hooks.js';
 
 /** A release, or a group of plain manifests, in the cluster that it is installed in. */
@@ -24,6 +29,9 @@ interface ClusterFacts {
   isAcrossReleases: boolean;
   /** Namespaces that have more than the members tell, in any destination. */
   unknownNamespaces?: string[];
+  /** The members are all that their clusters have. */
+  isWhole?: boolean;
+  mayLack?: MayLack;
   domainOf: (destination: string) => string | undefined;
 }
 
@@ -31,14 +39,25 @@ function clusterOf(members: Member[], destination: string, facts: ClusterFacts):
   const resources = new Resources(
     members.flatMap(({ manifests }) => manifests),
     facts.homeNamespace,
+    facts.mayLack,
   );
   const unknown = new Set([...members.map(({ unknownNamespace }) => unknownNamespace), ...(facts.unknownNamespaces ?? [])]);
   return {
     resources,
-    isKnownWhole: (namespace) => resources.hasAnythingIn(namespace) && !unknown.has(namespace) && !unknown.has('*'),
+    isKnownWhole: (namespace) => (facts.isWhole || resources.hasAnythingIn(namespace)) && !unknown.has(namespace) && !unknown.has('*') && !resources.mayLack('Service', namespace),
     isAcrossReleases: facts.isAcrossReleases,
-    clusterDomain: facts.domainOf(destination),
+    clusterDomain: facts.domainOf(destination) ?? corefileOf(resources)?.domains[0],
   };
+}
+
+function violationsIn(cluster: Cluster, unit: Unit, assessor: Assessor, { rules }: Job): LocatedViolation[] {
+  const { resources, clusterDomain } = cluster;
+  const own = withoutCopies(resources, unit.installation.resources.manifests);
+  const installation = { ...unit.installation, resources: unit.installation.resources.part(own) };
+  const isServed = ({ subject: { kind, facts } }: LocatedViolation): boolean =>
+    kind === 'domain' && clusterDomain !== undefined && servesAnyway(corefileOf(resources), asText(facts.host), clusterDomain);
+  const violations = assessor.ofUnit({ ...unit, installation }, cluster).filter((violation) => !isServed(violation));
+  return withoutRepeats({ ...installation, ...cluster }, rules, violations);
 }
 
 /** Judges each member by every rule, against all that is installed beside it. */
@@ -50,7 +69,7 @@ export function judgeClusters(all: Member[], facts: ClusterFacts, { inspect }: H
       ({ path, report }) =>
         report?.((job, unit) => {
           const assessor = new Assessor(job, (subject) => inspect?.subject?.(subject, path));
-          return { violations: assessor.ofUnit(unit, cluster), usedIgnores: [...assessor.ignores.usedEntries] };
+          return { violations: violationsIn(cluster, unit, assessor, job), usedIgnores: [...assessor.ignores.usedEntries] };
         }) ?? [],
     );
   });
