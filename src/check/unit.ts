@@ -1,3 +1,4 @@
+import type { Secrets } from '../base/secrets.js';
 import type { Manifest } from '../cluster/manifest.js';
 import { Resources } from '../cluster/resources.js';
 import type { Settings } from '../config/settings.js';
@@ -14,6 +15,9 @@ export interface Unit {
   installation: Installation;
   /** Absent for manifests that no chart stands behind. */
   render?: RenderedChart;
+  sourceMap: SourceMap;
+  /** What was put into its manifests from Secrets. */
+  secrets?: Secrets;
   locate: (violation: Violation) => LocatedViolation;
 }
 
@@ -26,7 +30,7 @@ export type JudgeInCluster = (job: Job, unit: Unit) => { violations: LocatedViol
 export function unitOfRender(render: RenderedChart): Unit {
   const { wholeCluster, formerServices } = render.analysis.settings;
   const installation = { isWholeCluster: wholeCluster, formerServices, ...installationOf(render) };
-  return { installation, render, locate: (violation) => locateInRender(violation, render) };
+  return { installation, render, sourceMap: render.sourceMap, locate: (violation) => locateInRender(violation, render) };
 }
 
 export function unitOfManifests(manifests: Manifest[], sourceMap: SourceMap, settings: Settings): Unit {
@@ -34,6 +38,7 @@ export function unitOfManifests(manifests: Manifest[], sourceMap: SourceMap, set
   const resources = new Resources(manifests, namespace);
   return {
     installation: { resources, provenance: AS_WRITTEN, clusterDomain, kubeVersion, isWholeCluster: wholeCluster, formerServices },
+    sourceMap,
     locate: (violation) => locate(violation, sourceMap),
   };
 }

@@ -61,7 +61,10 @@ function rewriteOf({ words: [, ...given], block }: Directive): Rewrite[] {
   const kind = /^(?:exact|prefix|suffix|substring|regex)$/.test(words[0] ?? '') ? words.shift() : 'exact';
   const [from = '', to = ''] = words.map((word) => (kind === 'exact' || kind === 'suffix' ? `${plain(word)}.` : word));
   if (kind !== 'regex') {
-    const [before, after] = [kind === 'exact' || kind === 'prefix' ? '' : '.*?', kind === 'exact' || kind === 'suffix' ? '' : '.*'];
+    const [before, after] = [
+      kind === 'exact' || kind === 'prefix' ? '' : '.*?',
+      kind === 'exact' || kind === 'suffix' ? '' : '.*',
+    ];
     const pattern = new RegExp(`^(${before})${escapeRegExp(from)}(${after})$`);
     return [{ from: pattern, to: ([, start, end]) => `${start}${to}${end}`, continues }];
   }
@@ -83,14 +86,19 @@ export function corefileIn(manifests: Manifest[]): Corefile | undefined {
   const text = dataOf('coredns').find(([key]) => key === 'Corefile')?.[1];
   if (text === undefined) return undefined;
   const imported = (ending: string): Directive[] =>
-    text.includes(`*${ending}`) ? dataOf('coredns-custom').flatMap(([key, more]) => (key.endsWith(ending) ? parse(more) : [])) : [];
+    text.includes(`*${ending}`)
+      ? dataOf('coredns-custom').flatMap(([key, more]) => (key.endsWith(ending) ? parse(more) : []))
+      : [];
   const servers = [...parse(text), ...imported('.server')].filter(({ block }) => block.length);
   const directives = [...servers.flatMap(({ block }) => block), ...imported('.override')];
   const named = (name: string, among = directives): Directive[] => among.filter(({ words }) => words[0] === name);
-  const isDomain = (zone: string): boolean => /^[a-z0-9][a-z0-9.-]*$/.test(zone) && !/(?:in-addr|ip6)\.arpa$|^clusterset\.local$/.test(zone);
+  const isDomain = (zone: string): boolean =>
+    /^[a-z0-9][a-z0-9.-]*$/.test(zone) && !/(?:in-addr|ip6)\.arpa$|^clusterset\.local$/.test(zone);
   return {
     domains: servers
-      .flatMap(({ words, block }) => named('kubernetes', block).flatMap(({ words: [, ...zones] }) => (zones.length ? zones : words)))
+      .flatMap(({ words, block }) =>
+        named('kubernetes', block).flatMap(({ words: [, ...zones] }) => (zones.length ? zones : words)),
+      )
       // A word in capitals is a placeholder that an installer fills in.
       .flatMap((zone) => (/^[A-Z_]+$/.test(zone) ? [] : [zoneOf(zone)]))
       .filter(isDomain),
@@ -98,9 +106,13 @@ export function corefileIn(manifests: Manifest[]): Corefile | undefined {
     hosts: new Map(
       named('hosts')
         .flatMap(({ block }) => block)
-        .flatMap(({ words: [address = '', ...names] }) => (/[.:]/.test(address) ? names.map((name) => [plain(name), address] as const) : [])),
+        .flatMap(({ words: [address = '', ...names] }) =>
+          /[.:]/.test(address) ? names.map((name) => [plain(name), address] as const) : [],
+        ),
     ),
-    stubDomains: servers.flatMap(({ words, block }) => (named('kubernetes', block).length ? [] : words.map(zoneOf))).filter(isDomain),
+    stubDomains: servers
+      .flatMap(({ words, block }) => (named('kubernetes', block).length ? [] : words.map(zoneOf)))
+      .filter(isDomain),
     namesPods: named('kubernetes').some(({ block }) => named('pods', block).some(({ words }) => words[1] !== 'disabled')),
   };
 }

@@ -17,7 +17,11 @@ function ownerOf(resources: Resources, { body, namespace }: Manifest): Manifest 
 /** A pod's Deployment, by way of its ReplicaSet, and so on. What has no owner in the input is its own workload. */
 export function workloadOf(resources: Resources, manifest: Manifest): Manifest {
   let workload = manifest;
-  for (let depth = 0; depth < MAX_DEPTH && /^(?:Pod|ReplicaSet|ReplicationController|Job|ControllerRevision)$/.test(workload.kind); depth++)
+  for (
+    let depth = 0;
+    depth < MAX_DEPTH && /^(?:Pod|ReplicaSet|ReplicationController|Job|ControllerRevision)$/.test(workload.kind);
+    depth++
+  )
     workload = ownerOf(resources, workload) ?? workload;
   return workload;
 }

@@ -22,18 +22,22 @@ function bindingsOf(resources: Resources, { spec, manifest }: Pod): Manifest[] {
 
 /** Whether a pod's service account may do one of these to one of those. A role that is not in the input may allow anything. */
 function isAllowed(resources: Resources, pod: Pod, verbs: string[], kinds: string[]): boolean {
-  const holds = (listed: unknown, wanted: string[]): boolean => asList(listed).some((each) => each === '*' || wanted.includes(asText(each)));
+  const holds = (listed: unknown, wanted: string[]): boolean =>
+    asList(listed).some((each) => each === '*' || wanted.includes(asText(each)));
   return bindingsOf(resources, pod).some(({ body, namespace }) => {
     const [kind, name] = [asText(getIn(body, ['roleRef', 'kind'])), asText(getIn(body, ['roleRef', 'name']))];
     const roles = kind === 'Role' ? resources.namedIn(kind, name, namespace) : resources.named(kind, name);
     if (!roles.length) return name !== 'view' && !/^system:|-reader$/.test(name);
     return roles.some(
-      (role) => role.body.aggregationRule ?? asMaps(role.body.rules).some((rule) => holds(rule.verbs, verbs) && holds(rule.resources, kinds)),
+      (role) =>
+        role.body.aggregationRule ??
+        asMaps(role.body.rules).some((rule) => holds(rule.verbs, verbs) && holds(rule.resources, kinds)),
     );
   });
 }
 
-export const mayLabelPods = (resources: Resources, pod: Pod): boolean => resources.mayLack('RoleBinding', pod.manifest.namespace) || isAllowed(resources, pod, ['patch', 'update'], ['pods']);
+export const mayLabelPods = (resources: Resources, pod: Pod): boolean =>
+  resources.mayLack('RoleBinding', pod.manifest.namespace) || isAllowed(resources, pod, ['patch', 'update'], ['pods']);
 
 export const mayCreatePods = (resources: Resources, pod: Pod): boolean =>
   isAllowed(resources, pod, ['create'], ['pods', 'deployments', 'statefulsets', 'daemonsets', 'replicasets']);
@@ -50,8 +54,14 @@ function mayMakePods({ kind, body }: Manifest): boolean {
 const customResources = new WeakMap<Resources, Map<string, Manifest[]>>();
 
 /** The custom resource whose operator may give its pods these labels: they hold its name or kind, or it holds them. */
-export function operatorResourceBehind(resources: Resources, namespace: string, labels: [string, string][]): Manifest | undefined {
-  const byNamespace = remember(customResources, resources, () => groupBy(resources.manifests.filter(mayMakePods), (each) => each.namespace));
+export function operatorResourceBehind(
+  resources: Resources,
+  namespace: string,
+  labels: [string, string][],
+): Manifest | undefined {
+  const byNamespace = remember(customResources, resources, () =>
+    groupBy(resources.manifests.filter(mayMakePods), (each) => each.namespace),
+  );
   return byNamespace.get(namespace)?.find(({ kind, name, body }) => {
     let isHeld = false;
     walk(body.spec, (value) => void (isHeld ||= labels.some(([key, text]) => asMap(value)[key] === text)));

@@ -54,7 +54,9 @@ export function isAnsweredWithoutService(resources: Resources, name: string, fro
 }
 
 function answersTo(resources: Resources, name: string, from: string, domain?: string): Answer[] {
-  const readings = [...rewrittenNames(resources, name, from), name.toLowerCase()].flatMap((each) => readingsOf(each, from, domain));
+  const readings = [...rewrittenNames(resources, name, from), name.toLowerCase()].flatMap((each) =>
+    readingsOf(each, from, domain),
+  );
   return readings.flatMap(({ service: label, namespace, pod }) => {
     const service = resources.service(label, namespace);
     if (!service) return [];

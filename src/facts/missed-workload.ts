@@ -13,7 +13,8 @@ export type Label = [key: string, value: string];
 export const SERVING_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'Rollout', 'Pod'];
 
 /** Charts write these, and no program sets them on a running pod. */
-const STATIC_LABEL = /^(?:app\.kubernetes\.io\/.*|helm\.sh\/chart|app|k8s-app|name|release|chart|heritage|component|control-plane)$/;
+const STATIC_LABEL =
+  /^(?:app\.kubernetes\.io\/.*|helm\.sh\/chart|app|k8s-app|name|release|chart|heritage|component|control-plane)$/;
 
 export const labelsOfSelector = (service: Manifest): Label[] =>
   Object.entries(selectorOf(service) ?? {}).map(([key, value]): Label => [key, String(value ?? '')]);
@@ -28,7 +29,10 @@ export function isOccasionalHook({ body }: Manifest): boolean {
 }
 
 const runsToCompletion = ({ manifest, spec }: Pod): boolean =>
-  manifest.kind.endsWith('Job') || spec.restartPolicy === 'Never' || spec.restartPolicy === 'OnFailure' || isOccasionalHook(manifest);
+  manifest.kind.endsWith('Job') ||
+  spec.restartPolicy === 'Never' ||
+  spec.restartPolicy === 'OnFailure' ||
+  isOccasionalHook(manifest);
 
 /** A workload that a Service may be meant for, and does not select. */
 export interface MissedWorkload {
@@ -52,7 +56,9 @@ export function missedWorkloads(resources: Resources, service: Manifest, isOneCh
   const ports = servicePortsOf(service);
   const isUnserved = (pod: Pod): boolean =>
     !resources.servicesSelecting(pod).length &&
-    (pod.manifest.namespace === namespace ? ports.some((port) => declaredPortFor(port, pod)) : !labelsLacking(service, pod).length);
+    (pod.manifest.namespace === namespace
+      ? ports.some((port) => declaredPortFor(port, pod))
+      : !labelsLacking(service, pod).length);
   return unique([...namesakes, ...alike, ...(isOneChart ? resources.pods.filter(isUnserved) : [])])
     .filter((pod) => !runsToCompletion(pod) && !isCopy(resources, pod.manifest) && !isSelectedBy(service, pod))
     .map((pod) => ({ pod, lacking: labelsLacking(service, pod), isMeant: namesakes.includes(pod) || isUnserved(pod) }))

@@ -100,7 +100,10 @@ export function peerNameOf(resources: Resources, members: Pod, service: Manifest
 export function joinedNameOf(resources: Resources, members: Pod, service: Manifest): PeerName | undefined {
   const { name, namespace } = service;
   const before = governs(service, members) ? String.raw`(?:[\w-]+\.)*` : String.raw`(?:_[\w-]+\.)*`;
-  const pattern = new RegExp(String.raw`(?<![\w.-])${before}${escapeRegExp(name)}(?:\.([\w$({][\w.$(){}-]*))?(?![\w=-]|:\s)`, 'g');
+  const pattern = new RegExp(
+    String.raw`(?<![\w.-])${before}${escapeRegExp(name)}(?:\.([\w$({][\w.$(){}-]*))?(?![\w=-]|:\s)`,
+    'g',
+  );
   for (const { manifest, path, text, label, form } of passagesReadBy(resources, members)) {
     for (const { 0: written, 1: rest, index } of form !== 'key' && text.includes(name) ? text.matchAll(pattern) : []) {
       const { role, settings } = contextAt(text, index, label);
@@ -153,7 +156,12 @@ export function ordinaryPublisherOf(resources: Resources, members: Pod): string 
 }
 
 const probesOf = (members: Pod): JsonMap[] =>
-  asMaps(lastingContainersOf(members).flatMap(({ container: { readinessProbe = null, startupProbe = null } }) => [readinessProbe, startupProbe]));
+  asMaps(
+    lastingContainersOf(members).flatMap(({ container: { readinessProbe = null, startupProbe = null } }) => [
+      readinessProbe,
+      startupProbe,
+    ]),
+  );
 
 export const hasReadinessProbe = (members: Pod): boolean => probesOf(members).length > 0;
 

@@ -3,7 +3,14 @@ import { asMap, asMaps, asText, getIn } from '../base/json.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
 import type { Pod } from '../cluster/pod-specs.js';
 import { passagesReadBy } from '../cluster/pod-inputs.js';
-import { containerPortsOf, declaredPortFor, lastingContainersOf, podPortFor, servicePortsOf, type ServicePort } from '../cluster/ports.js';
+import {
+  containerPortsOf,
+  declaredPortFor,
+  lastingContainersOf,
+  podPortFor,
+  servicePortsOf,
+  type ServicePort,
+} from '../cluster/ports.js';
 import { answerTo, portOf, referencesIn, type Reference } from '../cluster/references.js';
 import { isHeadless } from '../cluster/resolve.js';
 import type { Resources } from '../cluster/resources.js';
@@ -26,12 +33,10 @@ export function callsTo(resources: Resources, service: Manifest): Reference[] {
 
 function monitorOf(resources: Resources, service: Manifest, { name }: ServicePort): Manifest | undefined {
   const labels = asMap(getIn(service.body, ['metadata', 'labels']));
-  return resources
-    .ofKindIn('ServiceMonitor', service.namespace)
-    .find(({ body }) => {
-      const { selector, endpoints } = asMap(body.spec);
-      return name && matchesLabels(asMap(selector), labels) && asMaps(endpoints).some(({ port }) => port === name);
-    });
+  return resources.ofKindIn('ServiceMonitor', service.namespace).find(({ body }) => {
+    const { selector, endpoints } = asMap(body.spec);
+    return name && matchesLabels(asMap(selector), labels) && asMaps(endpoints).some(({ port }) => port === name);
+  });
 }
 
 /** Whoever dials a headless Service gives the pods' own port. */
@@ -69,7 +74,9 @@ function leftOutServer(resources: Resources, service: Manifest, port: ServicePor
       declaredPortFor(port, pod) &&
       !resources
         .servicesSelecting(pod)
-        .some((other) => servicePortsOf(other).some((each) => declaredPortFor(each, pod)?.port === declaredPortFor(port, pod)?.port)),
+        .some((other) =>
+          servicePortsOf(other).some((each) => declaredPortFor(each, pod)?.port === declaredPortFor(port, pod)?.port),
+        ),
   )?.pod;
   return server && !pods.some(mayListen) ? server : undefined;
 }
@@ -100,7 +107,8 @@ export function portFactsOf(resources: Resources, service: Manifest, port: Servi
       return caller && resourceName(caller);
     },
     leftOut: () => {
-      const isUnserved = pods.length > 0 && !servicePortsOf(service).some((each) => pods.some((pod) => declaredPortFor(each, pod)));
+      const isUnserved =
+        pods.length > 0 && !servicePortsOf(service).some((each) => pods.some((pod) => declaredPortFor(each, pod)));
       const server = isUnserved ? leftOutServer(resources, service, port, pods) : undefined;
       return server && resourceName(server.manifest);
     },

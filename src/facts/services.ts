@@ -11,7 +11,14 @@ import { containerPortsOf, servicePortsOf } from '../cluster/ports.js';
 import { isHeadless } from '../cluster/resolve.js';
 import type { Resources } from '../cluster/resources.js';
 import type { Installation } from './installation.js';
-import { labelsLacking, labelsOfSelector, mayGainLabels, missedWorkloads, SERVING_KINDS, type MissedWorkload } from './missed-workload.js';
+import {
+  labelsLacking,
+  labelsOfSelector,
+  mayGainLabels,
+  missedWorkloads,
+  SERVING_KINDS,
+  type MissedWorkload,
+} from './missed-workload.js';
 import { callsTo, portFactsOf } from './service-ports.js';
 import { withLazyFacts, type SubjectOf } from './subject.js';
 import type { ServiceFacts } from './types.js';
@@ -32,7 +39,9 @@ const isRunning = ({ manifest }: Pod): boolean => getIn(manifest.body, ['spec', 
 export function workloadsBehind(resources: Resources, service: Manifest): Pod[] {
   const behind = resources.podsBehind(service).filter(({ manifest }) => manifest.kind === 'Pod' || !isCopy(resources, manifest));
   const running = behind.filter(isRunning);
-  const pods = (running.length ? running : behind).toSorted((a, b) => Number(b.manifest.kind === 'Pod') - Number(a.manifest.kind === 'Pod'));
+  const pods = (running.length ? running : behind).toSorted(
+    (a, b) => Number(b.manifest.kind === 'Pod') - Number(a.manifest.kind === 'Pod'),
+  );
   return uniqueBy(pods, ({ manifest }) => workloadOf(resources, manifest));
 }
 
@@ -43,13 +52,18 @@ function otherSourceOf(resources: Resources, service: Manifest, missed: MissedWo
   if (missed.some((each) => mayGainLabels(resources, each))) return 'run-time-label';
   if (hasOwner(service)) return 'operator';
   const [nearest] = missed;
-  if (operatorResourceBehind(resources, namespace, nearest?.isMeant ? nearest.lacking : labelsOfSelector(service))) return 'operator';
+  if (operatorResourceBehind(resources, namespace, nearest?.isMeant ? nearest.lacking : labelsOfSelector(service)))
+    return 'operator';
   if (nearest?.isMeant) return undefined;
   if (missed.some(({ pod }) => mayCreatePods(resources, pod))) return 'operator';
   return nearest ? undefined : 'elsewhere';
 }
 
-export function serviceSubject({ resources, provenance, isDeprecated, isWholeCluster, isKnownWhole }: Installation, service: Manifest, elsewhere: ServiceElsewhere = {}): SubjectOf<'service'> {
+export function serviceSubject(
+  { resources, provenance, isDeprecated, isWholeCluster, isKnownWhole }: Installation,
+  service: Manifest,
+  elsewhere: ServiceElsewhere = {},
+): SubjectOf<'service'> {
   const at = (...path: (string | number)[]): FieldRef => ({ manifest: service, path });
   const pods = workloadsBehind(resources, service);
   const ports = servicePortsOf(service);
@@ -66,8 +80,14 @@ export function serviceSubject({ resources, provenance, isDeprecated, isWholeClu
     isHeadless: isHeadless(service),
     selector: selector.length ? selector.map((label) => label.join('=')).join(',') : undefined,
     workloads: pods.map(({ manifest }) => resourceName(workloadOf(resources, manifest))),
-    portNames: unique(pods.flatMap(containerPortsOf).flatMap(({ name, protocol }) => (name ? [protocol === 'TCP' ? name : `${name}/${protocol}`] : []))),
-    ports: ports.map((port, index) => Object.assign(portFactsOf(resources, service, port, pods), { lostBy: elsewhere.losses?.get(index) })),
+    portNames: unique(
+      pods
+        .flatMap(containerPortsOf)
+        .flatMap(({ name, protocol }) => (name ? [protocol === 'TCP' ? name : `${name}/${protocol}`] : [])),
+    ),
+    ports: ports.map((port, index) =>
+      Object.assign(portFactsOf(resources, service, port, pods), { lostBy: elsewhere.losses?.get(index) }),
+    ),
     otherInstallations: elsewhere.match,
     levelLimit: isDeprecated || provenance.isVendored(service) ? 'note' : undefined,
   };
@@ -83,7 +103,12 @@ export function serviceSubject({ resources, provenance, isDeprecated, isWholeClu
       };
     },
     get evidence() {
-      return [...pods, ...missed().slice(0, 1).map(({ pod }) => pod)].map(({ manifest, path }) => ({ manifest, path: [...path, 'containers'] }));
+      return [
+        ...pods,
+        ...missed()
+          .slice(0, 1)
+          .map(({ pod }) => pod),
+      ].map(({ manifest, path }) => ({ manifest, path: [...path, 'containers'] }));
     },
     facts: withLazyFacts(facts, {
       missed: () => {
@@ -92,7 +117,13 @@ export function serviceSubject({ resources, provenance, isDeprecated, isWholeClu
         const { pod, lacking, isMeant } = nearest;
         const actual = lacking.flatMap(([key]) => (Object.hasOwn(pod.labels, key) ? [`${key}=${asText(pod.labels[key])}`] : []));
         const { namespace } = pod.manifest;
-        return { resource: resourceName(pod.manifest), namespace: namespace === service.namespace ? undefined : namespace, lacks: lacking.map((label) => label.join('=')), has: actual, isMeant };
+        return {
+          resource: resourceName(pod.manifest),
+          namespace: namespace === service.namespace ? undefined : namespace,
+          lacks: lacking.map((label) => label.join('=')),
+          has: actual,
+          isMeant,
+        };
       },
       isKnownEmpty: () =>
         listedEndpointsOf(resources, service)?.length === 0 ||

@@ -68,7 +68,8 @@ function isMeantToGovern(resources: Resources, service: Manifest, members: Pod, 
   );
 }
 
-const selectsOneMember = (service: Manifest): boolean => Object.keys(selectorOf(service) ?? {}).some((key) => /pod-(?:name|index)$/.test(key));
+const selectsOneMember = (service: Manifest): boolean =>
+  Object.keys(selectorOf(service) ?? {}).some((key) => /pod-(?:name|index)$/.test(key));
 
 export function statefulSetSubject({ resources, provenance }: Installation, members: Pod): SubjectOf<'statefulset'> {
   const { manifest } = members;
@@ -104,7 +105,9 @@ export function statefulSetSubject({ resources, provenance }: Installation, memb
       idleRequest: service && idleRequestOf(service),
     },
   };
-  const passedOver = resources.servicesSelecting(members).find((other) => other !== service && isMeantToGovern(resources, other, members, service));
+  const passedOver = resources
+    .servicesSelecting(members)
+    .find((other) => other !== service && isMeantToGovern(resources, other, members, service));
   return {
     kind: 'statefulset',
     anchor: { manifest, path: ['spec', 'serviceName'] },

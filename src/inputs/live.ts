@@ -97,7 +97,9 @@ export async function readLiveCluster(kubectl: Kubectl, home: string, isNarrowed
     );
   const corefiles = (ofDns ?? []).filter(({ metadata }) => asText(asMap(metadata).name).startsWith('coredns'));
   return {
-    manifests: [...items, ...corefiles].flatMap((item) => manifestsIn(essenceOf(item), { source: kubectl.contextName, namespace: home })),
+    manifests: [...items, ...corefiles].flatMap((item) =>
+      manifestsIn(essenceOf(item), { source: kubectl.contextName, namespace: home }),
+    ),
     refusals: wanted.flatMap(([resource]) => refusals.filter((each) => each.resource === resource)),
     isCorefileHidden: !ofDns,
   };

@@ -44,7 +44,11 @@ function clusterOf(members: Member[], destination: string, facts: ClusterFacts):
   const unknown = new Set([...members.map(({ unknownNamespace }) => unknownNamespace), ...(facts.unknownNamespaces ?? [])]);
   return {
     resources,
-    isKnownWhole: (namespace) => (facts.isWhole || resources.hasAnythingIn(namespace)) && !unknown.has(namespace) && !unknown.has('*') && !resources.mayLack('Service', namespace),
+    isKnownWhole: (namespace) =>
+      (facts.isWhole || resources.hasAnythingIn(namespace)) &&
+      !unknown.has(namespace) &&
+      !unknown.has('*') &&
+      !resources.mayLack('Service', namespace),
     isAcrossReleases: facts.isAcrossReleases,
     clusterDomain: facts.domainOf(destination) ?? corefileOf(resources)?.domains[0],
   };

@@ -28,7 +28,8 @@ function liveSourceMap(): SourceMap {
 }
 
 function whatWasHidden({ refusals, isCorefileHidden }: LiveCluster, isNarrowed: boolean, hasDomain: boolean): string[] {
-  const names = (some: Refusal[]): string => some.map(({ resource }) => resource.replace(/\.(?:apps|batch|.*k8s\.io)$/, '')).join(', ');
+  const names = (some: Refusal[]): string =>
+    some.map(({ resource }) => resource.replace(/\.(?:apps|batch|.*k8s\.io)$/, '')).join(', ');
   const [nowhere, atHome] = [refusals.filter(({ listedIn }) => !listedIn), refusals.filter(({ listedIn }) => listedIn)];
   const home = atHome[0]?.listedIn;
   return [
@@ -65,7 +66,9 @@ export async function checkLive(session: Session): Promise<Checked> {
     name: kubectl.contextName,
     manifests: own,
     sourceMap: liveSourceMap(),
-    errors: whatWasHidden(live, narrowedTo !== undefined, job.settings.clusterDomain !== undefined).map((message) => new InputError(message)),
+    errors: whatWasHidden(live, narrowedTo !== undefined, job.settings.clusterDomain !== undefined).map(
+      (message) => new InputError(message),
+    ),
     isUnchecked,
   };
   const besides = manifests.filter((manifest) => !isReported(manifest));

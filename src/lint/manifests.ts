@@ -37,7 +37,13 @@ export async function checkManifests({ helm, jobs, flags, options, hooks }: Sess
   const groups: ManifestGroup[] = [];
   for (const written of paths) {
     const { name, documents, errors } = await readManifests(helm, written, job.settings.namespace);
-    groups.push({ name, manifests: [...documents.keys()], sourceMap: new YamlMap(documents), errors, isUnchecked: errors.length > 0 });
+    groups.push({
+      name,
+      manifests: [...documents.keys()],
+      sourceMap: new YamlMap(documents),
+      errors,
+      isUnchecked: errors.length > 0,
+    });
   }
   return { reports: checkGroups(job, groups, hooks), jobs: [job], baseline };
 }
@@ -54,7 +60,13 @@ export function checkGroups(
   const clusterDomain = job.settings.clusterDomain ?? corefileIn(all)?.domains[0];
   const withDomain = { ...job, settings: { ...job.settings, clusterDomain } };
   const members = [...groups.map((group) => memberOf(withDomain, group)), { path: '', destination: '', manifests: besides }];
-  const facts = { homeNamespace: namespace, isAcrossReleases: false, isWhole: wholeCluster, mayLack, domainOf: () => clusterDomain };
+  const facts = {
+    homeNamespace: namespace,
+    isAcrossReleases: false,
+    isWhole: wholeCluster,
+    mayLack,
+    domainOf: () => clusterDomain,
+  };
   return judgeClusters(members, facts, hooks);
 }
 

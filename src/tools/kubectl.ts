@@ -61,7 +61,9 @@ export class Kubectl {
       return new Kubectl(call, asText(current.name), asText(asMap(current.context).namespace) || 'default');
     }
     if (config.failure === 'missing')
-      throw new InputError('--live needs kubectl, which is not on the PATH. Install it, or name a file that "kubectl get -o yaml" wrote.');
+      throw new InputError(
+        '--live needs kubectl, which is not on the PATH. Install it, or name a file that "kubectl get -o yaml" wrote.',
+      );
     const hasNoContext = !HELM_KUBECONTEXT && config.reason.includes('current-context must exist');
     if (hasNoContext && (HELM_KUBEAPISERVER || KUBERNETES_SERVICE_HOST)) return new Kubectl(call, 'cluster', 'default');
     throw new InputError(
@@ -80,7 +82,12 @@ export class Kubectl {
 
   /** In one namespace, or else in all. Undefined if the user may not. */
   async list(resource: string, namespace?: string): Promise<JsonMap[] | undefined> {
-    const result = await this.call(['get', resource, namespace ? `--namespace=${namespace}` : '--all-namespaces', '--output=json']);
+    const result = await this.call([
+      'get',
+      resource,
+      namespace ? `--namespace=${namespace}` : '--all-namespaces',
+      '--output=json',
+    ]);
     if (result.ok) return asMaps(getIn(parseJson(result.stdout), ['items']));
     if (result.reason.includes('(Forbidden)')) return undefined;
     throw this.errorOf(`list ${resource}`, result);
