@@ -21,7 +21,10 @@ function wordsOf(command: Command, name: string, value: unknown): string[] {
     throw new InputError(`There is no option ${name}. Did you mean ${nearest(name, [...names, 'paths', 'cwd', 'signal'])}?`);
   }
   if (FOR_THE_COMMAND.test(name)) throw new InputError(`${name} is for the command line, as lint() prints nothing. Drop it.`);
-  if (typeof value === 'boolean') return flags.flatMap(({ negate, long = '' }) => (negate === value ? [] : long));
+  const isSwitch = flags.every((each) => each.isBoolean() || each.negate);
+  if (isSwitch && typeof value !== 'boolean') throw new InputError(`The option ${name} is a switch. Give true or false.`);
+  if (value === false || (value === true && !flag.required))
+    return flags.flatMap(({ negate, long = '' }) => (negate === value ? [] : long));
   return [value].flat().map((item) => {
     if (typeof item !== 'string' && typeof item !== 'number')
       throw new InputError(`The option ${name} has a value of type ${typeof item}. Give what ${flag.long} takes, as a string.`);

@@ -39,7 +39,9 @@ export interface Settings {
   /** The input is all that its cluster has. */
   wholeCluster: boolean;
   /** The Services that the merge base had, under `--new-since`. */
-  formerServices?: { name: string; namespace: string }[];
+  formerServices?: { name: string; namespace: string; destination?: string }[];
+  /** What `ct lint` gives Helm with each ci file. */
+  ciValues?: Pick<Settings, 'valuesFiles' | 'setFlags'>;
   /** The value that a repair adds for the domain. */
   domainKey?: string;
   unsafeFixes: boolean;
