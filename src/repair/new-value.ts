@@ -4,7 +4,7 @@ import { lazy, remember } from '../base/collections.js';
 import { asText, formatPath, getIn, type JsonMap, type Path } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import { lineEnd, lineStart } from '../base/text.js';
-import { findKey, parseDocuments } from '../base/yaml.js';
+import { findNode, outlineFile } from '../base/yaml.js';
 import { allCharts, type Chart } from '../chart/chart.js';
 import { SCHEMA_FILE, valuesSchema } from '../chart/values-schema.js';
 import { insertion, lineEndOf, type Edit } from './edits.js';
@@ -75,17 +75,17 @@ function valuesEdit(file: TextFile, steps: string[], value: string): Edit {
   const block = ([step, ...rest]: string[]): string[] =>
     rest.length ? [`${step}:`, ...block(rest).map((line) => INDENT + line)] : [...comment, `${step}: ${value}`];
   const flow = ([step, ...rest]: string[]): string => `${step}: ${rest.length ? `{${flow(rest)}}` : value}`;
-  const section = steps.length > 1 ? findKey(parseDocuments(text), steps.slice(0, -1)) : undefined;
+  const section = steps.length > 1 ? findNode(outlineFile(file), steps.slice(0, -1)) : undefined;
   if (!section) return topLevelEdit(file, block(steps));
 
   const missing = steps.slice(section.depth);
-  const line = text.slice(section.end, lineEnd(text, section.end)).replace(/\r$/, '');
+  const line = text.slice(section.keyEnd, lineEnd(text, section.keyEnd)).replace(/\r$/, '');
   const [opening, isEmpty] = /^:[ \t]*\{(?=([ \t]*\})?)/.exec(line) ?? [];
-  if (opening) return insertion(file, section.end + opening.length, flow(missing) + (isEmpty ? '' : ', '));
+  if (opening) return insertion(file, section.keyEnd + opening.length, flow(missing) + (isEmpty ? '' : ', '));
   const own = text.slice(lineStart(text, section.start), section.start);
-  const indent = /\n([ \t]+)[^\s#]/.exec(text.slice(section.end, section.valueEnd))?.[1] ?? own + INDENT;
+  const indent = /\n([ \t]+)[^\s#]/.exec(text.slice(section.keyEnd, section.end))?.[1] ?? own + INDENT;
   const lines = block(missing).map((each) => lineEndOf(text) + indent + each);
-  return insertion(file, section.end + line.length, lines.join(''));
+  return insertion(file, section.keyEnd + line.length, lines.join(''));
 }
 
 /** It goes after the name overrides, where charts keep their general settings, or else at the end. */
