@@ -38,7 +38,7 @@ const ASSUMED_VERSION = '1.34.0';
 
 /** The versions that the chart allows, the likeliest first. */
 export function allowedKubeVersions({ metadata }: Chart): string[] {
-  const range = asText(metadata.kubeVersion);
+  const range = asText(metadata.kubeVersion) || '*';
   const minors = [
     ...Array.from({ length: 37 }, (_, index) => 36 - index),
     ...Array.from({ length: 30 }, (_, index) => 37 + index),
