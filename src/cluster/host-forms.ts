@@ -1,5 +1,5 @@
-/** What shows a word to be a host. `pod` is only a candidate until a StatefulSet confirms it. */
-export type HostForm = 'url' | 'port' | 'svc' | 'key' | 'command' | 'pod';
+/** What shows a word to be a host. `pod` is only a candidate until a StatefulSet confirms it, and `word` until it spells a Service's name. */
+export type HostForm = 'url' | 'port' | 'svc' | 'key' | 'command' | 'pod' | 'word';
 
 /** A word in a text whose run-time variables are masked. */
 export interface Word {
@@ -11,6 +11,7 @@ export interface Word {
 }
 
 const MAX_NAME = 400;
+const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d$/i;
 
 const HOST_KEY = /(?:host|hostname|addr|address|server|endpoint|url|uri|broker|seed|peer|fqdn|[_.]connect)(?:e?s)?$/i;
 /** A command, with its flags, whose next word is a host. */
@@ -26,7 +27,7 @@ const after = ({ masked, index, token }: Word, length: number): string =>
 export function formOf(word: Word): HostForm | undefined {
   const { token } = word;
   const previous = before(word, 1);
-  if (token.length > MAX_NAME || !/[a-z]/i.test(token)) return undefined;
+  if (token.length > MAX_NAME || !/[a-z]/i.test(token) || TIMESTAMP.test(token)) return undefined;
   if (followsScheme(word)) return isUrlsHost(word) ? 'url' : undefined;
   if (previous === '/' || previous === '\\') return undefined;
   if (hasSvc(token.toLowerCase())) return isSettingsName(word) ? undefined : 'svc';

@@ -1,6 +1,6 @@
 import { remember } from '../base/collections.js';
 import { lastKey } from '../base/json.js';
-import { textReferrer, type FieldRef } from './field-ref.js';
+import { findTextOf, textReferrer, type FieldRef } from './field-ref.js';
 import { formOf, type HostForm } from './host-forms.js';
 import type { Manifest } from './manifest.js';
 import { passagesOf, type Passage } from './passages.js';
@@ -52,8 +52,10 @@ export function hostNamesOf(manifest: Manifest): HostName[] {
 export const upstreamGroups = (text: string): string[] =>
   text.includes('upstream') ? [...text.matchAll(/\bupstream\s+([^\s{]+)\s*\{/g)].map(([, name = '']) => name) : [];
 
-function mayNameHosts({ form, path }: Passage): boolean {
+export function mayNameHosts({ form, path }: Passage): boolean {
   if (form === 'key' || NOT_A_LOOKUP.test(lastKey(path))) return false;
+  // A pod's own name.
+  if (path.at(-1) === 'hostname' && path.at(-2) === 'spec') return false;
   return (
     !path.slice(0, -1).some((step) => HOLDS_NO_LOOKUP.test(String(step))) &&
     !(path.at(-1) === 'name' && path.at(-2) === 'metadata')
@@ -101,5 +103,18 @@ export function fieldOfHost(host: HostName): FieldRef {
     const leadOf = ({ passage, index }: HostName): string | undefined => /[/@=]/.exec(passage.text.charAt(index - 1))?.[0];
     return new Map(hostNamesOf(manifest).map((each) => [each, refer(each.passage.path, each.text, leadOf(each))]));
   });
-  return all.get(host) ?? { manifest, path, text: host.text };
+  return remember(placed, host, () => countingOtherWords(all.get(host) ?? { manifest, path, text: host.text }, host));
+}
+
+const placed = new WeakMap<HostName, FieldRef>();
+const MAX_OTHER_WORDS = 8;
+
+/** The same text may stand earlier in the string and be no host there, as the label of an nginx upstream is not. */
+function countingOtherWords(field: FieldRef, { passage, index }: HostName): FieldRef {
+  const { earlierInField = 0, earlierInManifest = 0 } = field;
+  for (let others = 0; others <= MAX_OTHER_WORDS; others++) {
+    if (findTextOf(field, passage.text, earlierInField + others) === index)
+      return { ...field, earlierInField: earlierInField + others, earlierInManifest: earlierInManifest + others };
+  }
+  return field;
 }

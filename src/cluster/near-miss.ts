@@ -1,15 +1,20 @@
 import { distance } from 'fastest-levenshtein';
 import { remember } from '../base/collections.js';
-import { asList, asText, getIn } from '../base/json.js';
+import { asText } from '../base/json.js';
+import { unique } from '../base/text.js';
 import type { Manifest } from './manifest.js';
-import { isSelectedBy, podsIn } from './pod-specs.js';
+import { podsIn } from './pod-specs.js';
+import { servicePortsOf } from './ports.js';
 import { isHeadless } from './resolve.js';
-import type { Resources } from './resources.js';
+import { isService, type Resources } from './resources.js';
 
 /** What a Service's name says of its role, as opposed to which program answers. */
-const ROLE_WORD = /^(?:headless|hl|svc|service|server|http|https|api|master|primary|leader|internal|discovery|cluster|client)$/;
+export const ROLE_WORD =
+  /^(?:headless|hl|svc|service|server|http|https|api|master|primary|leader|internal|discovery|cluster|client)$/;
 const MIN_TYPO_LENGTH = 6;
 const MAX_WORDS_APART = 2;
+/** Well past what DNS allows, so that a name which is too long still finds its Service. */
+const MAX_LABEL = 127;
 
 /** The words of `longer` that `shorter` lacks, if it has all the others in order. */
 function extraWords(shorter: string[], longer: string[]): string[] | undefined {
@@ -43,18 +48,59 @@ function nearestOf(services: Manifest[], dialled: string): Manifest | undefined 
   return near.sort((a, b) => a.gap - b.gap)[0]?.service;
 }
 
-const hasPort = ({ body }: Manifest, port: string): boolean =>
-  asList(getIn(body, ['spec', 'ports'])).some((each) => ['port', 'name'].some((key) => asText(getIn(each, [key])) === port));
+/** The name itself, and with a letter or up to two words left out. Two near names have one of these in common. */
+function shortenings(name: string): string[] {
+  const lessOneWord = (longer: string): string[] =>
+    longer.split('-').map((_, index, words) => words.toSpliced(index, 1).join('-'));
+  const shorter = lessOneWord(name);
+  return [name, ...shorter, ...shorter.flatMap(lessOneWord)];
+}
+
+const lessOneLetter = (name: string): string[] => [name, ...[...name].map((_, at) => name.slice(0, at) + name.slice(at + 1))];
+
+/** The Services of one namespace, by what a near name would share with them. */
+class NearIndex {
+  private readonly byLetters = new Map<string, Manifest[]>();
+  private readonly byWords = new Map<string, Manifest[]>();
+  private readonly byName: Map<string, Manifest>;
+  private readonly order: Map<Manifest, number>;
+
+  constructor(services: Manifest[]) {
+    this.byName = new Map(services.map((service) => [service.name, service]));
+    this.order = new Map(services.map((service, index) => [service, index]));
+    for (const service of services.filter(({ name }) => name.length <= MAX_LABEL)) {
+      const endings = service.name.split('-').map((_, index, words) => words.slice(index).join('-'));
+      for (const key of unique(lessOneLetter(service.name))) remember(this.byLetters, key, () => []).push(service);
+      for (const key of unique([...shortenings(service.name), ...endings])) remember(this.byWords, key, () => []).push(service);
+    }
+  }
+
+  candidatesFor(dialled: string): Manifest[] {
+    return unique([
+      ...lessOneLetter(dialled).flatMap((key) => this.byLetters.get(key) ?? []),
+      ...(this.byWords.get(dialled) ?? []),
+      ...shortenings(dialled).flatMap((key) => this.byName.get(key) ?? []),
+    ]).sort((a, b) => (this.order.get(a) ?? 0) - (this.order.get(b) ?? 0));
+  }
+}
+
+const indexes = new WeakMap<Resources, Map<string, NearIndex>>();
 
 /** The Service in `namespace` that `dialled` most likely stands for. One that could answer it comes first. */
 export function nearMissOf(
   resources: Resources,
   dialled: string,
   namespace: string,
-  { port, isOfPod }: { port?: string; isOfPod?: boolean } = {},
+  { port, isOfPod }: { port?: number | string; isOfPod?: boolean } = {},
 ): Manifest | undefined {
-  const services = resources.ofKind('Service').filter((service) => service.namespace === namespace);
-  const fitting = services.filter((service) => (isOfPod ? isHeadless(service) : port && hasPort(service, port)));
+  if (dialled.length > MAX_LABEL) return undefined;
+  const services = remember(
+    remember(indexes, resources, () => new Map<string, NearIndex>()),
+    namespace,
+    () => new NearIndex(resources.ofKindIn('Service', namespace).filter(isService)),
+  ).candidatesFor(dialled);
+  const hasPort = (service: Manifest): boolean => servicePortsOf(service).some((each) => [each.port, each.name].includes(port));
+  const fitting = services.filter((service) => (isOfPod ? isHeadless(service) : port && hasPort(service)));
   return nearestOf(fitting, dialled) ?? nearestOf(services, dialled);
 }
 
@@ -77,15 +123,12 @@ export function operatorResourceFor(resources: Resources, dialled: string): Mani
   );
 }
 
-const servicesSelecting = (resources: Resources, workload: Manifest): Manifest[] =>
-  resources.ofKind('Service').filter((service) => podsIn(workload).some((pod) => isSelectedBy(service, pod)));
-
-/** Those that select no other workload's pods, unlike a gossip ring's. */
-export const servicesOfItsOwn = (resources: Resources, workload: Manifest): Manifest[] =>
-  servicesSelecting(resources, workload).filter((service) =>
-    resources.pods.every((pod) => pod.manifest === workload || !isSelectedBy(service, pod)),
-  );
-
 /** The Service that a StatefulSet most likely means: of those that select its pods, the one nearest to its serviceName. */
-export const governingServiceOf = (resources: Resources, statefulSet: Manifest, serviceName: string): Manifest | undefined =>
-  nearestOf(servicesSelecting(resources, statefulSet), serviceName);
+export function governingServiceOf(resources: Resources, statefulSet: Manifest, serviceName: string): Manifest | undefined {
+  const selecting = podsIn(statefulSet).flatMap((pod) => resources.servicesSelecting(pod));
+  // A gossip ring's Service selects other workloads too, and is not meant for this one.
+  const headless = selecting.filter(
+    (service) => isHeadless(service) && resources.podsBehind(service).every(({ manifest }) => manifest === statefulSet),
+  );
+  return nearestOf(headless, serviceName) ?? headless[0] ?? nearestOf(selecting, serviceName);
+}

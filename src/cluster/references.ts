@@ -1,13 +1,15 @@
 import { remember } from '../base/collections.js';
 import { asMap, asText, getIn, isMap, lastKey, walk, type Path } from '../base/json.js';
+import { escapeRegExp } from '../base/text.js';
+import { dialledPortOf } from './dialled-port.js';
 import type { FieldRef } from './field-ref.js';
-import { fieldOfHost, hostNamesOf, type HostName } from './host-names.js';
+import { fieldOfHost, hostNamesOf, VARIABLE, type HostName } from './host-names.js';
 import type { Manifest } from './manifest.js';
-import { podsIn } from './pod-specs.js';
+import { commandLine, podsIn } from './pod-specs.js';
 import { serviceOf } from './resolve.js';
 import type { Resources } from './resources.js';
 import { webhookServicePaths } from './special-lookups.js';
-import { lineBefore, lineFrom } from './text-context.js';
+import { lineBefore } from './text-context.js';
 
 /** A place where a manifest names something that may be a Service. */
 export interface Reference {
@@ -42,9 +44,48 @@ export const referencesIn = ({ manifests }: Resources): Reference[] => manifests
 export const answerTo = (resources: Resources, { name, manifest }: Reference): Manifest | undefined =>
   serviceOf(resources, name, manifest.namespace);
 
+/** What a reference asks cluster DNS for. */
+export interface Destination {
+  service: string;
+  /** The one in the name, or else that of whoever dials. */
+  namespace: string;
+  namesNamespace: boolean;
+  pod?: string;
+}
+
+/** What ends the name of an outside host or of a file, and so is no namespace. */
+const OUTSIDE_ENDING =
+  /^(?:[a-z]{2}|com|org|net|edu|gov|info|biz|dev|tech|cloud|xyz|lan|home|local(?:host|domain)?|internal|corp|example|test|invalid|consul|conf|cfg|ini|json|ya?ml|xml|sock|log|txt|crt|key|pem)$/;
+
+export function destinationOf(resources: Resources, { name, manifest }: Reference): Destination | undefined {
+  const [second = '', first = '', third, fourth] = name.split('.').toReversed();
+  const isPartial = fourth === undefined && resources.services(first).length > 0 && /^[a-z0-9-]+$/.test(second);
+  const parsed =
+    resources.parse(name) ??
+    (isPartial && !OUTSIDE_ENDING.test(second) ? { pod: third, service: first, namespace: second } : undefined);
+  const { pod, service = '', namespace = manifest.namespace } = parsed ?? {};
+  if (!/^[a-z0-9-]+$/.test(service) || !/[a-z]/.test(service) || service === 'localhost' || namespace.includes(VARIABLE))
+    return undefined;
+  return { pod, service, namespace, namesNamespace: parsed?.namespace !== undefined };
+}
+
+/** `db-0.peers` is a pod's name even where no Service is called `peers`, unlike `file-1.txt`. */
+export const mayNamePod = (resources: Resources, name: string): boolean =>
+  resources.isServiceName(name) || /^[\w§-]+\.[a-z0-9]+-[a-z0-9-]+$/.test(name);
+
+/** Without the words that only look like a pod's name. */
+export const confirmedReferences = (resources: Resources, dialling = resources): Reference[] =>
+  referencesIn(dialling).filter(({ host, name }) => host?.form !== 'pod' || mayNamePod(resources, name));
+
+/** The first half of `s|old|new|` is what gets replaced, so nothing dials it. */
+const isReplacedBySed = ({ passage, index }: HostName): boolean =>
+  /\bsed\s.*["'\s;]s([|#,@/~])(?:\\.|(?!\1)[^\\\s])*$/.test(lineBefore(passage.text, index));
+
 export function referencesOf(manifest: Manifest): Reference[] {
   return remember(known, manifest, () => [
-    ...hostNamesOf(manifest).map(hostReference),
+    ...hostNamesOf(manifest)
+      .filter((host) => !isReplacedBySed(host))
+      .map(hostReference),
     ...backendPaths(manifest).flatMap((path) => fieldReference(manifest, 'backend', path)),
     ...webhookServicePaths(manifest).flatMap((path) => fieldReference(manifest, 'webhook', [...path, 'name'])),
     ...(manifest.kind === 'StatefulSet' ? fieldReference(manifest, 'service-name', ['spec', 'serviceName']) : []),
@@ -81,42 +122,43 @@ function backendPaths({ kind, body }: Manifest): Path[] {
   return paths;
 }
 
-/** The number or the name of the port that goes with it. */
-export function portOf({ manifest, path, host }: Reference): string | undefined {
-  if (host) return /^:(\d+)/.exec(host.passage.text.slice(host.index + host.text.length))?.[1];
-  const beside = getIn(manifest.body, path.slice(0, -1));
-  const port = getIn(beside, ['port']) ?? getIn(beside, ['servicePort']);
-  return asText(isMap(port) ? (port.number ?? port.name) : port) || undefined;
-}
+export const portOf = (reference: Reference): string | undefined => dialledPortOf(reference)?.port.toString();
 
 /** How sure a name is to be looked up. A `setting` may lie idle, and a `link` is only shown or compared. */
 export type Purpose = 'backend' | 'webhook' | 'service-name' | 'upstream' | 'test' | 'wait' | 'argument' | 'setting' | 'link';
 
-const UPSTREAM = /(?:\b(?:proxy|grpc|fastcgi|uwsgi)_pass\s+\S*|^\s*server\s+(?:\S+\s+)?)$/;
+const UPSTREAM = /(?:\b(?:proxy|grpc|fastcgi|uwsgi)_pass\s+\S*|(?:^|[{;])\s*server\s+(?:[\w-]+\s+)?)$/;
+const LINK = /(?:external|public|issuer|redirect|callback|root)[-_.]?ur[il]s?\W*(?:\w+:\/\/)?$/i;
+/** The fields in which an Ingress, a route or a gateway says what it answers to. */
+const isServedName = ({ kind }: Manifest, path: Path): boolean =>
+  /^(?:Ingress|Gateway|\w*Route|VirtualService)$/.test(kind) &&
+  /^(?:hosts|hostnames?)$|^host$/.test(lastKey(path)) &&
+  !path.includes('destination') &&
+  !path.includes('mirror');
 
-/** Whether it is the target of an nginx `*_pass` that holds a variable. */
-export const isPassedWithVariable = ({ host }: Reference): boolean =>
-  host !== undefined &&
-  /_pass\s+\S*$/.test(lineBefore(host.passage.text, host.index)) &&
-  /^[^\s;]*\$[a-z_\d]/.test(lineFrom(host.passage.text, host.index + host.text.length));
+export const hooksOf = ({ body }: Manifest): string[] =>
+  asText(getIn(body, ['metadata', 'annotations', 'helm.sh/hook'])).match(/[\w-]+/g) ?? [];
 
-const LINK = /(?:external|public|issuer)[-_.]?url\W*(?:\w+:\/\/)?$/i;
-
-/** An init container that only writes the name into a config does not wait for it. */
-function isInWaitingContainer({ body }: Manifest, path: Path): boolean {
+/** Whether an init container waits for it, and does not only write it into a config or share the main container's env. */
+function isAwaited({ manifest, path, host }: Reference): boolean {
   const at = path.indexOf('initContainers');
-  const { name, image, command, args } = asMap(at < 0 ? undefined : getIn(body, path.slice(0, at + 2)));
-  return /wait|until|while|check|ready|sleep|retr/i.test(JSON.stringify([name, image, command, args]));
+  const container = asMap(at < 0 ? undefined : getIn(manifest.body, path.slice(0, at + 2)));
+  const command = commandLine(container).join(' ');
+  const isUsed = path[at + 2] !== 'env' || new RegExp(`\\$[({]?${escapeRegExp(host?.passage.label ?? '')}\\b`).test(command);
+  return (
+    isUsed && /wait|until|while|check|ready|sleep|retr/i.test(`${asText(container.name)} ${asText(container.image)} ${command}`)
+  );
 }
 
-export function purposeOf({ manifest, path, kind, host }: Reference): Purpose {
+export function purposeOf(reference: Reference): Purpose {
+  const { manifest, path, kind, host } = reference;
   if (kind !== 'host') return kind;
   const line = host ? lineBefore(host.passage.text, host.index) : '';
   const isCommand = path.includes('command') || path.includes('args');
   if (UPSTREAM.test(line)) return 'upstream';
-  if (LINK.test(`${host?.passage.label} ${line}`)) return 'link';
-  if (/\btest/.test(asText(getIn(manifest.body, ['metadata', 'annotations', 'helm.sh/hook']))) && podsIn(manifest).length)
-    return 'test';
-  if (isCommand && (isInWaitingContainer(manifest, path) || /\b(?:until|while)\s/.test(line))) return 'wait';
+  if (LINK.test(`${host?.passage.label} ${line}`) || isServedName(manifest, path)) return 'link';
+  if (host?.form === 'word') return isCommand ? 'argument' : 'setting';
+  if (hooksOf(manifest).some((hook) => hook.startsWith('test')) && podsIn(manifest).length) return 'test';
+  if (isAwaited(reference) || (isCommand && /\b(?:until|while)\s/.test(line))) return 'wait';
   return isCommand ? 'argument' : 'setting';
 }

@@ -1,35 +1,66 @@
 import { remember } from '../base/collections.js';
+import { getIn, walk } from '../base/json.js';
 import { textOf } from '../base/text-file.js';
 import { escapeRegExp } from '../base/text.js';
 import type { Chart } from '../chart/chart.js';
 import type { Instance } from '../chart/instances.js';
 import type { Program } from '../chart/program.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
+import { serviceFinderOf, writtenServices } from '../sourcemap/hidden-services.js';
 import { constantText, type Expr } from '../template/expression.js';
+import { Predictor } from '../template/predict.js';
 import { RouteFinder, type Route } from '../template/routes.js';
+import type { ValueKey } from '../template/value-key.js';
 import { toTargets, type Target } from './target.js';
 
-/** Text that ends where a host or a backend starts. */
-const OPENS_NAME =
-  /(?::\/\/|@|(?:host|hostname|addr|address|server|endpoint|url|uri)s?["']?(?:[ \t]*[=:]|\s+value:)[ \t]*|serviceName:[ \t]*|(?:service|backendRefs):\s+(?:- )?name:[ \t]*)["']?$/i;
+/** Text that ends where a host starts. */
+const OPENS_HOST =
+  /(?::\/\/|@|(?:host|hostname|addr|address|server|endpoint|url|uri|service)s?["']?(?:[ \t]*[=:]|\s+value:)[ \t]*|\s(?:-h|-z\w*|--host|nslookup|server)[ \t]+)["']?$/i;
+const BACKEND = /\bserviceName:|\b(?:service|services|backendRefs):\s+(?:- )?name(?:space)?:/;
 /** Text that shows what stands before it to be a host, or holds one itself. */
-const CONTINUES_NAME = /\.svc\b|^[\w-]*:\d{2,5}\b|:\/\/[a-z]\w*(?:-\w+)+(?::|\.$)|:\/\/%s|%s[\w-]*:(?:\d|%[dv])/;
+const CONTINUES_HOST = /\.svc\b|^[\w-]*:(?:\d{2,5}\b|$)|:\/\/[a-z]\w*(?:-\w+)+(?::|\.$)|:\/\/%s|%s[\w-]*:(?:\d|%[dvs])/;
+/** A word with what shows it to be a host: a scheme, a key, a port or a namespace. */
+const DIALLED_WORD =
+  /(?<=\/\/|@|(?:host|hostname|addr|address|server|url)["']?(?:[:=]|\s+value:) *["']?)[a-z][a-z0-9-]*|(?<![\w/-])[a-z][a-z0-9-]*(?=:\d|[:.]$)/gi;
 
-/** The text of templates that may name one of the chart's Services. Comparing installations needs it rendered once. */
+/** The names of the chart's Services, switched on or not, under the release name of the run and under the chart's own. */
+function serviceNamesIn(program: Program, { sourceMap: { predictor } }: RenderedChart): Set<string> {
+  const asChart = new Predictor({ ...predictor.world, releaseName: program.root.name });
+  return new Set([predictor, asChart].flatMap((each) => [...writtenServices(program, each).keys()]));
+}
+
+/** The chart's Services, and the text that may name one. Comparing installations needs each rendered once. */
 export function referenceTargets(program: Program, first: RenderedChart | undefined): Target[] {
-  const kinds = new Map<string, 'opens' | 'continues' | undefined>();
-  const kindOf = (expr: Expr): 'opens' | 'continues' | undefined => {
+  const names = first ? serviceNamesIn(program, first) : new Set<string>();
+  const spellsService = (text: string): boolean => (text.match(DIALLED_WORD) ?? []).some((word) => names.has(word));
+  const kinds = new Map<string, 'opens' | 'holds' | undefined>();
+  const kindOfText = (text: string): 'opens' | 'holds' | undefined => {
+    if (CONTINUES_HOST.test(text) || BACKEND.test(text) || spellsService(text)) return 'holds';
+    return OPENS_HOST.test(text.slice(-80)) ? 'opens' : undefined;
+  };
+  const holders = new Map<ValueKey, boolean>();
+  const holdsHost = (key: ValueKey): boolean => {
+    let holds = false;
+    walk(key.children.size ? undefined : getIn(program.defaults, key.path), (leaf, below) => {
+      const setting = [...key.path, ...below].at(-1);
+      holds ||= typeof leaf === 'string' && spellsService(`${setting}: ${leaf}`);
+    });
+    return holds;
+  };
+  const kindOf = (expr: Expr): 'opens' | 'holds' | undefined => {
+    if (expr.kind === 'value') return remember(holders, expr.key, () => holdsHost(expr.key)) ? 'holds' : undefined;
     const text = expr.kind === 'constant' && expr.site ? constantText(expr) : undefined;
-    return text
-      ? remember(kinds, text, () =>
-          CONTINUES_NAME.test(text) ? 'continues' : OPENS_NAME.test(text.slice(-80)) ? 'opens' : undefined,
-        )
-      : undefined;
+    return text ? remember(kinds, text, () => kindOfText(text)) : undefined;
   };
   const texts = new RouteFinder((expr) => kindOf(expr) !== undefined, 'emitted');
-  const releaseNames = new RouteFinder((expr) => expr.kind === 'builtin' && expr.path === 'Release.Name', 'emitted');
+  const isName = (expr: Expr): boolean => {
+    if (expr.kind === 'builtin') return expr.path === 'Release.Name';
+    const text = expr.kind === 'value' ? getIn(program.defaults, expr.key.path) : constantText(expr);
+    return typeof text === 'string' && (names.has(text) || (expr.kind === 'value' && /^[a-z]\w*(?:-\w+)+$/.test(text)));
+  };
+  const ownNames = new RouteFinder(isName, 'emitted');
   const mayBeOurs = ({ target, following: [next] }: Route): boolean =>
-    kindOf(target) === 'continues' || (next !== undefined && releaseNames.leads(next));
+    kindOf(target) === 'holds' || (next !== undefined && ownNames.leads(next));
   const fixed = new RouteFinder(
     (expr) => expr.kind === 'builtin' && /^(?:Capabilities\.KubeVersion|Release\.Name$)/.test(expr.path),
     'evaluated',
@@ -39,8 +70,16 @@ export function referenceTargets(program: Program, first: RenderedChart | undefi
     guards.every((guard) => !fixed.leads(guard.test) || first?.sourceMap.predictor.allows([guard]) !== false);
   return [...program.entries.values()]
     .filter((entry) => !entry.isNotes && mayDialOwnServices(entry.instance, program.root.name))
-    .flatMap((entry) => toTargets(entry, texts.from(entry.output).filter(mayBeOurs).filter(isForToday), () => 'a host'));
+    .flatMap((entry) => [
+      ...toTargets(entry, texts.from(entry.output).filter(mayBeOurs).filter(isForToday), () => 'a host'),
+      ...toTargets(entry, serviceFinderOf(program).from(entry.output).filter(isForToday), () => 'a Service'),
+    ])
+    .map((target) => ({ ...target, isQuiet: !saysSvc(target) }));
 }
+
+/** Text is surely a host where it says `.svc`, and only that is worth a note if no render shows it. */
+const saysSvc = ({ origin }: Target): boolean =>
+  Boolean(origin && 'site' in origin && origin.site.source.text.slice(origin.site.start, origin.site.end).includes('.svc'));
 
 const guessesParent = new WeakMap<Chart, boolean>();
 

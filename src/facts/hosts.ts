@@ -1,104 +1,103 @@
 import { lazy } from '../base/collections.js';
-import { getIn } from '../base/json.js';
 import { unique } from '../base/text.js';
+import { dialledPortOf, portsMissedBy } from '../cluster/dialled-port.js';
 import type { FieldRef } from '../cluster/field-ref.js';
 import { hasSvc } from '../cluster/host-forms.js';
 import { mask, VARIABLE } from '../cluster/host-names.js';
 import { resourceName } from '../cluster/manifest.js';
-import { governingServiceOf, nearMissOf, operatorResourceFor, servicesOfItsOwn } from '../cluster/near-miss.js';
+import { operatorResourceFor } from '../cluster/near-miss.js';
+import { isAliased } from '../cluster/reference-faults.js';
 import {
   answerTo,
+  confirmedReferences,
+  destinationOf,
   fieldOfReference,
-  isPassedWithVariable,
-  portOf,
   purposeOf,
-  referencesIn,
-  referencesOf,
   type Reference,
 } from '../cluster/references.js';
-import { isHeadless } from '../cluster/resolve.js';
-import type { Resources } from '../cluster/resources.js';
 import { specialLookups } from '../cluster/special-lookups.js';
+import { diagnose, nearestServiceTo, type Comparison, type Diagnosis } from './broken-references.js';
 import type { Installation } from './installation.js';
 import { withLazyFacts, type Subject, type SubjectOf } from './subject.js';
 import type { HostFacts } from './types.js';
 
 /** The names that `dialling` holds, as the whole installation answers them. */
 export function hostSubjects(installation: Installation, dialling = installation.resources): Subject[] {
-  const { resources } = installation;
-  const references = referencesIn(dialling).filter(({ host, name }) => host?.form !== 'pod' || mayNamePod(resources, name));
   return [
-    ...references.map((reference) => referenceSubject(installation, reference)),
+    ...confirmedReferences(installation.resources, dialling).map((reference) => referenceSubject(installation, reference)),
     ...specialLookups(dialling).map(({ use, name, field }) =>
       hostSubject(installation, use, name, mask(name).toLowerCase(), () => field),
     ),
   ];
 }
 
-/** `db-0.peers` is a pod's name even where no Service is called `peers`, unlike `file-1.txt`. */
-export const mayNamePod = (resources: Resources, name: string): boolean =>
-  resources.isServiceName(name) || /^[\w§-]+\.[a-z0-9]+-[a-z0-9-]+$/.test(name);
-
 const USES = { host: 'program', backend: 'backend', webhook: 'reference', 'service-name': 'service-name' } as const;
 
-/** `known` holds what only a comparison with another installation can tell. */
-export function referenceSubject(installation: Installation, reference: Reference, known: HostFacts = {}): SubjectOf<'host'> {
+export function referenceSubject(installation: Installation, reference: Reference, comparison?: Comparison): SubjectOf<'host'> {
+  const { resources, provenance } = installation;
   const { manifest, kind, text, name, host, namespacePath } = reference;
   const field = lazy(() => fieldOfReference(reference));
-  const use = host?.isCertificateName ? 'certificate' : USES[kind];
+  const isInNotes = manifest.kind === 'Notes';
+  const use = isInNotes ? 'notes' : host?.isCertificateName ? 'certificate' : USES[kind];
   const subject = hostSubject(installation, use, text, name, namespacePath ? () => ({ manifest, path: namespacePath }) : field);
+  const { facts } = subject;
+  Object.assign(facts, { isInUrl: host?.form === 'url' }, isInNotes && { isInNotes });
   if (namespacePath) subject.fields = { name: field() };
-  Object.assign(subject.facts, { isInUrl: host?.form === 'url' }, known);
-  if (!host?.isCertificateName) addAnswerFacts(subject.facts, installation, reference, field);
+  const destination = destinationOf(resources, reference);
+  if (!destination || (host?.isCertificateName && !comparison)) return subject;
+
+  // A chart's references are judged once all its installations have been compared.
+  const isDeferred = provenance.renderedFor !== undefined && !installation.isAcrossReleases && !comparison;
+  const diagnosis = isDeferred ? undefined : diagnose(installation, reference, comparison);
+  const answer = answerTo(resources, reference);
+  facts.serviceName = destination.service;
+  facts.isAnswered = Boolean(answer) || isAliased(resources, reference);
+  withLazyFacts(facts, {
+    purpose: () => purposeOf(reference),
+    isNamespaceKnown: () =>
+      installation.isKnownWhole?.(destination.namespace, destination.service) ?? resources.hasAnythingIn(destination.namespace),
+    nearMiss: () => (facts.isAnswered ? undefined : nearestServiceTo(resources, reference)?.name),
+    helper: () => provenance.helperOf(field()),
+    operatorResource: () => {
+      const custom = facts.isAnswered ? undefined : operatorResourceFor(resources, destination.service);
+      return custom && resourceName(custom);
+    },
+    isOverridable: () => provenance.isSuppliedByValue(field(), destination.service),
+    switchedOff: () => {
+      const off = facts.isAnswered ? undefined : (comparison?.partOff ?? provenance.switchHiding(destination.service));
+      return off && { by: off.by };
+    },
+    port: () => {
+      const { port, protocol, isImplied } = dialledPortOf(reference) ?? {};
+      const offered = answer && portsMissedBy(resources, reference, answer);
+      return port === undefined ? undefined : { dialled: String(port), protocol, isImplied, offered };
+    },
+  });
+  if (diagnosis) addDiagnosis(subject, reference, destination.namespace, diagnosis, comparison);
   return subject;
 }
 
-function addAnswerFacts(facts: HostFacts, installation: Installation, reference: Reference, field: () => FieldRef): void {
-  const {
-    resources,
-    provenance,
-    releaseName,
-    isKnownWhole = (namespace): boolean => resources.hasAnythingIn(namespace),
-  } = installation;
-  const { manifest, name } = reference;
-  const { pod, service = '', namespace = manifest.namespace } = resources.parse(name) ?? {};
-  if (!/^[a-z0-9-]*[a-z][a-z0-9-]*$/.test(service) || service === 'localhost' || namespace.includes(VARIABLE)) return;
-  facts.serviceName = service;
-  facts.isAnswered = resources.aliasedHosts().has(name) || Boolean(answerTo(resources, reference));
-  withLazyFacts(facts, {
-    purpose: () => purposeOf(reference),
-    isNamespaceKnown: () => isKnownWhole(namespace),
-    nearMiss: () => {
-      if (facts.isAnswered) return undefined;
-      return (
-        reference.kind === 'service-name'
-          ? governingServiceOf(resources, manifest, service)
-          : nearMissOf(resources, service, namespace, { port: portOf(reference), isOfPod: pod !== undefined })
-      )?.name;
-    },
-    isOfLonePod: () =>
-      Number(getIn(manifest.body, ['spec', 'replicas']) ?? 1) <= 1 &&
-      !provenance.readsValues({ manifest, path: ['spec', 'replicas'] }),
-    isHeadlessMeant: () => {
-      if (reference.kind !== 'service-name') return undefined;
-      const named = [facts.nearMiss, facts.otherNaming?.service].flatMap((meant) => resources.services(meant ?? ''));
-      return [...named, ...servicesOfItsOwn(resources, manifest)].some(isHeadless);
-    },
-    isSharedByReleases: () => releaseName !== undefined && manifest.name.includes(releaseName) && !service.includes(releaseName),
-    isLookedUpPerRequest: () => (facts.purpose === 'upstream' ? isPassedWithVariable(reference) : undefined),
-    hasOtherBackends: () =>
-      reference.kind === 'backend'
-        ? referencesOf(manifest).some((other) => other.kind === 'backend' && other.name !== name)
-        : undefined,
-    helper: () => provenance.helperOf(field()),
-    operatorResource: () => {
-      const custom = facts.isAnswered ? undefined : operatorResourceFor(resources, service);
-      return custom && resourceName(custom);
-    },
-    isOverridable: () => provenance.isSuppliedByValue(field(), service),
-    replacedBy: () => provenance.replacementOf(field()),
-    switchedOff: () => (facts.isAnswered ? undefined : provenance.switchHiding(service, field())),
+function addDiagnosis(
+  subject: SubjectOf<'host'>,
+  reference: Reference,
+  namespace: string,
+  { broken, meant }: Diagnosis,
+  comparison: Comparison = {},
+): void {
+  const { lostWith, answeredWith, subchart, otherRelease } = comparison;
+  const isRenamed = broken.fault === 'name' || broken.fault === 'too-long';
+  Object.assign(subject.facts, {
+    broken: { ...broken, soughtIn: namespace, foundIn: meant?.namespace },
+    otherNaming: isRenamed ? { service: meant?.name, lostWith, answeredWith, subchart } : undefined,
+    otherRelease,
   });
+  const port = dialledPortOf(reference)?.field;
+  const isServiceLonger = meant && broken.fault === 'too-long' && meant.name.length > (subject.facts.serviceName?.length ?? 0);
+  subject.fields = {
+    ...subject.fields,
+    ...(port && { port }),
+    ...(isServiceLonger && { name: { manifest: meant, path: ['metadata', 'name'] } }),
+  };
 }
 
 function hostSubject(
@@ -139,10 +138,6 @@ function hostSubject(
       isConfigurable: () => provenance.isConfigurable(field()),
       hasReleaseName: () => releaseName !== undefined && name.includes(releaseName),
       isSameChart: () => services.some((service) => provenance.haveSameMaker(service, field().manifest)),
-      isNamespaceDerived: () =>
-        namespace !== undefined && renderedIn.some((home) => home !== namespace && `-${namespace}-`.includes(`-${home}-`)),
-      isNamespaceFromValue: () => namespace !== undefined && provenance.isSuppliedByValue(field(), namespace),
-      namespaceExplored: () => provenance.isNamespaceExplored(),
     }),
   };
 }

@@ -6,6 +6,10 @@ import type { HostFacts } from './types.js';
 
 /** What is known of how manifests were made. It is asked only when a rule needs the answer, which may be costly. */
 export interface Provenance {
+  /** For a chart: the namespace that Helm was given. */
+  renderedFor?: string;
+  /** The file that writes it. */
+  fileOf(manifest: Manifest): string;
   originOf(field: FieldRef): HostFacts['origin'];
   /** Whether a value of its own starts the text or can replace it. */
   isConfigurable(field: FieldRef): boolean;
@@ -18,20 +22,23 @@ export interface Provenance {
   /** Whether values.yaml or a template names the value, as opposed to a map that is printed whole taking it. */
   isOffered(key: string): boolean;
   isHostNetworkExplored(pod: Pod): boolean;
-  isNamespaceExplored(): boolean;
   /** Whether a value holds that part of the text whole, so that installers can change it alone. */
   isSuppliedByValue(field: FieldRef, part: string): boolean;
-  readsValues(field: FieldRef): boolean;
   /** The innermost helper of the resource's own chart that writes all of the text. */
   helperOf(field: FieldRef): string | undefined;
-  /** The empty value that would take the text's place if it were set. */
-  replacementOf(field: FieldRef): string | undefined;
-  /** The switch that keeps a Service of that name from being rendered. */
-  switchHiding(service: string, dialledAt: FieldRef): HostFacts['switchedOff'];
+  /** Whether the installer set a value that holds that part of the text whole. */
+  isGivenByInstaller(field: FieldRef, part: string): boolean;
+  /** Whether a value holds the Service's name in it, or would take its place. */
+  canSupplyHost(field: FieldRef, service: string): boolean;
+  /** Whether the Service's name in it is built from the release's name or a naming helper. */
+  isBuiltOnRelease(field: FieldRef, service: string, resources: Resources): boolean;
+  /** The values that keep a Service of that name from being rendered, as key=value, and its template. */
+  switchHiding(service: string): { by: string; file: string } | undefined;
 }
 
 /** For manifests that are all that we have. */
 export const AS_WRITTEN: Provenance = {
+  fileOf: ({ source }) => source,
   originOf: () => 'manifest',
   isConfigurable: () => false,
   conditionsOn: () => 0,
@@ -40,11 +47,11 @@ export const AS_WRITTEN: Provenance = {
   policyValueOf: () => undefined,
   isOffered: () => false,
   isHostNetworkExplored: () => false,
-  isNamespaceExplored: () => false,
   isSuppliedByValue: () => false,
-  readsValues: () => false,
   helperOf: () => undefined,
-  replacementOf: () => undefined,
+  isGivenByInstaller: () => false,
+  canSupplyHost: () => false,
+  isBuiltOnRelease: () => false,
   switchHiding: () => undefined,
 };
 
@@ -53,8 +60,10 @@ export interface Installation {
   resources: Resources;
   provenance: Provenance;
   /** Whether all that is installed in the namespace is among the resources. By default, if anything in it is. */
-  isKnownWhole?: (namespace: string) => boolean;
+  isKnownWhole?: (namespace: string, service?: string) => boolean;
   isAcrossReleases?: boolean;
+  /** Other installations of its chart are compared with it. */
+  isExplored?: boolean;
   /** The resources are all that their cluster has. */
   isWholeCluster?: boolean;
   /** The Services that an earlier version of the input had. */

@@ -134,6 +134,7 @@ export type HostFacts = {
     | 'probe'
     | 'webhook-url'
     | 'external-name'
+    | 'without-search'
     | 'reference'
     | 'backend'
     | 'service-name'
@@ -165,8 +166,6 @@ export type HostFacts = {
   hasReleaseName?: boolean;
   /** The Service comes from the same chart or subchart. */
   isSameChart?: boolean;
-  /** Exploring set a namespace override. */
-  namespaceExplored?: boolean;
   /** The same host under a second release name, where one was rendered. */
   otherRelease?: {
     /** That release name. */
@@ -190,28 +189,10 @@ export type HostFacts = {
   operatorResource?: string;
   /** A value holds the Service's name whole. */
   isOverridable?: boolean;
-  /** The empty value that takes its place when set. */
-  replacedBy?: string;
-  /** Its namespace is built on the Service's. */
-  isNamespaceDerived?: boolean;
-  /** A value holds its namespace. */
-  isNamespaceFromValue?: boolean;
   /** Present if the chart has its Service and does not render it. */
   switchedOff?: {
-    /** They are about the Service, not about the part behind it. */
-    isOfServiceAlone?: boolean;
     /** The values that decide that, as key=value. */
     by?: string;
-    /** Exploring asked for the name in a way that nobody would: beside an unrelated switch, or for a part that is off anyway. */
-    isContrived?: boolean;
-    /** Exploring switched the Service off, and the part that dials it has a switch of its own. */
-    canGoWithIt?: boolean;
-    /** Exploring set one of them. */
-    isExplored?: boolean;
-    /** The chart's own values have them so. */
-    isByDefault?: boolean;
-    /** It is the switch of the part that dials, and another resource of that kind in the chart does go with its part. */
-    isHeededElsewhere?: boolean;
   };
   /** Present if it has its Service under one naming and none under another. */
   otherNaming?: {
@@ -221,8 +202,6 @@ export type HostFacts = {
     lostWith?: string;
     /** The other naming, where that gives it. */
     answeredWith?: string;
-    /** Few installers choose that naming: a subchart's name as the release's, a value that the name's own chart cannot follow, or an override of a subchart that its parent names. */
-    isRare?: boolean;
     /** The subchart whose value renames the Service, where its parent writes the name. */
     subchart?: string;
   };
@@ -230,20 +209,40 @@ export type HostFacts = {
   isInNotes?: boolean;
   /** It is judged against a whole cluster's releases. */
   isAcrossReleases?: boolean;
-  /** Its resource has one replica, and no value changes that. */
-  isOfLonePod?: boolean;
-  /** For a serviceName: the Service that it means, or another that selects only these pods, is headless. */
-  isHeadlessMeant?: boolean;
-  /** It lacks the release's name, which its resource has. Two releases could not both have a Service of that name. */
-  isSharedByReleases?: boolean;
-  /** For an upstream: it holds a variable, so nginx starts without it. */
-  isLookedUpPerRequest?: boolean;
   /** Chart.yaml marks the chart under check as deprecated. */
   isDeprecated?: boolean;
-  /** For a backend: its Ingress or route also leads to another Service. */
-  hasOtherBackends?: boolean;
   /** The innermost helper of the resource's own chart that writes all of it. */
   helper?: string;
+  /** The port that goes with it. */
+  port?: {
+    /** Its number, or its name. */
+    dialled?: string;
+    /** TCP or UDP, where the scheme or the kind tells. */
+    protocol?: string;
+    /** It follows from the scheme, or is a webhook's 443. */
+    isImplied?: boolean;
+    /** The ports that it could dial, if it dials none of them. */
+    offered?: string[];
+  };
+  /** Present if it is ours and fails, unless the table gives it no level. */
+  broken?: {
+    /** By the table in names.md. */
+    level?: 'error' | 'warning' | 'note';
+    /** Why it fails. */
+    fault?: 'name' | 'too-long' | 'namespace' | 'switched-off' | 'near-miss' | 'no-service' | 'hook-order' | 'port';
+    /** The Service that it means, as this installation calls it. */
+    meant?: string;
+    /** The file of that Service. */
+    meantIn?: string;
+    /** The value or the release name that breaks it. */
+    with?: string;
+    /** The namespace in which it is looked up. */
+    soughtIn?: string;
+    /** The namespace of the Service that it means. */
+    foundIn?: string;
+    /** The chart was rendered for one namespace, and is installed in another. */
+    isMovedWhole?: boolean;
+  };
 };
 
 /** Each name whose length DNS or X.509 limits. */

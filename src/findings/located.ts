@@ -6,7 +6,9 @@ import type { FieldRef } from '../cluster/field-ref.js';
 import { literalOf } from '../domain/domain-subjects.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import { isFieldRef, type Subject } from '../facts/subject.js';
+import type { BrokenReference } from '../names/sightings.js';
 import type { Violation } from '../rules/judge.js';
+import { lineToChange } from '../sourcemap/helpers.js';
 import type { SourceLine, SourceMap } from '../sourcemap/source-map.js';
 import { keysIn } from '../template/expression.js';
 import { Predictor, type Guard } from '../template/predict.js';
@@ -26,6 +28,8 @@ export interface LocatedViolation extends Violation, SourceLine {
   formerPositions?: () => Position[];
   /** The lines that call the helper in which it stands, outermost first. */
   related?: { position: Position; message: string }[];
+  /** For a chart's broken reference: the installations that show it. */
+  broken?: BrokenReference;
 }
 
 /** For a violation that no render's conditions bear on. One whose anchor is a field needs the source map. */
@@ -45,13 +49,18 @@ export function locateInRender(violation: Violation, render: RenderedChart): Loc
   const { field } = located;
   const isHalfMade = set.base && field && subject.kind !== 'domain' && restsOnMadeUpValues(render, field, subject);
   const shownBy = (): FieldRef[] => [field ?? [], subject.evidence ?? []].flat();
+  const inHelper = subject.kind === 'host' && subject.facts.broken && field && lineToChange(sourceMap, render.resources, field);
   return {
     ...located,
+    ...(inHelper && {
+      position: inHelper.position,
+      related: inHelper.callers.map((position) => ({ position, message: 'It is written from here.' })),
+    }),
     set,
     severity: isHalfMade ? 'note' : violation.severity,
     guards: lazy(() => guardsOfLiteral(literalOf(subject), render) ?? shownBy().flatMap((each) => sourceMap.locate(each).guards)),
     naming: lazy(() => (field ? sourceMap.nameGuards(field.manifest) : [])),
-    formerPositions: () => (isFieldRef(anchor) ? sourceMap.formerPositions(anchor) : []),
+    formerPositions: () => (isFieldRef(anchor) ? [located.position, ...sourceMap.formerPositions(anchor)] : []),
   };
 }
 

@@ -1,131 +1,183 @@
-import { lastKey, startsWith } from '../base/json.js';
-import { textOf } from '../base/text-file.js';
-import { lineStart, unique } from '../base/text.js';
+import { groupBy } from '../base/collections.js';
+import { formatPath, getIn, lastKey, startsWith } from '../base/json.js';
+import { unique } from '../base/text.js';
 import type { Manifest } from '../cluster/manifest.js';
-import { answerTo, fieldOfReference, referencesIn, type Reference } from '../cluster/references.js';
+import { passagesReadBy } from '../cluster/pod-inputs.js';
+import { readersOf, symptomOf } from '../cluster/reference-faults.js';
+import { answerTo, destinationOf, type Reference } from '../cluster/references.js';
+import { isService } from '../cluster/resources.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
-import type { Explorer } from '../explore/explorer.js';
-import type { HostFacts } from '../facts/types.js';
-import { OTHER_NAMESPACE } from '../sourcemap/template-provenance.js';
-import { describeChanges } from '../values/changes.js';
-import type { ValuesSet } from '../values/values-set.js';
-import { SuspectFinder, type Suspect } from './suspects.js';
-import { seat, trialsFor, type Trial } from './trials.js';
-import { isFlip } from './variations.js';
+import type { Comparison, PartOff } from '../facts/broken-references.js';
+import { isNameOverride } from '../sourcemap/host-values.js';
+import type { World } from '../template/predict.js';
+import { applyChange, assignmentsIn, describeChanges, type Change } from '../values/changes.js';
+import { serviceNamesOf } from './meetings.js';
+import type { BrokenReference, Sighting } from './sightings.js';
+import { referencesOfRender } from './survey.js';
+import type { Trial } from './trials.js';
+import { twinOf, twinReference } from './twins.js';
+import { isNaming } from './variations.js';
 
-/** A reference in the render in which it has no Service, with what the other render showed. */
-export interface Parting {
-  render: RenderedChart;
-  reference: Reference;
-  /** The fewest changes that show it. */
-  set: ValuesSet;
-  facts: HostFacts;
+/** A reference that fails, with what the other renders say of it. */
+export interface Failure extends BrokenReference {
+  comparison: Comparison;
+  /** The changes of its set that break it. */
+  causes: Change[];
 }
 
-/** Renders the installations under which the formulas doubt a reference, and gives the references that do part from their Service. */
-export async function findPartings(explorer: Explorer, renders: RenderedChart[]): Promise<Parting[]> {
-  const sittings = seat(explorer, trialsFor(explorer, suspectsIn(renders)));
-  const outcomes = await explorer.renderAside(sittings.map(({ set }) => set));
-  const failed = sittings.filter(({ trials }, index) => outcomes[index]?.ok === false && trials.length > 1);
-  const alone = failed.flatMap(({ trials }) => trials.map((trial) => ({ trials: [trial], set: trial.varied })));
-  outcomes.push(...(await explorer.renderAside(alone.map(({ set }) => set))));
-  return [...sittings, ...alone].flatMap(({ trials }, index) => {
-    const outcome = outcomes[index];
-    return outcome?.ok
-      ? trials.flatMap((trial) => trial.suspects.flatMap((suspect) => confirm(suspect, trial, outcome.render) ?? []))
-      : [];
+/** The same reference in `other`, if it works there. */
+function workingTwin({ render, reference }: Sighting, other: RenderedChart): Required<Sighting> | undefined {
+  const twin = twinReference(reference, render, other);
+  const service = twin && !symptomOf(other.resources, twin) ? answerTo(other.resources, twin) : undefined;
+  return twin && service && { render: other, reference: twin, service };
+}
+
+const describe = (changes: Change[], world: World): string => describeChanges(changes, world).replace(/=$/, ' unset');
+
+const otherRelease = ([change]: Change[], { reference, service }: Sighting): Comparison['otherRelease'] =>
+  change?.kind === 'release-name' ? { releaseName: change.text, name: reference.text, service: service?.name } : undefined;
+
+/** The references that worked in a trial's control, and fail under its changes. */
+export function lossesIn({ control, changes, render }: Trial): Failure[] {
+  if (!changes.length) return [];
+  const spelled = referencesOfRender(control).flatMap(
+    (each) => (each.host?.form === 'word' && twinReference(each, control, render)) || [],
+  );
+  const failing = unique([...referencesOfRender(render), ...spelled]).filter((reference) =>
+    symptomOf(render.resources, reference),
+  );
+  return failing.flatMap((reference): Failure[] => {
+    const resolves = workingTwin({ render, reference }, control);
+    if (!resolves || namesAnotherResource(render, reference)) return [];
+    const meant = answerTo(render.resources, reference) ?? twinOf(resolves.service, control, render);
+    // Under a switch, another text in the same place is another reference.
+    const isSameName = destinationOf(render.resources, reference)?.service === resolves.service.name;
+    if (!isSameName && (!meant || (!changes.every(isNaming) && !isOfRelease(render, reference)))) return [];
+    const fails = { render, reference, service: meant };
+    const lostWith = describe(changes, render.set.world);
+    const comparison = {
+      meant,
+      lostWith,
+      partOff: meant ? undefined : partOffOf(fails, resolves, lostWith, changes),
+      otherRelease: otherRelease(changes, { render, reference }),
+      subchart: renamedSubchart(fails, changes),
+      isOverrideChanged: isPinnedOverride(render, changes),
+    };
+    return [{ fails, resolves, comparison, causes: changes }];
   });
 }
 
-const placeOf = ({ manifest, path, host }: Reference): string =>
-  `${manifest.source} ${manifest.kind} ${lastKey(path)} ${host?.passage.label}`;
+const isOfRelease = ({ set }: RenderedChart, { name }: Reference): boolean => name.includes(set.world.releaseName);
 
-/** A reference that several renders show is asked about in the first of them. */
-function suspectsIn(renders: RenderedChart[]): Suspect[] {
-  const asked = new Set<string>();
-  return renders.flatMap((render) => {
-    const finder = new SuspectFinder(render);
-    return referencesIn(render.resources).flatMap((reference) => {
-      const isAnswered = Boolean(answerTo(render.resources, reference));
-      const identity = `${placeOf(reference)} ${reference.name.replace(/-\d+\./, '.')} ${isAnswered}`;
-      if (asked.has(identity)) return [];
-      asked.add(identity);
-      return finder.suspectsFor(reference);
-    });
-  });
-}
+/** A bare word that is the name of a Secret or a workload where no Service has it was never a host. */
+const namesAnotherResource = ({ resources }: RenderedChart, { host, name }: Reference): boolean =>
+  host?.form === 'word' && !resources.services(name).length && resources.manifests.some((manifest) => manifest.name === name);
 
-/** The references of `other` that stand in its turn in the same kind of field or, where the two do not count alike, on its line. */
-function twinsOf({ render, reference }: Suspect, other: RenderedChart): Reference[] {
-  const lineOf = ({ sourceMap }: RenderedChart, each: Reference): string => {
-    const { file, offset } = sourceMap.locate(fieldOfReference(each)).position;
-    return `${file.name} ${lineStart(textOf(file), offset)}`;
-  };
-  const [ours = [], theirs = []] = [render, other].map(({ resources }) =>
-    referencesIn(resources).filter((each) => placeOf(each) === placeOf(reference)),
-  );
-  if (ours.length === theirs.length) return theirs.slice(ours.indexOf(reference)).slice(0, 1);
-  const lastWordOf = ({ resources }: RenderedChart, { name }: Reference): string | undefined =>
-    resources.parse(name)?.service.split('-').at(-1);
-  const onLine = theirs.filter((each) => lineOf(other, each) === lineOf(render, reference));
-  return unique(onLine.map(({ name }) => name)).length > 1
-    ? onLine.filter((each) => lastWordOf(other, each) === lastWordOf(render, reference))
-    : onLine;
-}
-
-/** The Service of `other` that the same template writes in the same turn. */
-function twinService(service: Manifest, from: RenderedChart, other: RenderedChart): Manifest | undefined {
-  const [ours = [], theirs = []] = [from, other].map(({ resources }) =>
-    resources.ofKind('Service').filter(({ source }) => source === service.source),
-  );
-  if (ours.length === theirs.length) return theirs[ours.indexOf(service)];
-  return theirs.find(({ name }) => name.split('-').at(-1) === service.name.split('-').at(-1));
-}
+const isPinnedOverride = ({ analysis }: RenderedChart, changes: Change[]): boolean =>
+  assignmentsIn(changes).some(({ path }) => isNameOverride(path) && getIn(analysis.program.defaults, path));
 
 /** The child of the reference's chart whose value the change sets. */
-function renamedSubchart({ render, reference, change }: Suspect): string | undefined {
+function renamedSubchart({ render, reference }: Sighting, changes: Change[]): string | undefined {
   const children = render.sourceMap.entryOf(reference.manifest)?.instance.children ?? [];
-  return children.find(({ prefix }) => change.kind === 'value' && startsWith(change.path, prefix))?.name;
+  return children.find(({ prefix }) => assignmentsIn(changes.filter(isNaming)).some(({ path }) => startsWith(path, prefix)))
+    ?.name;
 }
 
-const otherRelease = ({ change }: Suspect, name: string, answer?: Manifest): HostFacts['otherRelease'] =>
-  change.kind === 'release-name' ? { releaseName: change.text, name, service: answer?.name } : undefined;
-
-const namingOf = ({ change }: Suspect, { varied }: Trial): string =>
-  describeChanges([change], varied.world).replace(/=$/, ' unset');
-
-const confirm = (suspect: Suspect, trial: Trial, other: RenderedChart): Parting | undefined =>
-  suspect.service ? confirmLoss(suspect, suspect.service, trial, other) : confirmMeeting(suspect, trial, other);
-
-/** A reference that had no Service has one in `other`. */
-function confirmMeeting(suspect: Suspect, trial: Trial, other: RenderedChart): Parting | undefined {
-  const { render, reference } = suspect;
-  const twin = twinsOf(suspect, other).find((each) => answerTo(other.resources, each));
-  const answer = twin && answerTo(other.resources, twin);
-  const meant = answer && twinService(answer, other, render);
-  if (!twin || !meant) return undefined;
-  const facts = {
-    otherNaming: { answeredWith: namingOf(suspect, trial), service: meant.name },
-    otherRelease: otherRelease(suspect, twin.text, answer),
-  };
-  return { render, reference, set: trial.control, facts };
+function partOffOf(fails: Sighting, resolves: Required<Sighting>, by: string, changes: Change[]): PartOff {
+  const [{ render }, { render: control, service }] = [fails, resolves];
+  const entry = control.sourceMap.entryOf(service);
+  const isOfItsChart = (other: Manifest): boolean => render.sourceMap.entryOf(other)?.instance === entry?.instance;
+  const isMode = render.resources
+    .ofKind('Service')
+    .some((other) => isService(other) && isOfItsChart(other) && !control.resources.services(other.name).length);
+  const workloads = control.resources.podsBehind(service).map(({ manifest }) => manifest);
+  const paths = assignmentsIn(changes).map(({ path }) => path);
+  const leavesPods = workloads.length
+    ? workloads.some(({ kind, name }) => render.resources.named(kind, name).length)
+    : paths.some((path) => path.some((step) => /^(?:service|svc)$/i.test(String(step))));
+  const isOptional = assignmentsIn(changes).some(
+    ({ path, value }) => typeof value === 'boolean' && /enable|create|deploy|install|bundled/i.test(lastKey(path)),
+  );
+  const [before, after] = [settingsAround(resolves), settingsAround(fails)];
+  const isUnnoticed = isOptional && [...after].some(([pod, settings]) => before.get(pod) === settings);
+  return { by, file: entry?.file.name, isMode, leavesPods: leavesPods && !isMode, isUnnoticed };
 }
 
-/** A reference that had its Service has none in `other`. */
-function confirmLoss(suspect: Suspect, service: Manifest, trial: Trial, other: RenderedChart): Parting | undefined {
-  const { render, reference, change, isRare } = suspect;
-  const wasUnanswered = ({ name }: Reference): boolean =>
-    referencesIn(render.resources).some((each) => each.name === name && !answerTo(render.resources, each));
-  const lost = twinsOf(suspect, other).filter((each) => !answerTo(other.resources, each) && !wasUnanswered(each));
-  const twin = lost.find(({ name }) => name === reference.name) ?? lost[0];
-  if (!twin) return undefined;
-  const meant = twinService(service, render, other);
-  const isRenamed = meant && !isFlip(change) && !(change.kind === 'value' && change.value === OTHER_NAMESPACE);
-  const facts = isRenamed
-    ? {
-        otherNaming: { lostWith: namingOf(suspect, trial), service: meant.name, isRare, subchart: renamedSubchart(suspect) },
-        otherRelease: otherRelease(suspect, twin.text),
+/** All that each pod which reads the reference is told. Secrets are often random, so only their keys count. */
+function settingsAround({ render: { resources }, reference }: Sighting): Map<string, string> {
+  return new Map(
+    readersOf(resources, reference).map((pod) => [
+      `${pod.manifest.kind}/${pod.manifest.name}`,
+      passagesReadBy(resources, pod)
+        .map(({ manifest, path, text }) => (manifest.kind === 'Secret' && !/\s/.test(text) ? formatPath(path) : text))
+        .join('\n'),
+    ]),
+  );
+}
+
+/** Explains the references that fail in a render that was not made to break them. */
+export class Explainer {
+  private readonly trialsOf: Map<RenderedChart, Trial[]>;
+  private readonly others: RenderedChart[];
+
+  constructor(renders: RenderedChart[], trials: Trial[]) {
+    this.trialsOf = groupBy(trials, ({ control }) => control);
+    this.others = unique([
+      ...renders,
+      ...trials.filter(({ changes }) => !changes.length || !changes.every(isNaming)).map(({ render }) => render),
+    ]);
+  }
+
+  explain(sighting: Sighting): Failure | undefined {
+    const { render, reference, service } = sighting;
+    const destination = destinationOf(render.resources, reference);
+    const isSupplied = !render.set.base;
+    if (!destination || namesAnotherResource(render, reference)) return undefined;
+    const failure = (comparison: Comparison, resolves?: Sighting): Failure => ({
+      fails: { render, reference, service: service ?? comparison.meant },
+      resolves,
+      comparison,
+      causes: [],
+    });
+    const elsewhere = this.others
+      .filter(({ resources }) => resources.services(destination.service).length)
+      .map((other) => (other === render ? undefined : workingTwin(sighting, other)));
+    const resolves = elsewhere.find((twin) => twin?.service.name === destination.service);
+    if (service || render.resources.services(destination.service).length)
+      return failure({ failsAlways: isSupplied || (!service && !resolves) }, resolves);
+
+    const names = serviceNamesOf(render);
+    const { change, service: foretold } = (!reference.host?.isCertificateName && names.meetingOf(reference, destination)) || {};
+    if (change) {
+      const met = this.metUnder(sighting, change);
+      const meant = met ? twinOf(met.service, met.render, render) : foretold;
+      const isDisproved = !met && this.trialUnder(render, change);
+      if (meant && !isDisproved) {
+        const answeredWith = describe([change], applyChange(render.set.world, change));
+        const comparison = {
+          meant,
+          answeredWith,
+          failsAlways: isSupplied && change.kind !== 'release-name',
+          isOverrideChanged: isPinnedOverride(render, [change]),
+          otherRelease: met && otherRelease([change], met),
+        };
+        return failure(comparison, met);
       }
-    : {};
-  return { render: other, reference: twin, set: trial.varied, facts };
+    }
+    const isHidden = Boolean(names.hidden(destination.service));
+    return failure({ failsAlways: isSupplied || (!isHidden && !elsewhere.length) }, resolves);
+  }
+
+  private trialUnder(control: RenderedChart, change: Change): RenderedChart | undefined {
+    const isAlike = ({ changes }: Trial): boolean => JSON.stringify(changes) === JSON.stringify([change]);
+    return this.trialsOf.get(control)?.find(isAlike)?.render;
+  }
+
+  /** The reference beside the Service of its name under the change, even if its port or namespace is wrong there. */
+  private metUnder({ render, reference }: Sighting, change: Change): Required<Sighting> | undefined {
+    const other = this.trialUnder(render, change);
+    const twin = other && twinReference(reference, render, other);
+    const [service] = (twin && other.resources.services(destinationOf(other.resources, twin)?.service ?? '')) ?? [];
+    return other && twin && service && { render: other, reference: twin, service };
+  }
 }

@@ -1,26 +1,35 @@
-import { getIn, lastKey, type Json, type Path } from '../base/json.js';
+import { asList, getIn, lastKey, type Json, type Path } from '../base/json.js';
 import { unique } from '../base/text.js';
-import { instanceAt, type Program } from '../chart/program.js';
 import { schemaAt } from '../chart/values-schema.js';
 import { DEFAULTS } from '../config/settings.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
-import { isServiceSwitch } from '../sourcemap/hidden-services.js';
-import { isNameOverride, OTHER_NAMESPACE } from '../sourcemap/template-provenance.js';
+import { isNameOverride } from '../sourcemap/host-values.js';
 import type { Known } from '../template/functions.js';
 import { EACH, type ValueKey } from '../template/value-key.js';
 import type { Change } from '../values/changes.js';
 import type { ValuesSet } from '../values/values-set.js';
 
 export const RENAMED = 'renamed';
+export const OTHER_NAMESPACE = 'otherns';
+export const OTHER_PORT = 18765;
 export const LONG_RELEASE = 'production-eu-central-platform';
+const OUTSIDE_HOST = 'outside.example.com';
 const RELEASE_NAME = /^[a-z0-9](?:[a-z0-9-]{0,51}[a-z0-9])?$/;
+
+/** What of a Service a value is varied for. `switch` is whether it exists. */
+export type Aspect = 'name' | 'namespace' | 'port' | 'switch';
 
 const assignment = (path: Path, value: Json): Change => ({ kind: 'value', path, value });
 
+export const asReleaseNames = ({ set }: RenderedChart, names: string[]): Change[] =>
+  unique(names)
+    .filter((name) => name !== set.world.releaseName && RELEASE_NAME.test(name))
+    .map((text) => ({ kind: 'release-name', text }));
+
 /** The release names that people use, the most ordinary first. `others` are the subcharts that a name has to do with. */
-export function releaseNames({ analysis, set }: RenderedChart, others: string[] = []): Change[] {
-  const chart = analysis.program.root.name;
-  const names = [
+export function releaseNames(render: RenderedChart, others: string[] = []): Change[] {
+  const chart = render.analysis.program.root.name;
+  return asReleaseNames(render, [
     chart,
     DEFAULTS.releaseName,
     'my-release',
@@ -29,73 +38,51 @@ export function releaseNames({ analysis, set }: RenderedChart, others: string[] 
     ...others,
     chart.slice(0, Math.ceil(chart.length / 2)),
     LONG_RELEASE,
-  ];
-  return unique(names)
-    .filter((name) => name !== set.world.releaseName && RELEASE_NAME.test(name))
-    .map((text) => ({ kind: 'release-name', text }));
+  ]);
 }
 
-/** Each value among `keys` that installers set to rename something. One that the chart pins is not theirs to change. */
-export function renamings(render: RenderedChart, keys: ValueKey[]): Change[] {
-  const { program } = render.analysis;
-  return free(render, keys).flatMap(({ path, value }) => {
-    const isOwn = instanceAt(program, path) === program.root;
-    const isName =
-      /(?:name|prefix|suffix)(?:override)?$/i.test(lastKey(path)) &&
-      !/namespace|user|secret|host|account|domain/i.test(lastKey(path));
-    return isName && isOffered(program, path) && (!value || (isOwn && !isNameOverride(path))) ? [assignment(path, RENAMED)] : [];
-  });
-}
-
-/** Each value among `keys` that puts something into another namespace. */
-export function moves(render: RenderedChart, keys: ValueKey[]): Change[] {
-  return free(render, keys).flatMap(({ path }) =>
-    /namespace/i.test(path.slice(-2).join()) ? [assignment(path, OTHER_NAMESPACE)] : [],
-  );
-}
-
-/** The user's own renamings among `keys`, taken back. */
-export function undoings({ analysis, set, sourceMap }: RenderedChart, keys: ValueKey[]): Change[] {
-  return keys
-    .map((key) => sourceMap.predictor.resolve(key))
-    .filter(({ path, value }) => typeof value === 'string' && /name/i.test(lastKey(path)) && isSetByUser(set, path))
-    .map(({ path }) => assignment(path, getIn(analysis.program.defaults, path) ?? ''));
-}
-
-/** Each other position of the switches and modes among `keys`. */
-export function flips({ analysis, set, sourceMap }: RenderedChart, keys: ValueKey[]): Change[] {
-  return keys.flatMap((key) => {
+/** Each other setting of the values among `keys`, as far as it bears on that aspect. The user's own stay as they are. */
+export function valueChanges(render: RenderedChart, keys: ValueKey[], aspect: Aspect): Change[] {
+  const { analysis, set, sourceMap } = render;
+  return unique(keys).flatMap((key) => {
     const { path, value } = sourceMap.predictor.resolve(key);
-    if (isSetByUser(set, path) || isServiceSwitch(path) || !isOffered(analysis.program, path)) return [];
+    const schema = schemaAt(analysis.program.instances, path);
+    if (!schema || key.children.size || isSetByUser(set, path) || (value && typeof value === 'object')) return [];
+    const modes = unique([...key.comparedWith, ...asList(schema.enum)]).filter((mode) => typeof mode === 'string' && mode);
     if (typeof value === 'boolean') return [assignment(path, !value)];
-    const modes =
-      typeof value === 'string' ? [...key.comparedWith].filter((mode) => typeof mode === 'string' && mode && mode !== value) : [];
-    return modes.map((mode) => assignment(path, mode));
+    if (modes.length && typeof value !== 'number')
+      return modes.filter((mode) => mode !== value).map((mode) => assignment(path, mode));
+    // An override that the chart sets is not the installer's to change.
+    const isPinned = isNameOverride(path) && Boolean(getIn(analysis.program.defaults, path));
+    const other = isPinned || (key.path.includes(EACH) && !value) ? undefined : otherSetting(key, value, aspect);
+    return other === undefined || other === value ? [] : [assignment(path, other)];
   });
 }
 
-/** Of a dependency's values, a chart answers for its switch, the usual overrides, and those that its own values.yaml names. */
-function isOffered(program: Program, path: Path): boolean {
-  const { root, instances } = program;
-  if (getIn(root.values, path) !== undefined) return true;
-  if (path[0] === 'global') return !instances.some(({ isVendored, values }) => isVendored && getIn(values, path) !== undefined);
-  const { isVendored, prefix } = instanceAt(program, path);
-  return !isVendored || /^(?:enabled|(?:full)?nameOverride)$/.test(path.slice(prefix.length).join('.'));
+function otherSetting({ path, uses }: ValueKey, value: Known, aspect: Aspect): Json | undefined {
+  const isText = typeof (value ?? '') === 'string' && !uses.has('map') && !uses.has('list');
+  const isSwitch = /^(?:enabled?|disabled?|create)$/i.test(lastKey(path));
+  if (isSwitch) return value === undefined || value === null ? true : undefined;
+  if (aspect === 'name') return isText ? RENAMED : undefined;
+  if (aspect === 'namespace') return isText ? OTHER_NAMESPACE : undefined;
+  if (aspect === 'port')
+    return /^\d*$/.test(String(value ?? '')) ? (typeof value === 'string' && value ? String(OTHER_PORT) : OTHER_PORT) : undefined;
+  if (typeof value === 'number') return 0;
+  return isText && !value && /host|url|uri|addr|endpoint|external/i.test(lastKey(path)) ? OUTSIDE_HOST : undefined;
 }
 
-const isSetByUser = ({ layers, files }: ValuesSet, path: Path): boolean =>
+/** The values among `keys` that a supplied set or exploring changed, each taken back. */
+export function undoings({ analysis, sourceMap }: RenderedChart, keys: ValueKey[]): Change[] {
+  return unique(keys).flatMap((key) => {
+    const { path, value } = sourceMap.predictor.resolve(key);
+    const usual = getIn(analysis.program.defaults, path) ?? '';
+    return typeof usual !== 'object' && typeof value !== 'object' && (value ?? '') !== usual ? [assignment(path, usual)] : [];
+  });
+}
+
+export const isSetByUser = ({ layers, files }: ValuesSet, path: Path): boolean =>
   layers.slice(files.length).some(({ values }) => getIn(values, path) !== undefined);
 
-/** The keys that take any text, and that the user has left alone. */
-function free({ analysis, set, sourceMap }: RenderedChart, keys: ValueKey[]): { path: Path; value: Known }[] {
-  const { program } = analysis;
-  return keys
-    .filter((key) => !key.children.size && !key.path.includes(EACH) && ![...key.comparedWith].some(Boolean))
-    .map((key) => sourceMap.predictor.resolve(key))
-    .filter(
-      ({ path, value }) => typeof (value ?? '') === 'string' && !isSetByUser(set, path) && schemaAt(program.instances, path),
-    );
-}
-
-export const isFlip = (change: Change): boolean =>
-  change.kind === 'value' && change.value !== RENAMED && change.value !== OTHER_NAMESPACE;
+/** Whether it names or moves things, and leaves what is rendered as it is. */
+export const isNaming = (change: Change): boolean =>
+  change.kind !== 'value' || [RENAMED, OTHER_NAMESPACE, OTHER_PORT, String(OTHER_PORT)].some((other) => other === change.value);

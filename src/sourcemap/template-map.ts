@@ -69,7 +69,14 @@ export class TemplateMap implements SourceMap {
     const found = outline.findAsFirstReleased(field);
     const covering = outline.strokesIn(found);
     const inHelper = this.traceParameter(covering, found) && this.traceTemplate(covering, covering.slice(0, 1), found);
-    return [this.trace(field, outline, found).position, ...(inHelper ? [inHelper.position] : []), this.fileStart(field.manifest)];
+    const firstSpelling = outline.findAsFirstReleased({ ...field, earlierInField: 0, earlierInManifest: 0 });
+    const spelled = field.earlierInManifest ? [this.trace(field, outline, firstSpelling).position] : [];
+    return [
+      this.trace(field, outline, found).position,
+      ...spelled,
+      ...(inHelper ? [inHelper.position] : []),
+      this.fileStart(field.manifest),
+    ];
   }
 
   private trace(field: FieldRef, outline: Outline, found: Found): Trace {

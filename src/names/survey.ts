@@ -1,0 +1,156 @@
+import { remember } from '../base/collections.js';
+import { unique } from '../base/text.js';
+import { symptomOf } from '../cluster/reference-faults.js';
+import { answerTo, confirmedReferences, destinationOf, type Reference } from '../cluster/references.js';
+import { mayBeDialled, wordsIn } from '../cluster/spelled-names.js';
+import type { RenderedChart } from '../domain/rendered-chart.js';
+import type { ValueKey } from '../template/value-key.js';
+import { forecastOf } from './forecast.js';
+import { serviceNamesOf } from './meetings.js';
+import { Pair, type Doubt } from './pair.js';
+import type { Sighting } from './sightings.js';
+import type { Plan, Trial, Trials } from './trials.js';
+import { lineOf, twinReference } from './twins.js';
+import { isNaming, valueChanges } from './variations.js';
+
+/** A switch may show a new reference, whose Service takes another switch, and the two are then varied in their turn. */
+const MAX_ROUNDS = 5;
+
+const known = new WeakMap<RenderedChart, Reference[]>();
+
+/** The hosts, backends and service references of a render, and each other word that spells the name of a Service. */
+export function referencesOfRender(render: RenderedChart): Reference[] {
+  return remember(known, render, () => {
+    const { resources, analysis } = render;
+    const former = new Set(analysis.settings.formerServices?.map(({ name }) => name));
+    const spellsService = ({ name }: Reference): boolean => former.has(name) || serviceNamesOf(render).has(name);
+    const words = resources.manifests.flatMap(wordsIn).filter((word) => mayBeDialled(word) && spellsService(word));
+    return [...confirmedReferences(resources), ...words].filter((reference) => destinationOf(resources, reference));
+  });
+}
+
+/** The changes of one aspect that are still to be tried on a pair. */
+interface Question {
+  pair: Pair;
+  doubt: Doubt;
+}
+
+/** Renders each reference beside its Service, and the two under every change that may part them. */
+export class Survey {
+  /** The references that fail in a render that was not made to break them, each where it first did. */
+  readonly failing: Sighting[] = [];
+  private readonly seen = new Map<Reference, Set<string>>();
+  private readonly asked = new Set<string>();
+  private readonly controls = new Set<RenderedChart>();
+  private questions: Question[] = [];
+  private plans: Plan[] = [];
+
+  /** Without `trials`, it only reads the renders that it is given. */
+  constructor(private readonly trials?: Trials) {}
+
+  async run(renders: RenderedChart[]): Promise<void> {
+    const [first] = renders;
+    renders.forEach((render) => this.read(render));
+    if (first?.analysis.settings.exhaustive) this.plans.push(...everySwitch(first));
+    for (let round = 0; this.trials && round < MAX_ROUNDS; round++) {
+      const asking = this.questions.flatMap((question) =>
+        nextPlans(question, round === MAX_ROUNDS - 1).map((plan) => ({ question, plan })),
+      );
+      const results = await this.trials.run([...asking.map(({ plan }) => plan), ...this.plans.splice(0)]);
+      // One naming that breaks a reference is enough. Each switch is tried, as they differ in level.
+      const settled = new Set(
+        asking.filter(({ question }, index) => isLost(question.pair, results[index])).map(({ question }) => question),
+      );
+      this.questions = this.questions.filter((question) => question.doubt.changes.length && !settled.has(question));
+      for (const trial of unique(results))
+        if (trial && (!trial.changes.length || !trial.changes.every(isNaming))) this.read(trial.render, trial);
+    }
+  }
+
+  private read(render: RenderedChart, trial?: Trial): void {
+    if (this.controls.has(render)) return;
+    this.controls.add(render);
+    const { resources } = render;
+    for (const reference of referencesOfRender(render)) {
+      const symptom = symptomOf(resources, reference);
+      const service = answerTo(resources, reference);
+      if (service && !symptom && (!this.trials || isWithinDependency(render, reference, service))) continue;
+      // What a trial's own change broke is told by comparing it with its control.
+      if (symptom && trial?.changes.length && twinReference(reference, render, trial.control)) continue;
+      if (!this.isNew(render, reference, `${symptom} ${service?.source} ${service?.name} ${symptom ? setKind(render) : ''}`))
+        continue;
+      if (symptom) this.failing.push({ render, reference, service });
+      if (!this.trials) continue;
+      if (!service) this.plans.push(...(symptom ? plansToMeet(render, reference) : []));
+      else if (!symptom || symptom === 'port') this.ask(new Pair(render, reference, service));
+    }
+  }
+
+  private ask(pair: Pair): void {
+    const isCertificateName = pair.reference.host?.isCertificateName;
+    for (const doubt of pair.doubts()) {
+      // A certificate may list more names than there are Services, so only one that is sure to lose a name is worth a render.
+      if (isCertificateName) doubt.changes = doubt.changes.filter(({ change, isForetold }) => isForetold && isNaming(change));
+      if (doubt.changes.length) this.questions.push({ pair, doubt });
+    }
+  }
+
+  /** Most documents are the same in every render, and finding a reference's line is the costly part. */
+  private isNew(render: RenderedChart, reference: Reference, outcome: string): boolean {
+    const outcomes = remember(this.seen, reference, () => new Set<string>());
+    if (outcomes.has(outcome)) return false;
+    outcomes.add(outcome);
+    const identity = `${reference.manifest.source} ${lineOf(render, reference)} ${reference.name.replace(/-\d+\./, '.')} ${outcome}`;
+    return !this.asked.has(identity) && Boolean(this.asked.add(identity));
+  }
+}
+
+/** A failure counts for more under a supplied set, and each such set is named in its finding. */
+const setKind = ({ set }: RenderedChart): string => (set.base ? 'explored' : set.name);
+
+/** How a dependency dials itself is for its own authors to check, unless the text is from its parent's values. */
+function isWithinDependency({ sourceMap }: RenderedChart, reference: Reference, service: Sighting['service']): boolean {
+  const [ours, theirs] = [reference.manifest, service].map((manifest) => manifest && sourceMap.entryOf(manifest)?.instance);
+  if (!ours?.isVendored || !theirs?.isVendored || ours.prefix[0] !== theirs.prefix[0]) return false;
+  return !isInOwnValues(sourceMap, reference);
+}
+
+/** Whether the chart's own values spell the name out. It spares finding the line of each name in a dependency. */
+function isInOwnValues({ program }: RenderedChart['sourceMap'], { text }: Reference): boolean {
+  return Boolean(program.loaded.top.files.get('values.yaml')?.data.includes(text));
+}
+
+function nextPlans({ pair, doubt }: Question, isLast: boolean): Plan[] {
+  const { render, guards } = pair;
+  const takesAll = isLast || doubt.aspect === 'switch' || render.analysis.settings.exhaustive || !doubt.changes[0]?.isForetold;
+  return doubt.changes.splice(0, takesAll ? Infinity : 1).map(({ change, isForetold }) => ({
+    control: render,
+    changes: [change],
+    guards,
+    isExact: isForetold && doubt.aspect === 'switch',
+  }));
+}
+
+function isLost({ render, reference }: Pair, trial: Trial | undefined): boolean {
+  const twin = trial && twinReference(reference, render, trial.render);
+  return Boolean(twin && symptomOf(trial.render.resources, twin));
+}
+
+/** For a reference with no Service: the switches that render one of that name, or the naming under which the two agree. */
+function plansToMeet(control: RenderedChart, reference: Reference): Plan[] {
+  const destination = destinationOf(control.resources, reference);
+  if (!destination || reference.host?.isCertificateName || control.resources.services(destination.service).length) return [];
+  const [names, forecast] = [serviceNamesOf(control), forecastOf(control)];
+  const { guards } = forecast.reference(reference);
+  const hidden = names.hidden(destination.service);
+  if (hidden) return [{ control, changes: [], guards, wanted: [...hidden.guards] }];
+  const { change, service } = names.meetingOf(reference, destination) ?? {};
+  return change ? [{ control, changes: [change], guards: [...guards, ...(service ? forecast.guardsOf(service) : [])] }] : [];
+}
+
+/** Each switch and mode that the templates test, in turn. */
+function everySwitch(control: RenderedChart): Plan[] {
+  const below = (key: ValueKey): ValueKey[] => [key, ...[...key.children.values()].flatMap(below)];
+  const tested = below(control.analysis.program.keys).filter(({ uses, comparedWith }) => uses.has('tested') || comparedWith.size);
+  return valueChanges(control, tested, 'switch').map((change) => ({ control, changes: [change], guards: [] }));
+}

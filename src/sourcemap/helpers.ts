@@ -1,0 +1,135 @@
+import { remember, uniqueBy } from '../base/collections.js';
+import { textOf, type Position } from '../base/text-file.js';
+import { lineEnd, lineStart } from '../base/text.js';
+import type { FieldRef } from '../cluster/field-ref.js';
+import type { Resources } from '../cluster/resources.js';
+import { childrenOf, constantText, eachExpr, type Expr, type Site, type Source } from '../template/expression.js';
+import { FORMAT_VERB } from '../template/functions.js';
+import type { Predictor } from '../template/predict.js';
+import type { Stroke } from '../template/sketch.js';
+import type { TemplateMap } from './template-map.js';
+
+const DEFINE = /\{\{-?\s*define\s+"([^"]+)"/g;
+const MIN_LITERAL = 3;
+
+const defines = new WeakMap<Source, RegExpExecArray[]>();
+
+/** The helper that is defined last above a site. */
+const helperAt = ({ source, start }: Site): string | undefined =>
+  remember(defines, source, () => [...source.text.matchAll(DEFINE)]).findLast(({ index }) => index < start)?.[1];
+
+const written = (sourceMap: TemplateMap, field: FieldRef): Stroke[] =>
+  sourceMap.locate(field).strokes.filter(({ text }) => text.trim());
+
+function isOwn({ program }: TemplateMap, { source }: Site, chart: unknown): boolean {
+  const file = program.files.get(source.file ?? '');
+  return file !== undefined && program.owners.get(file) === chart;
+}
+
+/** The innermost helper of the resource's own chart that writes all of the text. */
+export function helperOf(sourceMap: TemplateMap, field: FieldRef): string | undefined {
+  const [first, ...others] = written(sourceMap, field);
+  const chart = sourceMap.entryOf(field.manifest)?.instance.chart;
+  const site = first?.trail
+    .slice(1)
+    .findLast((each) => isOwn(sourceMap, each, chart) && others.every(({ trail }) => trail.includes(each)));
+  return site && helperAt(site);
+}
+
+/** Without the arms that this render does not take, and without the tests. */
+const takenChildren =
+  (predictor: Predictor) =>
+  (expr: Expr): readonly Expr[] => {
+    if (expr.kind !== 'choice') return childrenOf(expr);
+    const truth = predictor.truth(expr.test);
+    return truth === undefined ? [expr.yes, expr.no] : [truth ? expr.yes : expr.no];
+  };
+
+/** The sites on the way to a stroke, and those inside a result that the sketch could not take apart. */
+function sitesOf({ trail, result }: Stroke, predictor: Predictor): Site[] {
+  const sites = [...trail];
+  eachExpr(result ? [result] : [], (expr) => expr.kind === 'print' && sites.push(expr.site), takenChildren(predictor));
+  return sites;
+}
+
+const namers = new WeakMap<TemplateMap, Set<string>>();
+
+/** The helpers that give a Service or a workload its name. A reference that calls the wrong one is mended at the call. */
+function namingHelpers(sourceMap: TemplateMap, resources: Resources): Set<string> {
+  return remember(namers, sourceMap, () => {
+    const named = [...resources.ofKind('Service'), ...resources.pods.map(({ manifest }) => manifest)];
+    const sites = uniqueBy(named, ({ source, kind }) => `${source} ${kind}`).flatMap((manifest) => {
+      const [key, ...name] = sourceMap.locate({ manifest, path: ['metadata', 'name'] }).strokes;
+      // A helper that writes the whole resource names nothing.
+      return name.flatMap((stroke) => sitesOf(stroke, sourceMap.predictor).slice(key?.trail.length));
+    });
+    return new Set(sites.flatMap((site) => helperAt(site) ?? []));
+  });
+}
+
+export function isBuiltOnRelease(sourceMap: TemplateMap, resources: Resources, field: FieldRef, service: string): boolean {
+  const strokes = written(sourceMap, field).filter(({ text }) => service.includes(text) || text.includes(service));
+  let readsName = false;
+  eachExpr(
+    strokes.flatMap(({ result }) => result ?? []),
+    (expr) => (readsName ||= expr.kind === 'builtin' && expr.path === 'Release.Name'),
+    takenChildren(sourceMap.predictor),
+  );
+  const isNaming = (site: Site): boolean => namingHelpers(sourceMap, resources).has(helperAt(site) ?? '');
+  return readsName || strokes.some((stroke) => sitesOf(stroke, sourceMap.predictor).slice(1).some(isNaming));
+}
+
+/** The string in an expression that spells most of the name. */
+function literalIn(result: Expr, name: string, predictor: Predictor, isUsable: (site: Site) => boolean): Site | undefined {
+  let best: { site?: Site; length: number } = { length: MIN_LITERAL - 1 };
+  const consider = (expr: Expr): void => {
+    const site = expr.kind === 'constant' ? expr.site : undefined;
+    const pieces = (constantText(expr) ?? '').split(FORMAT_VERB).flatMap((piece) => piece.match(/[\w.-]+/g) ?? []);
+    const length = Math.max(0, ...pieces.filter((piece) => name.includes(piece)).map((piece) => piece.length));
+    if (site?.operand && length > best.length && isUsable(site)) best = { site, length };
+  };
+  eachExpr([result], consider, takenChildren(predictor));
+  return best.site;
+}
+
+const lineOf = ({ file, offset }: Position): string => `${file.name} ${lineStart(textOf(file), offset)}`;
+
+/** Where a broken reference is to be mended, if that is in a helper, and the lines that lead there. */
+export function lineToChange(
+  sourceMap: TemplateMap,
+  resources: Resources,
+  field: FieldRef,
+): { position: Position; callers: Position[] } | undefined {
+  const { position: assembled, origin, isApproximate } = sourceMap.locate(field);
+  const all = written(sourceMap, field);
+  // A whole field starts with its key.
+  const strokes = field.text === undefined && all.length > 1 ? all.slice(1).filter(({ text }) => /\w/.test(text)) : all;
+  const [lead] = strokes;
+  if (origin !== 'template' || isApproximate || !lead) return undefined;
+  const chart = sourceMap.entryOf(field.manifest)?.instance.chart;
+  const isUsable = (site: Site): boolean =>
+    isOwn(sourceMap, site, chart) && !namingHelpers(sourceMap, resources).has(helperAt(site) ?? '');
+  const lineAt = (site: Site): Position | undefined =>
+    sourceMap.positionOf(
+      site,
+      site.start,
+      site.source.text.slice(site.start, lineEnd(site.source.text, site.start)).trimEnd().length,
+    );
+
+  const { trail } = lead;
+  const parting = trail.findIndex((site, depth) => strokes.some((other) => other.trail[depth] !== site));
+  const isJoinedAbove = strokes.some((other) => other.trail.length === parting);
+  const reach = parting < 0 ? trail.length : parting + Number(!isJoinedAbove);
+  const barred = trail.findIndex((site, depth) => depth > 0 && !isUsable(site));
+  const way = trail.slice(0, barred < 0 ? reach : Math.min(reach, barred));
+  const result = strokes.length === 1 && way.length === trail.length ? lead.result : undefined;
+  const literal = result && literalIn(result, field.text ?? lead.text, sourceMap.predictor, isUsable);
+  // A run of the template's own text starts lines above the name, and the trace knows where in it the name is.
+  const isInText = lead.verbatim && way.length === trail.length;
+  const lines = [...way.slice(0, isInText ? -1 : undefined), ...(literal ? [literal] : [])].flatMap((site) => lineAt(site) ?? []);
+  const isDeeper = !isInText && lines.some((line) => lineOf(line) === lineOf(assembled));
+  const deepest = isDeeper ? lines.at(-1) : undefined;
+  const position = deepest && lineOf(deepest) !== lineOf(assembled) ? deepest : assembled;
+  const callers = uniqueBy([...lines, assembled], lineOf).filter((line) => lineOf(line) !== lineOf(position));
+  return callers.length ? { position, callers } : undefined;
+}
