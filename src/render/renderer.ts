@@ -76,7 +76,7 @@ export class Renderer {
       remember(isPlain(copy) ? this.plainFiles : this.markedFiles, file, () =>
         this.write(this.content(file, copy), '.yaml', file.name),
       );
-    const userFlags = settings.setFlags
+    const userFlags = [...(settings.ciValues?.setFlags ?? []), ...settings.setFlags]
       .filter(({ file }) => set.layers.some((layer) => layer.file === file))
       .flatMap(({ flag, file, key }) => [
         flag,

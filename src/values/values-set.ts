@@ -5,7 +5,7 @@ import type { Chart } from '../chart/chart.js';
 import type { Program } from '../chart/program.js';
 import { readYamlMap } from '../chart/values-file.js';
 import { applySetFlag } from '../config/set-flags.js';
-import type { NamedValues, Settings } from '../config/settings.js';
+import type { NamedValues, SetFlag, Settings } from '../config/settings.js';
 import type { World } from '../template/predict.js';
 import type { Helm } from '../tools/helm.js';
 import { applyChange, describeChanges, type Change } from './changes.js';
@@ -63,38 +63,45 @@ async function fileLayers(helm: Helm, { markers }: Program, files: TextFile[]): 
   return layers;
 }
 
-export async function userLayers(helm: Helm, program: Program, settings: Settings): Promise<Layer[]> {
-  const layers = await fileLayers(helm, program, settings.valuesFiles);
-  for (const { flag, file, key } of settings.setFlags) {
-    const text = program.markers.mark(file).toString();
-    layers.push({
-      file,
-      isFlag: true,
-      values: key === undefined ? applySetFlag({}, flag, text) : applySetFlag({}, '--set-literal', `${key}=${text}`),
-    });
-  }
-  return layers;
+function flagLayers({ markers }: Program, setFlags: SetFlag[]): Layer[] {
+  return setFlags.map(({ flag, file, key }) => {
+    const text = markers.mark(file).toString();
+    const values = key === undefined ? applySetFlag({}, flag, text) : applySetFlag({}, '--set-literal', `${key}=${text}`);
+    return { file, isFlag: true, values };
+  });
 }
 
-/** The sets besides the defaults: each ci file and each set of the user's. An installer asks about none of them. */
-export function suppliedSetNames({ loaded }: Program, settings: Settings): NamedValues[] {
+export async function userLayers(helm: Helm, program: Program, settings: Settings): Promise<Layer[]> {
+  return [...(await fileLayers(helm, program, settings.valuesFiles)), ...flagLayers(program, settings.setFlags)];
+}
+
+type SetSources = NamedValues & { setFlags?: SetFlag[] };
+
+/** The sets besides the defaults: each ci file as `ct` lints it, and each set of the user's. An installer asks about none of them. */
+export function suppliedSetNames({ loaded }: Program, settings: Settings): SetSources[] {
   if (settings.isInstallation) return [];
+  const { valuesSets, ciValues } = settings;
   const isRepeated = (file: TextFile): boolean =>
-    settings.valuesSets.some(({ files }) => files.length === 1 && files[0]?.name === file.name);
+    valuesSets.some(({ files }) => files.length === 1 && files[0]?.name === file.name);
   const ci = loaded.ciFiles
     .filter((file) => !isRepeated(file))
     .map((file) => ({ name: file.name.slice(file.name.lastIndexOf('ci/')), files: [file] }));
-  return [...ci, ...settings.valuesSets];
+  if (!ciValues) return [...ci, ...valuesSets];
+  const { valuesFiles, setFlags } = ciValues;
+  const linted = ci.length ? ci : [{ name: 'helm-lint-extra-args', files: [] }];
+  return [...linted.map(({ name, files }) => ({ name, files: [...files, ...valuesFiles], setFlags })), ...valuesSets];
 }
 
 export async function suppliedSet(
   helm: Helm,
   program: Program,
   settings: Settings,
-  { name, files }: NamedValues,
+  { name, files, setFlags = [] }: SetSources,
   user: Layer[],
 ): Promise<ValuesSet> {
-  const layers = [...(await fileLayers(helm, program, files)), ...user];
+  const layers = [...(await fileLayers(helm, program, files)), ...flagLayers(program, setFlags), ...user].sort(
+    (a, b) => Number(a.isFlag ?? false) - Number(b.isFlag ?? false),
+  );
   const world = {
     values: layers.map(({ values }) => values).reduce(mergeValues, program.defaults),
     releaseName: settings.releaseName,
