@@ -6,6 +6,7 @@ import type { Cluster, JudgeInCluster, Unit } from '../check/unit.js';
 import { corefileOf, servesAnyway } from '../cluster/corefile.js';
 import type { Manifest } from '../cluster/manifest.js';
 import { Resources, type MayLack } from '../cluster/resources.js';
+import type { Subject } from '../facts/subject.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import type { LocatedViolation } from '../findings/located.js';
 import { withoutCopies, withoutRepeats } from './copies.js';
@@ -72,8 +73,12 @@ export function judgeClusters(all: Member[], facts: ClusterFacts, { inspect }: H
     return members.flatMap(
       ({ path, report }) =>
         report?.((job, unit) => {
-          const assessor = new Assessor(job, (subject) => inspect?.subject?.(subject, path));
-          return { violations: violationsIn(cluster, unit, assessor, job), usedIgnores: [...assessor.ignores.usedEntries] };
+          const subjects: Subject[] = [];
+          const assessor = new Assessor(job, inspect && ((subject) => subjects.push(subject)));
+          const violations = violationsIn(cluster, unit, assessor, job);
+          for (const subject of subjects) inspect?.subject?.(subject, path);
+          inspect?.unit?.(path, unit, subjects, violations);
+          return { violations, usedIgnores: [...assessor.ignores.usedEntries] };
         }) ?? [],
     );
   });

@@ -1,8 +1,9 @@
 import type { LoadedChart } from '../chart/chart.js';
 import type { Job } from '../check/job.js';
-import type { Cluster } from '../check/unit.js';
+import type { Cluster, Unit } from '../check/unit.js';
 import type { Subject } from '../facts/subject.js';
 import type { ChartReport } from '../findings/chart-report.js';
+import type { LocatedViolation } from '../findings/located.js';
 import type { CheckedRelease } from '../releases/install/render.js';
 import type { Kustomize } from '../tools/kustomize.js';
 
@@ -17,6 +18,8 @@ export interface Hooks {
     cluster?: (cluster: Cluster, destination: string) => void;
     /** Is shown each subject of a file or a release, with the path of its report. */
     subject?: (subject: Subject, path: string) => void;
+    /** Is shown each file or release once it is judged, with the path of its report. */
+    unit?: (path: string, unit: Unit, subjects: Subject[], violations: LocatedViolation[]) => void;
   };
   onProgress?: (text: string) => void;
 }
