@@ -77,7 +77,7 @@ export function resolve(resources: Resources, name: string, from: string, domain
   );
 }
 
-function hasRecord(pod: Pod, hostname: string, service: Manifest): boolean {
+export function hasRecord(pod: Pod, hostname: string, service: Manifest): boolean {
   const { manifest, spec } = pod;
   if (manifest.kind !== 'StatefulSet')
     return spec.subdomain === service.name && (spec.hostname === hostname || hostname.includes(VARIABLE));
