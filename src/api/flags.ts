@@ -35,6 +35,8 @@ Exit codes:
 
 export function createCommand(): Command {
   const alone = ['fix', 'diff', 'baseline', 'updateBaseline', 'format'];
+  const ofRepository = ['fix', 'diff', 'valuesSet', 'changedSince', 'newSince', 'shard', 'lsp', 'printValues', 'printPatch'];
+  const ofChart = ['repo', 'version', 'values', 'set', 'setString', 'setJson', 'setFile', 'setLiteral', 'postRenderer'];
   return new Command('helm lint-dns')
     .description("Find the DNS faults that break a chart on other people's clusters.")
     .usage('[PATH...] [flags]')
@@ -95,8 +97,22 @@ export function createCommand(): Command {
     )
     .optionsGroup('A running cluster:')
     .option('--whole-cluster', 'the manifests or releases are all that there is, so every name needs its Service')
-    .option('--live', "check the cluster of Helm's kube context, as kubectl lists it")
-    .option('--resolve <name[:port]>', 'explain one look-up')
+    .addOption(
+      new Option('--live', "check the cluster of Helm's kube context, as kubectl lists it").conflicts([
+        ...ofRepository,
+        ...ofChart,
+        'releases',
+      ]),
+    )
+    .addOption(
+      new Option('--resolve <name[:port]>', 'explain one look-up').conflicts([
+        ...ofRepository,
+        'updateBaseline',
+        'output',
+        'printSubjects',
+        'printNames',
+      ]),
+    )
     .option('--from <kind/name>', 'by the pods of this workload')
     .optionsGroup('Remote charts, as in "helm pull":')
     .option('--repo <url>', 'the repository of a remote chart')
