@@ -118,9 +118,9 @@ test('a missing values file, a plugin and another repository are no pass', async
   }).check('apps');
   assert.equal([statuses, status], [{ 'shop/lacking': 'incomplete', 'shop/plugin': 'checked' }, 2]);
   for (const words of [
-    'absent.yaml is not in this checkout',
+    'absent.yaml does not exist',
     'plugins are not run',
-    'deploy of https://git.example.com/others/tools',
+    'deploy of another repository, https://git.example.com/others/tools',
   ])
     assert.match(reasons, words);
 });

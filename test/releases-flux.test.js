@@ -167,10 +167,10 @@ testWithKustomize('what cannot be read is said, is not fetched, and does not sto
       'is not valid YAML',
       'linked/web.yaml leads out of the repository',
       'includes itself',
-      'The path missing of GitRepository',
+      'Its path missing is not a folder',
       'plugin Decrypt',
       '../outside leaves the repository',
-      'The root of GitRepository flux-system/theirs',
+      'the root of another repository, https://git.example.com/others/tools',
       'ConfigMap shop/made-elsewhere',
       'OCIRepository shop/nowhere',
     ];
@@ -197,7 +197,7 @@ testWithKustomize("a root's variables reach its own folder, and artifacts and Re
     'kubernetes/staging/web.yaml': helmRelease('staging/web'),
   }).check('kubernetes/cluster');
   assert.equal(statuses, { 'shop/web': 'checked', 'red/cache': 'checked', 'blue/cache': 'checked' });
-  assert.match(reasons, /^The path kubernetes of GitRepository flux-system\/theirs[^\n]*$/);
+  assert.match(reasons, /^It needs kubernetes of another repository.*\n.*git clone \S+others\/tools \S+$/);
 });
 
 test("an OCI source's chart is taken from --charts-from by its version, with the values files inside it", async () => {
@@ -244,7 +244,7 @@ test('without kustomize, the report says how to get it', async () => {
   const repository = new Repository({ 'cluster/kustomization.yaml': { resources: [] } });
   const { status, said } = await repository.lint(['--releases', 'cluster'], { env: { PATH: path.dirname(HELM) } });
   assert.is(status, 2);
-  assert.match(said, /Neither kustomize nor kubectl .* https:/);
+  assert.match(said, /Neither kustomize nor kubectl .*\n.* https:/);
 });
 
 test("a Secret's values are used and never shown, and an unreadable one causes no finding", async () => {

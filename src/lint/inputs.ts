@@ -28,13 +28,11 @@ const FOR_CHARTS: FlagNames = [
 ];
 const NOT_FOR_MANIFESTS: FlagNames = [...VALUE_FLAGS, ...FOR_CHARTS, ['printPatch', '--print-patch']];
 const NOT_FOR_RELEASES: FlagNames = [
-  ...VALUE_FLAGS,
+  ['valuesSet', '--values-set'],
   ...FOR_CHARTS,
   ['repo', '--repo'],
   ['version', '--version'],
   ['changedSince', '--changed-since'],
-  ['printSubjects', '--print-subjects'],
-  ['printNames', '--print-names'],
 ];
 
 const firstSet = (flags: FlagNames, options: Options): string | undefined => flags.find(([name]) => options[name])?.[1];

@@ -3,21 +3,20 @@ import type { Job } from '../check/job.js';
 import type { Manifest } from '../cluster/manifest.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import type { Context } from '../releases/context.js';
-import type { ReleaseCharts } from '../releases/install/charts.js';
 import { childrenOf } from '../releases/install/children.js';
+import { ownValuesFindings, valuesManifest } from '../releases/install/own-values.js';
 import { releaseFindings } from '../releases/install/placing.js';
 import { asManifests, manifestsReport } from '../releases/install/plain.js';
 import { checkRelease, installing, pathOf, type Installing } from '../releases/install/render.js';
 import { failedRelease, releaseReport } from '../releases/install/reports.js';
 import type { ClusterObject } from '../releases/objects.js';
-import type { Release } from '../releases/release.js';
+import { placementOf, type Release } from '../releases/release.js';
 import type { Member } from './clusters.js';
 import { digestsOf, readCachedRelease, releaseKey, summaryOf } from './release-cache.js';
 import { asInputError, type Session } from './session.js';
 
 export interface ReleaseRun extends Session {
   context: Context;
-  charts: ReleaseCharts;
   /** With the domain of that cluster. */
   jobFor: (destination: string) => Job;
   /** Of all the members' summaries. It is asked once they are known. */
@@ -34,29 +33,35 @@ export interface ReleaseMember extends Member {
 
 export const uncheckedMember = (release: Release): ReleaseMember => ({
   path: pathOf(release),
-  destination: release.cluster,
+  destination: release.destination,
   manifests: [],
   summary: () => [],
   unknownNamespace: release.namespace,
 });
 
-function failedMember(release: Release, error: unknown): ReleaseMember {
-  const report = failedRelease(release, asInputError(error).message);
-  return { ...uncheckedMember(release), report: () => report };
+function failedMember(run: ReleaseRun, release: Release, error: unknown): ReleaseMember {
+  const { message } = asInputError(error);
+  const [job, manifest] = [run.jobFor(release.destination), valuesManifest(release)];
+  return {
+    ...uncheckedMember(release),
+    manifests: [manifest],
+    report: (judge) =>
+      failedRelease(release, message, { ...ownValuesFindings(job, release, manifest, judge), failOn: job.config.failOn }),
+  };
 }
 
 export async function releaseMember(run: ReleaseRun, release: Release): Promise<ReleaseMember> {
   const { context, cache } = run;
   try {
-    const installation = installing(context, run.jobFor(release.cluster), release, await run.charts.load(release.chart));
+    const installation = installing(context, run.jobFor(release.destination), release, await context.charts.load(release.chart));
     const key = cache && (await releaseKey(installation));
     const cached = cache && key ? readCachedRelease(cache, key) : undefined;
     const render = (): Promise<ReleaseMember> =>
-      renderedMember(run, installation, key).catch((error) => failedMember(release, error));
+      renderedMember(run, installation, key).catch((error) => failedMember(run, release, error));
     if (!cached) return await render();
     const member: ReleaseMember = {
       path: pathOf(release),
-      destination: release.cluster,
+      destination: release.destination,
       manifests: cached.summary,
       summary: () => cached.summary,
       report: () => ({ ...cached.report, isCached: true }),
@@ -64,7 +69,7 @@ export async function releaseMember(run: ReleaseRun, release: Release): Promise<
     };
     return member;
   } catch (error) {
-    return failedMember(release, error);
+    return failedMember(run, release, error);
   }
 }
 
@@ -80,7 +85,7 @@ async function renderedMember(run: ReleaseRun, installation: Installing, key: st
   const isWhole = checked.check.report.status === 'checked' && !release.gaps.length;
   return {
     path,
-    destination: release.cluster,
+    destination: release.destination,
     manifests: manifests ?? [],
     summary,
     unknownNamespace: isWhole ? undefined : release.namespace,
@@ -104,8 +109,9 @@ async function renderedMember(run: ReleaseRun, installation: Installing, key: st
 
 /** The resources that a repository applies as they are: one member for each cluster. */
 export function plainMembers(run: ReleaseRun, objects: ClusterObject[], label: string, isReported: boolean): ReleaseMember[] {
-  return [...groupBy(objects, ({ cluster = '' }) => cluster)].map(([destination, own]) => {
-    const path = `${label}${label.includes('#') ? '/' : '#'}${destination && `${destination}:`}manifests`;
+  return [...groupBy(objects, (object) => JSON.stringify(placementOf(object))).values()].map((own) => {
+    const { cluster, destination } = placementOf(own[0]);
+    const path = `${label}${label.includes('#') ? '/' : '#'}${cluster && `${cluster}:`}manifests`;
     const job = run.jobFor(destination);
     const origins = asManifests(own, path, job.settings.namespace);
     const manifests = [...origins.keys()];

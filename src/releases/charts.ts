@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { asList, asText, type JsonMap } from '../base/json.js';
-import type { ChartSource, Release } from './release.js';
+import type { Capabilities, ChartSource } from './release.js';
 import type { Tree } from './tree.js';
 
 /** The chart that a repository has under `name`. Argo CD and Helmfile write an OCI registry without its scheme. */
@@ -16,16 +16,24 @@ export function ociChart(reference: string, version: string): ChartSource {
   return { kind: 'remote', name: path.posix.basename(url), version: version || tag || '', url, digest };
 }
 
+export const unknownChart = (name: string, version: string, reason: string): ChartSource => ({
+  kind: 'unknown',
+  name: path.posix.basename(name),
+  version,
+  reason,
+});
+
 /** The chart in a folder or archive of a source. */
 export function localChart(tree: Tree, inside: string): ChartSource {
-  const name = path.posix.basename(inside);
   const marker = tree.kindOf(inside) === 'file' ? inside : path.posix.join(inside, 'Chart.yaml');
-  const disk = tree.kindOf(marker) === 'file' && tree.read(marker).disk;
-  if (!disk) return { kind: 'unknown', name, version: '', reason: `This checkout has no chart at ${tree.nameOf(inside)}.` };
-  return { kind: 'local', name, version: '', path: marker === inside ? disk : path.dirname(disk) };
+  if (tree.kindOf(marker) !== 'file')
+    return unknownChart(inside, '', `There is no chart at ${tree.nameOf(inside)}.\nCorrect the path.`);
+  const [checkout, file] = tree.originOf(marker);
+  const disk = checkout.diskPath(marker === inside ? file : path.posix.dirname(file));
+  return { kind: 'local', name: path.posix.basename(inside), version: '', path: disk, checkout };
 }
 
-/** What a release tells its chart of the cluster. Argo CD, Helmfile and kustomize use the same keys. */
-export function capabilitiesIn({ kubeVersion, apiVersions }: JsonMap): Pick<Release, 'kubeVersion' | 'apiVersions'> {
+/** Argo CD, Helmfile and kustomize use the same keys. */
+export function capabilitiesIn({ kubeVersion, apiVersions }: JsonMap): Capabilities {
   return { kubeVersion: asText(kubeVersion) || undefined, apiVersions: asList(apiVersions).map(asText) };
 }

@@ -1,15 +1,17 @@
 import { remember, uniqueBy } from '../base/collections.js';
+import { shellWords } from '../base/text.js';
+import { destinationNamer } from './argo/destinations.js';
 import { readApplicationSet } from './argo/application-set.js';
 import { readApplication } from './argo/application.js';
 import type { Context } from './context.js';
 import { helmRelease } from './flux/helm-release.js';
-import { applyKustomization, buildKustomization, folderOf, sourceOf, syncKustomization } from './flux/kustomization.js';
+import { applyKustomization, buildKustomization, sourceOf, syncObjects } from './flux/kustomization.js';
 import { variableSources } from './flux/post-build.js';
 import { readResourceSet } from './flux/resource-set.js';
 import { Sources } from './flux/sources.js';
 import { Inventory } from './inventory.js';
 import { mergedValues } from './layers.js';
-import { found, labelOf, specOf, typeOf, type ClusterObject, type Found } from './objects.js';
+import { contentOf, found, kindOf, labelOf, specOf, typeOf, type ClusterObject, type Found } from './objects.js';
 import type { Release, Unread } from './release.js';
 
 const TYPES = {
@@ -22,14 +24,40 @@ const TYPES = {
 };
 
 /** These install charts too, in ways that no reader follows. */
-const UNFOLLOWED = new Set(['HelmChart.helm.cattle.io', 'HelmRelease.helm.fluxcd.io']);
+const UNFOLLOWED = new Set([
+  'HelmChart.helm.cattle.io',
+  'HelmRelease.helm.fluxcd.io',
+  'Release.helm.crossplane.io',
+  'HelmChartProxy.addons.cluster.x-k8s.io',
+  'GitRepo.fleet.cattle.io',
+  'HelmOp.fleet.cattle.io',
+  'Chart.helm.k0sproject.io',
+]);
 
 /** Objects that make others with new names, such as a Kustomization that adds to its own variable, would never end. */
 const MAX_FOLLOWED = 5000;
 const MAX_ROUNDS = 100;
+const MAX_LISTED = 7;
 
 /** Whether an object stands for releases, or for more objects. */
 export const definesReleases = (object: Pick<ClusterObject, 'body'>): boolean => Object.values(TYPES).includes(typeOf(object));
+
+function whyUnread(object: ClusterObject): string | undefined {
+  const type = typeOf(object);
+  if (!object.body.apiVersion || !kindOf(object))
+    return `It has no ${kindOf(object) ? 'apiVersion' : 'kind'}.\nAdd it, or correct its spelling.`;
+  if (UNFOLLOWED.has(type)) return `The releases of a ${type} are not read.`;
+  const isMisspelt = type.endsWith('.helm.toolkit.fluxcd.io') && type !== TYPES.helmRelease;
+  return isMisspelt ? 'Flux has no such kind.\nWrite HelmRelease.' : undefined;
+}
+
+function oneRunEach(starts: string[]): string {
+  const advice = 'If the path holds several clusters, check each in a run of its own';
+  const [first = '', ...others] = starts;
+  if (!others.length) return `${advice}.`;
+  const more = others.length > MAX_LISTED ? ` and ${others.length - MAX_LISTED} more` : '';
+  return `${advice}: ${shellWords(['helm', 'lint-dns', '--releases', first])} (then ${others.slice(0, MAX_LISTED).join(', ')}${more})`;
+}
 
 interface Waiting {
   kustomization: ClusterObject;
@@ -47,8 +75,14 @@ export class Cluster {
   private readonly given = new Map<string, Set<string>>();
   private argo: ClusterObject[] = [];
   private waiting: Waiting[] = [];
+  /** The one name of a cluster, from any that it has. */
+  destinationOf = destinationNamer([]);
 
-  constructor(private readonly context: Context) {
+  constructor(
+    private readonly context: Context,
+    /** The places in the entries from which a cluster seems to be installed. */
+    private readonly starts: string[],
+  ) {
     this.sources = new Sources(context, this.inventory);
   }
 
@@ -61,7 +95,7 @@ export class Cluster {
     const plain = this.inventory
       .all()
       .filter((object) => !object.isRendered && !definesReleases(object) && !this.inventory.consumed.has(object));
-    return uniqueBy(plain.reverse(), (object) => `${object.cluster ?? ''} ${typeOf(object)} ${labelOf(object)}`).reverse();
+    return uniqueBy(plain.reverse(), (object) => `${object.destination ?? ''} ${typeOf(object)} ${labelOf(object)}`).reverse();
   }
 
   /** Follows `start`, and gives the releases that no earlier call gave. */
@@ -71,16 +105,21 @@ export class Cluster {
       if (round === MAX_ROUNDS || this.followed.size > MAX_FOLLOWED) this.giveUp();
       else for (const result of await Promise.all([...this.readArgo(), ...(await this.applyKustomizations())])) this.add(result);
     }
-    const ofFlux = this.helmReleases.splice(0).map((object) => helmRelease(this.sources, this.inventory, object));
-    return [...this.releases.splice(0), ...ofFlux].filter((release) => this.isNewRelease(release));
+    const ofFlux = await Promise.all(
+      this.helmReleases.splice(0).map((object) => helmRelease(this.sources, this.inventory, object)),
+    );
+    const releases = [...this.releases.splice(0), ...ofFlux];
+    this.destinationOf = destinationNamer(this.inventory.all());
+    for (const placed of [...releases, ...this.inventory.all()]) placed.destination &&= this.destinationOf(placed.destination);
+    return releases.filter((release) => this.isNewRelease(release));
   }
 
   /** Two ways may lead to one release. Two releases of one name are two clusters' versions of it, and both are checked. */
-  private isNewRelease({ cluster, namespace, name, chart, layers, postRenderers, site }: Release): boolean {
-    const versions = remember(this.given, JSON.stringify([cluster, namespace, name, chart.name]), () => new Set<string>());
-    const content = JSON.stringify([chart, mergedValues(layers), postRenderers], sortedKeys);
+  private isNewRelease({ destination, namespace, name, chart, layers, postRenderers, site }: Release): boolean {
+    const versions = remember(this.given, JSON.stringify([destination, namespace, name, chart.name]), () => new Set<string>());
+    const content = contentOf([chart, mergedValues(layers), postRenderers]);
     if (versions.has(content)) return false;
-    const reason = 'It is defined twice, in different ways. If the path holds several clusters, check each in a run of its own.';
+    const reason = `It is defined twice, in different ways.\n${oneRunEach(this.starts)}`;
     if (versions.size) this.problems.push({ subject: `Release ${namespace}/${name}`, reason, site });
     return Boolean(versions.add(content));
   }
@@ -91,21 +130,11 @@ export class Cluster {
     this.problems.push(...unread);
     for (const object of objects) {
       const type = typeOf(object);
-      if (UNFOLLOWED.has(type))
-        this.problems.push({
-          subject: labelOf(object),
-          reason: `The releases of a ${type} are not read.`,
-          site: object.trace([]),
-        });
-      if (type.endsWith('.helm.toolkit.fluxcd.io') && type !== TYPES.helmRelease)
-        this.problems.push({
-          subject: labelOf(object),
-          reason: 'Flux has no such kind. Write HelmRelease.',
-          site: object.trace([]),
-        });
+      const reason = whyUnread(object);
+      if (reason) this.problems.push({ subject: labelOf(object).trim(), reason, site: object.trace([]) });
       if (type === TYPES.helmRelease) this.helmReleases.push(object);
       else if (!definesReleases(object) || !this.isNew(object)) continue;
-      else if (type === TYPES.fluxInstance) this.add(found({ objects: syncKustomization(this.context, object) }));
+      else if (type === TYPES.fluxInstance) this.add(found({ objects: syncObjects(this.context, object) }));
       else if (type === TYPES.resourceSet) this.add(readResourceSet(object));
       else if (type === TYPES.kustomization) this.waiting.push({ kustomization: object });
       else this.argo.push(object);
@@ -114,18 +143,20 @@ export class Cluster {
 
   /** A cycle ends at the object that was followed before. */
   private isNew(object: ClusterObject): boolean {
-    const key = `${labelOf(object)} ${JSON.stringify(specOf(object), sortedKeys)}`;
+    const key = contentOf([object.destination || '', labelOf(object), specOf(object)]);
     return !this.followed.has(key) && Boolean(this.followed.add(key));
   }
 
   private readArgo(): Promise<Found>[] {
-    return this.argo
-      .splice(0)
-      .map((object) =>
-        typeOf(object) === TYPES.application
-          ? readApplication(this.context, object)
-          : readApplicationSet(this.context, object, this.inventory.all()),
-      );
+    // A generator of clusters needs their Secrets, which anything else may still lead to.
+    const others = this.argo.filter((object) => !JSON.stringify(specOf(object).generators ?? '').includes('"clusters":'));
+    const next = others.length || this.waiting.length ? others : this.argo;
+    this.argo = this.argo.filter((object) => !next.includes(object));
+    return next.map((object) =>
+      typeOf(object) === TYPES.application
+        ? readApplication(this.context, object)
+        : readApplicationSet(this.context, object, this.inventory.all()),
+    );
   }
 
   /** Applies those that have their source and variables. If none has, the rest is not in git, and they go on without it. */
@@ -133,8 +164,8 @@ export class Cluster {
     const { context, sources, inventory, waiting } = this;
     const build = (item: Waiting): Promise<Found> => (item.built ??= buildKustomization(context, sources, item.kustomization));
     const lacking = ({ kustomization }: Waiting): string[] =>
-      variableSources(kustomization).filter((label) => !inventory.find(label));
-    const buildable = waiting.filter(({ kustomization }) => !sources.isAwaited(sourceOf(kustomization), folderOf(kustomization)));
+      variableSources(kustomization).filter((label) => !inventory.find(label, kustomization));
+    const buildable = waiting.filter(({ kustomization }) => !sources.isAwaited(sourceOf(kustomization), kustomization));
     const built = await Promise.all(buildable.map(build));
     const wanted = new Set(waiting.flatMap(lacking));
     const choices = [
@@ -150,15 +181,9 @@ export class Cluster {
 
   private giveUp(): void {
     const [object] = [...this.argo, ...this.waiting.map(({ kustomization }) => kustomization)];
-    const reason = 'It leads to ever more objects. Remove the loop.';
+    const reason = 'It leads to ever more objects.\nRemove the loop.';
     if (object) this.problems.push({ subject: labelOf(object), reason, site: object.trace([]) });
     this.argo = [];
     this.waiting = [];
   }
-}
-
-/** Kustomize sorts keys, which makes no other object. */
-function sortedKeys(_key: string, value: unknown): unknown {
-  const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
-  return isObject ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }

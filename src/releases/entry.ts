@@ -1,16 +1,25 @@
 import path from 'node:path';
+import { context as runContext } from '../base/context.js';
 import { InputError } from '../base/errors.js';
 import { asText } from '../base/json.js';
-import { displayPath, isInside, repositoryRoot, statOf } from '../base/paths.js';
-import { readTextFile, STANDARD_INPUT, type TextFile } from '../base/text-file.js';
+import { LIMITS } from '../base/limits.js';
+import { absolute, displayPath, isInside, kindOf as kindOnDisk, repositoryRoot } from '../base/paths.js';
+import { readTextFile, STANDARD_INPUT, textOf, type TextFile } from '../base/text-file.js';
+import { unique } from '../base/text.js';
+import type { ChartSupply } from '../chart/supply.js';
+import type { Settings } from '../config/settings.js';
 import { readWhole } from '../inputs/manifests.js';
-import type { Helm } from '../tools/helm.js';
 import type { Kustomize } from '../tools/kustomize.js';
+import { ReleaseCharts } from './chart-loader.js';
 import { localChart } from './charts.js';
-import { OwnUrls, type Context } from './context.js';
+import { definesReleases } from './cluster.js';
+import type { Context } from './context.js';
 import { folderOf, sourceOf } from './flux/kustomization.js';
+import { BOOTSTRAP } from './flux/sources.js';
 import { isChartFolder, readFolder } from './folders.js';
-import { isHelmfileState, readHelmfile } from './helmfile.js';
+import { isHelmfileState, readHelmfile } from './helmfile/state.js';
+import { kustomizationIn } from './kustomize/stage.js';
+import { suppliedLayers, textsIn } from './layers.js';
 import {
   attempt,
   found,
@@ -23,73 +32,113 @@ import {
   type Found,
 } from './objects.js';
 import { newRelease } from './release.js';
+import { Repositories } from './repositories.js';
+import { isHelmfile, otherWayIn, pipeHelmfile, survey, type Survey } from './survey.js';
 import { Checkout } from './tree.js';
 
-const PIPE_HELMFILE =
-  'Helmfile is never started, since it runs hooks. Run: helmfile build --embed-values | helm lint-dns --releases -';
-
-/** The git root around the entry; without one, the working directory, or else the entry's own folder. */
-export function contextFor(helm: Helm, kustomize: Kustomize, entry: string): Context {
-  const stat = entry === '-' ? undefined : statOf(entry);
-  const start = path.resolve(stat?.isDirectory() ? entry : stat?.isFile() ? path.dirname(entry) : '.');
-  const root = repositoryRoot(start) ?? (isInside(process.cwd(), start) || stat?.isFile() ? process.cwd() : start);
-  return { helm, kustomize, checkout: new Checkout(root), own: new OwnUrls(root) };
+/** The folder that an entry stands for: itself, or that of a kustomization or a Chart.yaml. */
+function folderNamedBy(entry: string): string | undefined {
+  if (entry === '-') return undefined;
+  if (kindOnDisk(entry) === 'folder') return entry;
+  const isOwnFile = kindOnDisk(entry) === 'file' && /^(?:kustomization\.ya?ml|Chart\.yaml)$/.test(path.basename(entry));
+  return isOwnFile && !readTextFile(entry, 'file').data.includes('kustomize.toolkit.fluxcd.io/')
+    ? path.dirname(entry)
+    : undefined;
 }
 
-async function readStream({ checkout }: Context, file: TextFile): Promise<Found> {
-  const documents = tracedDocuments(file);
+/** The checkout is the git root around the first entry; without one, the working directory, or else the entry's own folder. */
+export function contextFor(supply: ChartSupply, kustomize: Kustomize, entries: string[]): Context {
+  const { helm } = supply;
+  const [entry = '.'] = entries;
+  const kind = entry === '-' ? undefined : kindOnDisk(entry);
+  const start = absolute(kind === 'folder' ? entry : kind === 'file' ? path.dirname(entry) : '.');
+  const checkout = new Checkout(repositoryRoot(start) ?? (isInside('.', start) || kind === 'file' ? absolute('.') : start));
+  const folders = entries.flatMap((each) => folderNamedBy(each) ?? []).map((folder) => checkout.inside(folder));
+  return {
+    helm,
+    kustomize,
+    checkout,
+    repositories: new Repositories(checkout, helm.scratch, supply.options.chartsFrom),
+    charts: new ReleaseCharts(supply),
+    entries: folders.filter((folder) => folder !== '.' && !isChartFolder(checkout, folder)),
+  };
+}
+
+async function readStream(context: Context, file: TextFile): Promise<Found> {
+  if (isHelmfile(textOf(file))) throw new InputError(`${file.name} is a helmfile. ${pipeHelmfile(file.disk && file.name)}`);
+  const documents = tracedDocuments(file, 'kustomize');
   const objects = documents.flatMap(({ body, trace }) => objectsOf(body, trace));
-  if (documents.some(({ body }) => isHelmfileState(body)))
-    return together([await readHelmfile(checkout, file), found({ objects })]);
-  if (documents.some(({ body }) => !body.kind && (body.releases || body.helmfiles)))
-    throw new InputError(`${file.name} is a helmfile. ${PIPE_HELMFILE}`);
-  return found({ objects });
+  const isBuilt = documents.some(({ body }) => isHelmfileState(body));
+  return together([isBuilt ? await readHelmfile(context, file) : found(), found({ objects })]);
 }
 
-/** A chart at the top, such as an app of apps, is one release with its own defaults. */
-function chartOfApplications(checkout: Checkout, folder: string): Found {
+/** A chart at the top, such as an app of apps, is one release, with the values and the names that the flags give. */
+function chartOfApplications(checkout: Checkout, folder: string, settings: Settings): Found {
   const { body, trace } = tracedDocuments(checkout.read(path.posix.join(folder, 'Chart.yaml')))[0] ?? {};
   if (!body || !trace) throw new InputError(`The Chart.yaml of ${checkout.nameOf(folder)} is empty. Add the chart's name.`);
-  const known = { name: asText(body.name), namespace: 'default', valuesKey: 'the values', chart: localChart(checkout, folder) };
-  return found({ releases: [newRelease({ ...known, site: trace([]) })] });
+  const release = newRelease({
+    name: settings.isReleaseNameGiven ? settings.releaseName : asText(body.name),
+    namespace: settings.isNamespaceGiven ? settings.namespace : 'default',
+    valuesKey: 'the values',
+    chart: localChart(checkout, folder),
+    site: trace([]),
+    layers: suppliedLayers(settings),
+  });
+  release.secrets.push(...release.layers.flatMap(({ values, isSecret }) => (isSecret ? textsIn(values) : [])));
+  return found({ releases: [release] });
 }
 
-/** Where a Kustomization in the folder applies that folder itself with patches or variables, the rest counts only as that makes it. */
+/** Where a Kustomization in the folder applies that folder itself, the rest counts only as that makes it. */
 function throughRoot(read: Found, folder: string): Found {
   const roots = read.objects.filter((object) => {
+    if (kindOf(object) !== 'Kustomization' || folderOf(object) !== folder) return false;
     const { patches, postBuild, targetNamespace } = specOf(object);
-    const isRoot =
-      kindOf(object) === 'Kustomization' &&
-      folderOf(object) === folder &&
-      (folder !== '.' || sourceOf(object).name === 'flux-system');
-    return isRoot && (patches || postBuild || targetNamespace);
+    return sourceOf(object).name === BOOTSTRAP || (folder !== '.' && (patches || postBuild || targetNamespace));
   });
   const isNeeded = (object: ClusterObject): boolean =>
-    roots.includes(object) || /^(?:ConfigMap|Secret|GitRepository)$/.test(kindOf(object));
+    roots.includes(object) || /^(?:ConfigMap|Secret|GitRepository|OCIRepository)$/.test(kindOf(object));
   return roots.length ? found({ objects: read.objects.filter(isNeeded) }) : read;
 }
 
 /** What is at the path that the user named: a folder, a file, or `-`. */
-async function readEntry(context: Context, entry: string): Promise<Found> {
+async function readEntry(context: Context, entry: string, settings: Settings): Promise<Found & Partial<Survey>> {
   const { checkout } = context;
+  if (entry === '-' && (runContext().stdin as { isTTY?: boolean } | undefined)?.isTTY)
+    throw new InputError('"--releases -" reads standard input. Pipe in "helmfile build --embed-values", or name a path.');
   if (entry === '-') return readStream(context, await readWhole(entry, STANDARD_INPUT));
-  const stat = statOf(entry);
-  if (!stat) throw new InputError(`Cannot read ${displayPath(entry)}: it does not exist. Name a cluster's folder or file.`);
-  const name = path.basename(entry);
-  if (/^helmfile\..*gotmpl$/.test(name)) throw new InputError(`${displayPath(entry)} is a helmfile. ${PIPE_HELMFILE}`);
-  const isKustomization =
-    /^kustomization\.ya?ml$/.test(name) && !readTextFile(entry, 'file').data.includes('kustomize.toolkit.fluxcd.io/');
-  if (!stat.isDirectory() && !isKustomization) return readStream(context, readTextFile(entry, 'file'));
-  const folder = checkout.inside(isKustomization ? path.dirname(entry) : entry);
-  if (checkout.list(folder).some((inner) => /^helmfile\.(?:d|ya?ml(?:\.gotmpl)?)$/.test(inner)))
-    throw new InputError(`${displayPath(entry)} holds a helmfile. ${PIPE_HELMFILE}`);
-  if (isChartFolder(checkout, folder)) return chartOfApplications(checkout, folder);
-  return attempt(
-    () => ({ subject: displayPath(entry) }),
-    async () => throughRoot(await readFolder(context, checkout, folder), folder),
+  const name = displayPath(entry);
+  if (!kindOnDisk(entry)) throw new InputError(`Cannot read ${name}: it does not exist. Name a cluster's folder or file.`);
+  if (entry.endsWith('.gotmpl')) throw new InputError(`${name} is a helmfile. ${pipeHelmfile(name)}`);
+  const named = folderNamedBy(entry);
+  if (!named) return readStream(context, readTextFile(entry, 'file', LIMITS.chartBytes));
+
+  const folder = checkout.inside(named);
+  const helmfile = checkout.list(folder).find((inner) => /^helmfile\.(?:d|ya?ml(?:\.gotmpl)?)$/.test(inner));
+  if (helmfile)
+    throw new InputError(`${name} holds a helmfile. ${pipeHelmfile(name === '.' ? undefined : path.posix.join(name, helmfile))}`);
+  if (isChartFolder(checkout, folder)) return chartOfApplications(checkout, folder, settings);
+  const read = await attempt(
+    () => ({ subject: name }),
+    () => (kustomizationIn(checkout, folder) ? readFolder(context, checkout, folder) : survey(context, folder)),
   );
+  const hint =
+    !read.releases.length && !read.unread.length && !read.objects.some(definesReleases) && otherWayIn(checkout, folder);
+  return hint
+    ? together([read, found({ unread: [{ subject: name, reason: hint }] })])
+    : { ...read, ...throughRoot(read, folder) };
 }
 
-export async function readEntries(context: Context, entries: string[]): Promise<Found> {
-  return together(await Promise.all([...new Set(entries)].map((entry) => readEntry(context, entry))));
+export async function readEntries(context: Context, entries: string[], settings: Settings): Promise<Survey> {
+  const { checkout } = context;
+  const isChart = (entry: string): boolean => {
+    const folder = folderNamedBy(entry);
+    return folder !== undefined && isChartFolder(checkout, checkout.inside(folder));
+  };
+  const [flag] = [...settings.valuesFiles.map(() => '-f'), ...settings.setFlags.map((each) => each.flag)];
+  if (flag && !entries.some(isChart))
+    throw new InputError(
+      `${flag} is for a chart, and each release in ${entries[0]} has values of its own. Give --releases a chart of Applications, or drop the flag.`,
+    );
+  const all = await Promise.all(unique(entries).map((entry) => readEntry(context, entry, settings)));
+  return { ...together(all), starts: all.flatMap(({ starts = [] }) => starts) };
 }

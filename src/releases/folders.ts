@@ -1,4 +1,6 @@
 import path from 'node:path';
+import { textOf } from '../base/text-file.js';
+import type { YamlReader } from '../base/yaml.js';
 import type { Context } from './context.js';
 import { build, hasEdits, type Edits } from './kustomize/build.js';
 import { kustomizationIn } from './kustomize/stage.js';
@@ -8,46 +10,59 @@ import { pathsBelow, type Tree } from './tree.js';
 
 const KUSTOMIZATION_FILE = /^(?:kustomization\.ya?ml|Kustomization)$/;
 
+/** A YAML file, or a folder with a kustomization. */
+export interface FolderPart {
+  inside: string;
+  isBase: boolean;
+}
+
+/** Tells by its text whether a file is meant to hold resources. */
+type FileFilter = (text: string) => boolean;
+
 export const isChartFolder = (tree: Tree, folder: string): boolean =>
   tree.kindOf(path.posix.join(folder, 'Chart.yaml')) === 'file';
 
 const hasKustomization = (tree: Tree, folder: string): boolean => tree.list(folder).some((name) => KUSTOMIZATION_FILE.test(name));
 
-/** The resources of plain files. One that cannot be read does not stop the others. */
-export async function readFiles(tree: Tree, files: string[]): Promise<Found> {
-  const read = (file: string): Promise<Found> =>
-    attempt(
-      () => ({
-        subject: tree.nameOf(file),
-        site: wholeFile({ name: tree.nameOf(file), data: Buffer.alloc(0), encoding: 'utf8' }),
-      }),
-      () => found({ objects: objectsIn(tree.read(file)) }),
-    );
-  return together(await Promise.all(files.map(read)));
+/** The resources of a plain file, or why it cannot be read. */
+export function readFile(tree: Tree, file: string, reader: YamlReader, isWanted?: FileFilter): Promise<Found> {
+  const name = tree.nameOf(file);
+  return attempt(
+    () => ({ subject: name, site: wholeFile({ name, data: Buffer.alloc(0), encoding: 'utf8' }) }),
+    () => found({ objects: isWanted?.(textOf(tree.read(file))) === false ? [] : objectsIn(tree.read(file), reader) }),
+  );
 }
 
-/** A folder as Flux reads it: its kustomization, or else its YAML files and the kustomizations below it. */
+/** What Flux takes from a folder that has no kustomization. */
+export function partsOf(tree: Tree, folder: string, isSeen = (_inside: string): boolean => true): FolderPart[] {
+  const enters = (inner: string): boolean => isSeen(inner) && !hasKustomization(tree, inner) && !isChartFolder(tree, inner);
+  return pathsBelow(tree, folder, enters).flatMap((inside) => {
+    const isBase = tree.kindOf(inside) === 'folder';
+    return isSeen(inside) && (isBase ? hasKustomization(tree, inside) : /\.ya?ml$/.test(inside)) ? [{ inside, isBase }] : [];
+  });
+}
+
+export function readPart(context: Context, tree: Tree, { inside, isBase }: FolderPart, isWanted?: FileFilter): Promise<Found> {
+  if (!isBase) return readFile(tree, inside, 'kustomize', isWanted);
+  const name = tree.nameOf(path.posix.join(inside, tree.list(inside).find((file) => KUSTOMIZATION_FILE.test(file)) ?? ''));
+  return attempt(
+    () => ({ subject: tree.nameOf(inside), site: wholeFile({ name, data: Buffer.alloc(0), encoding: 'utf8' }) }),
+    () => {
+      const layer = kustomizationIn(tree, inside);
+      // A component is only a part of the kustomizations that name it.
+      return layer && layer.body.kind !== 'Component' ? build(context, tree, layer) : found();
+    },
+  );
+}
+
+/** A folder as Flux reads it: its kustomization, or else its parts. One that cannot be read does not stop the others. */
 export async function readFolder(context: Context, tree: Tree, folder: string, edits?: Edits): Promise<Found> {
   const own = kustomizationIn(tree, folder);
   if (own) return build(context, tree, own, edits);
-  const isHidden = (inside: string): boolean => path.posix.basename(inside).startsWith('.');
-  const enters = (inner: string): boolean => !isHidden(inner) && !hasKustomization(tree, inner) && !isChartFolder(tree, inner);
-  const paths = pathsBelow(tree, folder, enters).filter((inside) => !isHidden(inside));
-  const files = paths.filter((inside) => /\.ya?ml$/.test(inside) && tree.kindOf(inside) === 'file');
-  const bases = paths.filter((inside) => tree.kindOf(inside) === 'folder' && hasKustomization(tree, inside));
-  if (edits && hasEdits(edits)) {
-    const manifests = files.filter((file) => objectsIn(tree.read(file)).length);
-    const resources = [...manifests, ...bases].map((inside) => `/${inside}`);
-    return build(context, tree, { folder, body: { resources }, trace: () => edits.trace([]) }, edits);
-  }
-  const readBase = (base: string): Promise<Found> =>
-    attempt(
-      () => ({ subject: tree.nameOf(base) }),
-      () => {
-        const layer = kustomizationIn(tree, base);
-        // A component is only a part of the kustomizations that name it.
-        return layer && layer.body.kind !== 'Component' ? build(context, tree, layer) : found();
-      },
-    );
-  return together(await Promise.all([readFiles(tree, files), ...bases.map(readBase)]));
+  const parts = partsOf(tree, folder);
+  if (!edits || !hasEdits(edits)) return together(await Promise.all(parts.map((part) => readPart(context, tree, part))));
+  const resources = parts
+    .filter(({ inside, isBase }) => isBase || objectsIn(tree.read(inside)).length)
+    .map(({ inside }) => `/${inside}`);
+  return build(context, tree, { folder, body: { resources }, trace: () => edits.trace([]) }, edits);
 }

@@ -18,9 +18,9 @@ export class Inventory {
     }
   }
 
-  /** Where two are called the same, the one that was built together with `asker`, or else the later. */
+  /** In the cluster that `asker` is in. Where two are called the same, the one that was built together with it, or else the later. */
   find(label: string, asker?: ClusterObject): ClusterObject | undefined {
-    const all = this.byLabel.get(label) ?? [];
+    const all = (this.byLabel.get(label) ?? []).filter(({ destination = '' }) => destination === (asker?.destination ?? ''));
     return all.find((object) => asker && this.batches.get(object) === this.batches.get(asker)) ?? all.at(-1);
   }
 

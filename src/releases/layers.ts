@@ -1,15 +1,16 @@
 import { InputError } from '../base/errors.js';
 import { asMap, getIn, isMap, mergeValues, walk, type Json, type JsonMap, type Path } from '../base/json.js';
-import type { TextFile } from '../base/text-file.js';
+import { textOf, type TextFile } from '../base/text-file.js';
 import { readYaml } from '../base/yaml.js';
 import { applySetFlag, type SetFlagName } from '../config/set-flags.js';
+import type { Settings } from '../config/settings.js';
 import { documentsIn, withoutCiphertext } from './objects.js';
 import { UNKNOWN, type ValuesLayer } from './release.js';
 import { traceText, wholeFile, type Site } from './sites.js';
 
 function layerOf(documents: Json[] | undefined, what: string, site: () => Site): ValuesLayer {
   const maps = documents?.filter((document) => document !== null);
-  if (!maps?.every(isMap)) throw new InputError(`${what} is not a YAML map of values. Correct it.`);
+  if (!maps?.every(isMap)) throw new InputError(`${what} is not a YAML map of values.\nCorrect it.`);
   const values = maps.map(withoutCiphertext).reduce(mergeValues, {});
   return { values, trace: traceText(values, site) };
 }
@@ -34,6 +35,25 @@ export function setLayer(under: ValuesLayer[], flag: SetFlagName, argument: stri
     trace: (path) => ((getIn(own, path) ?? null) === null ? (layerWith(earlier, path)?.trace(path) ?? site()) : site()),
     isSecret: under.some((layer) => layer.isSecret && sharesList(layer.values, own)),
   };
+}
+
+/** In which Helm applies them. */
+export const SET_FLAG_ORDER: SetFlagName[] = ['--set-json', '--set', '--set-string', '--set-file', '--set-literal'];
+
+export interface SetArgument {
+  flag: SetFlagName;
+  argument: string;
+  site: () => Site;
+}
+
+/** What `-f` and the `--set` family give. */
+export function suppliedLayers({ valuesFiles, setFlags }: Settings): ValuesLayer[] {
+  const layers = valuesFiles.map((file): ValuesLayer => ({ ...fileLayer(file), isSecret: file.isSecret }));
+  for (const { flag, file, key } of setFlags) {
+    const layer = setLayer(layers, key ? '--set-literal' : flag, `${key ? `${key}=` : ''}${textOf(file)}`, () => wholeFile(file));
+    layers.push({ ...layer, isSecret: layer.isSecret || file.isSecret });
+  }
+  return layers;
 }
 
 function sharesList(values: JsonMap, other: JsonMap): boolean {

@@ -1,19 +1,18 @@
 import { InputError } from '../base/errors.js';
 import { asMap, asText, getIn, isMap, type Json, type JsonMap } from '../base/json.js';
 import { textOf, type TextFile } from '../base/text-file.js';
-import { positionAt } from '../base/text.js';
-import { parseDocuments, readYaml } from '../base/yaml.js';
-import { UNKNOWN, type Release, type Unread } from './release.js';
+import { compareText, positionAt } from '../base/text.js';
+import { parseYaml, type YamlReader } from '../base/yaml.js';
+import { messageOf, UNKNOWN, type Placement, type Release, type SourceRank, type Unread } from './release.js';
 import { below, outlineOf, traceIn, wholeFile, type Trace } from './sites.js';
 
 /** A Kubernetes resource as it would be applied, and the way back to its lines in git. */
-export interface ClusterObject {
+export interface ClusterObject extends Partial<Placement> {
   body: JsonMap;
   trace: Trace;
   /** Where it goes if it names no namespace. */
   defaultNamespace?: string;
-  /** Absent for the cluster that the tool runs in. */
-  cluster?: string;
+  rank?: SourceRank;
   /** Text in it that came from Secrets. */
   secrets?: string[];
   /** The variables in it that only the cluster knows. */
@@ -44,8 +43,8 @@ export async function attempt(what: () => Omit<Unread, 'reason'>, read: () => Fo
   try {
     return await read();
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    return found({ unread: [{ ...what(), reason: error.message }] });
+    const reason = messageOf(error);
+    return found({ unread: [{ ...what(), reason }] });
   }
 }
 
@@ -62,13 +61,11 @@ export const labelOf = (object: HasBody): string => `${kindOf(object)} ${namespa
 export const typeOf = (object: HasBody): string => `${kindOf(object)}.${asText(object.body.apiVersion).replace(/\/?[^/]*$/, '')}`;
 
 /** The documents of a file, with an error that names the line. */
-export function documentsIn(file: TextFile): Json[] {
-  const text = textOf(file);
-  const documents = readYaml(text);
-  if (documents) return documents;
-  const [error] = parseDocuments(text).flatMap(({ errors }) => errors);
-  const { line } = positionAt(text, error?.pos[0] ?? 0);
-  throw new InputError(`${file.name}:${line} is not valid YAML. Correct the file.`, { file: file.name, line });
+export function documentsIn(file: TextFile, reader?: YamlReader): Json[] {
+  const documents = parseYaml(textOf(file), reader);
+  if (Array.isArray(documents)) return documents;
+  const { line } = positionAt(textOf(file), documents.offset);
+  throw new InputError(`${file.name}:${line} is not valid YAML.\nCorrect the file.`, { file: file.name, line });
 }
 
 export const isEncrypted = (text: string): boolean => text.startsWith('ENC[');
@@ -86,27 +83,33 @@ export function withoutCiphertext(body: JsonMap): JsonMap {
   return isMap(body.sops) ? asMap(clean(body)) : body;
 }
 
-/** The resources in a document, which may be a List. Any other YAML has none. */
+/** The resources in a document, which may be a List, and those that lack only their `apiVersion` or `kind`. Any other YAML has none. */
 export function objectsOf(body: Json | undefined, trace: Trace): ClusterObject[] {
-  if (!isMap(body) || !asText(body.apiVersion) || !asText(body.kind)) return [];
+  if (!isMap(body) || [body.apiVersion, body.kind, getIn(body, ['metadata', 'name'])].filter(asText).length < 2) return [];
   if (asText(body.kind).endsWith('List') && Array.isArray(body.items))
     return body.items.flatMap((item, index) => objectsOf(item, below(trace, 'items', index)));
   return [{ body: withoutCiphertext(body), trace }];
 }
 
-/** Traces one document of a file. The two YAML readers may count empty documents differently, so those are left out. */
-export function tracedDocuments(file: TextFile): { body: JsonMap; trace: Trace }[] {
+/** The documents of a file that are maps, each with the way to its lines. */
+export function tracedDocuments(file: TextFile, reader?: YamlReader): { body: JsonMap; trace: Trace }[] {
   const site = wholeFile(file);
-  const maps = documentsIn(file).filter((document) => isMap(document) && Object.keys(document).length);
+  const maps = documentsIn(file, reader).filter((document) => isMap(document) && Object.keys(document).length);
   return maps.map((body, index) => ({
     body: asMap(body),
     trace: traceIn(
       body,
       () => site,
-      () => outlineOf(site).filter((entries) => typeof entries[1]?.path[0] === 'string')[index] ?? [],
+      () => outlineOf(site, reader).filter((entries) => typeof entries[1]?.path[0] === 'string')[index] ?? [],
     ),
   }));
 }
 
-export const objectsIn = (file: TextFile): ClusterObject[] =>
-  tracedDocuments(file).flatMap(({ body, trace }) => objectsOf(body, trace));
+export const objectsIn = (file: TextFile, reader?: YamlReader): ClusterObject[] =>
+  tracedDocuments(file, reader).flatMap(({ body, trace }) => objectsOf(body, trace));
+
+/** The same text for values that differ only in the order of their keys, which kustomize sorts. */
+export const contentOf = (value: unknown): string =>
+  JSON.stringify(value, (_key, inner: unknown) =>
+    isMap(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => compareText(a, b))) : inner,
+  );

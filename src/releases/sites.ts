@@ -1,10 +1,8 @@
-import { isAlias, isMap, isScalar, isSeq, type Document, type ParsedNode } from 'yaml';
 import { lazy, remember } from '../base/collections.js';
 import { getIn, lastKey, startsWith, type Json, type Path } from '../base/json.js';
-import { LIMITS } from '../base/limits.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import { lineEnd } from '../base/text.js';
-import { parseDocuments } from '../base/yaml.js';
+import { outlineFile, type YamlNode, type YamlReader } from '../base/yaml.js';
 
 /** Where a value is written. */
 export interface Site {
@@ -39,42 +37,24 @@ const PLACEHOLDER = /\$\{[^}]*\}+|\{\{.*?\}\}/s;
 
 export const wholeFile = (file: TextFile): Site => ({ file, offset: 0, start: 0, end: textOf(file).length });
 
-const outlines = new WeakMap<TextFile, Map<string, Entry[][]>>();
+const outlines = new WeakMap<YamlNode[], Map<TextFile, Entry[][]>>();
 
 /** The nodes of each YAML document in the site's text. An alias stands for its anchor, where the text to edit is. */
-export function outlineOf({ file, start, end }: Site): Entry[][] {
-  return remember(
-    remember(outlines, file, () => new Map<string, Entry[][]>()),
-    `${start} ${end}`,
-    () => parseDocuments(textOf(file).slice(start, end)).map((document) => entriesOf(document, file, start)),
-  );
+export function outlineOf({ file, start, end }: Site, reader?: YamlReader): Entry[][] {
+  const roots = outlineFile(file, reader, start, end);
+  const known = remember(outlines, roots, () => new Map<TextFile, Entry[][]>());
+  return remember(known, file, () => roots.map((root) => entriesOf(root, file, start)));
 }
 
-function entriesOf(document: Document.Parsed, file: TextFile, shift: number): Entry[] {
+function entriesOf(root: YamlNode, file: TextFile, shift: number): Entry[] {
   const entries: Entry[] = [];
-  const visit = (written: ParsedNode | null, path: Path, key?: ParsedNode): void => {
-    const node = isAlias(written) ? (written.resolve(document) as ParsedNode | undefined) : written;
-    if (!node?.range || path.length > LIMITS.nesting || entries.length > MAX_ENTRIES) return;
-    const [from, to] = [shift + node.range[0], shift + node.range[1]];
-    const isBlock = isScalar(node) && node.type?.startsWith('BLOCK');
-    const start = isBlock ? Math.min(lineEnd(textOf(file), from) + 1, to) : from;
-    const site = { file, offset: key ? shift + key.range[0] : from, start, end: to };
-    entries.push({ path, site, text: isScalar(node) ? String(node.value ?? '') : undefined });
-    if (isSeq(node)) node.items.forEach((item, index) => visit(item as ParsedNode, [...path, index]));
-    if (!isMap(node)) return;
-    for (const pair of node.items as { key: ParsedNode; value: ParsedNode | null }[]) {
-      const name = isScalar(pair.key) ? String(pair.key.value) : '';
-      if (name !== '<<') visit(pair.value, [...path, name], pair.key);
-      // A merge may name the map that holds it.
-      else if (!merging.has(pair)) {
-        merging.add(pair);
-        for (const merged of isSeq(pair.value) ? pair.value.items : [pair.value]) visit(merged as ParsedNode, path);
-        merging.delete(pair);
-      }
-    }
+  const visit = ({ value, start, valueStart, valueEnd, children }: YamlNode, path: Path): void => {
+    if (entries.length > MAX_ENTRIES) return;
+    const site = { file, offset: shift + start, start: shift + valueStart, end: shift + valueEnd };
+    entries.push({ path, site, text: children ? undefined : String(value ?? '') });
+    for (const [step, child] of children ?? []) visit(child, [...path, step]);
   };
-  const merging = new Set<unknown>();
-  visit(document.contents, []);
+  visit(root, []);
   return entries;
 }
 

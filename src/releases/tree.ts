@@ -1,12 +1,10 @@
-import { readdirSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { Minimatch } from 'minimatch';
 import { remember } from '../base/collections.js';
 import { InputError, reasonOf } from '../base/errors.js';
-import { LIMITS, mebibytes } from '../base/limits.js';
-import { absolute, displayPath, isInside, relativePath, statOf } from '../base/paths.js';
+import { LIMITS } from '../base/limits.js';
+import { displayPath, isInside, kindOf, namesIn, realPath, relativePath } from '../base/paths.js';
 import { readTextFile, type TextFile } from '../base/text-file.js';
-import { compareText } from '../base/text.js';
 
 /** The files of a source. Paths start at its root, which is `.`, and have forward slashes. */
 export interface Tree {
@@ -16,6 +14,8 @@ export interface Tree {
   read(inside: string): TextFile;
   /** As reports give it. */
   nameOf(inside: string): string;
+  /** The checkout that has a path, and the path there. */
+  originOf(inside: string): [Checkout, string];
 }
 
 /** `reference` as seen from `folder`. A leading slash means the root, as it does to Flux and Argo CD. */
@@ -25,6 +25,14 @@ export function resolveIn(folder: string, reference: string): string {
     throw new InputError(`The path ${reference} leaves the repository. Correct it.`);
   return joined;
 }
+
+export const relativeIn = (folder: string, inside: string): string => path.posix.relative(`/${folder}`, `/${inside}`);
+
+/** `a`, `a/b` and `a/b/c` for the last. */
+export const stepsTo = (inside: string): string[] =>
+  inside.split('/').map((_, index, steps) => steps.slice(0, index + 1).join('/'));
+
+export const isAtOrBelow = (folder: string, inside: string): boolean => folder === '.' || `${inside}/`.startsWith(`${folder}/`);
 
 /** The files and folders below `folder`, parents first. `enters` is asked about each folder. */
 export function pathsBelow(tree: Tree, folder: string, enters: (folder: string) => boolean = () => true): string[] {
@@ -37,6 +45,15 @@ export function pathsBelow(tree: Tree, folder: string, enters: (folder: string) 
 
 export const isGlob = (text: string): boolean => /[*?[{]/.test(text);
 
+/** The path that a pattern starts with. */
+export const fixedPartOf = (pattern: string): string => pattern.replace(/(?:^|\/)[^/]*[*?[{].*/, '') || '.';
+
+/** Whether a pattern in which a star crosses folders, as git's and Argo CD's do, matches a path. */
+export function looseMatcher(pattern: string): (inside: string) => boolean {
+  const glob = globOf(pattern.replaceAll('/', '\0'));
+  return (inside) => glob.match(inside.replaceAll('/', '\0'));
+}
+
 export const globOf = (pattern: string): Minimatch => new Minimatch(pattern, { dot: true, nonegate: true, nocomment: true });
 
 export function pathsMatching(tree: Tree, pattern: string): string[] {
@@ -44,22 +61,22 @@ export function pathsMatching(tree: Tree, pattern: string): string[] {
   return pathsBelow(tree, '.', (folder) => glob.match(folder, true)).filter((inside) => glob.match(inside));
 }
 
-/** The repository on disk. No path and no symlink leads out of it. */
+/** A repository on disk. No path and no symlink leads out of it. */
 export class Checkout implements Tree {
   private readonly realRoot: string;
   private readonly files = new Map<string, TextFile>();
 
   constructor(readonly root: string) {
-    this.realRoot = realpathSync(root);
+    this.realRoot = realPath(root);
   }
 
   inside(file: string): string {
-    return relativePath(this.root, absolute(file));
+    return relativePath(this.root, file);
   }
 
   diskPath(inside: string): string {
     const file = path.join(this.root, inside);
-    if (!isInside(this.realRoot, statOf(file) ? realpathSync(file) : path.join(this.realRoot, inside)))
+    if (!isInside(this.realRoot, realPath(file)))
       throw new InputError(`${this.nameOf(inside)} leads out of the repository. Move what it names into the repository.`);
     return file;
   }
@@ -68,21 +85,22 @@ export class Checkout implements Tree {
     return displayPath(path.join(this.root, inside));
   }
 
+  originOf(inside: string): [Checkout, string] {
+    return [this, inside];
+  }
+
+  /** A symlink that leads nowhere is a file, which cannot be read. */
   kindOf(inside: string): 'file' | 'folder' | undefined {
-    const stat = statOf(path.join(this.root, inside));
-    return stat?.isDirectory() ? 'folder' : stat?.isFile() ? 'file' : undefined;
+    const kind = kindOf(path.join(this.root, inside));
+    return kind === 'dangling' ? 'file' : kind === 'other' ? undefined : kind;
   }
 
   /** Without linked folders, which neither Flux nor Argo CD walks into. */
   list(folder: string): string[] {
-    const disk = this.diskPath(folder);
+    const disk = realPath(this.diskPath(folder));
+    const isLinkedFolder = (entry: string): boolean => kindOf(entry) === 'folder' && realPath(entry) !== entry;
     try {
-      return readdirSync(disk, { withFileTypes: true })
-        .filter(
-          (entry) => entry.name !== '.git' && !(entry.isSymbolicLink() && statOf(path.join(disk, entry.name))?.isDirectory()),
-        )
-        .map(({ name }) => name)
-        .sort(compareText);
+      return namesIn(disk).filter((name) => name !== '.git' && !isLinkedFolder(path.join(disk, name)));
     } catch (error) {
       throw new InputError(`Cannot read the folder ${this.nameOf(folder)}: ${reasonOf(error)}. Check the path.`);
     }
@@ -91,11 +109,42 @@ export class Checkout implements Tree {
   read(inside: string): TextFile {
     return remember(this.files, inside, () => {
       const disk = this.diskPath(inside);
-      const stat = statOf(disk);
-      if (stat && !stat.isFile()) throw new InputError(`${this.nameOf(inside)} is not a file. Check the path.`);
-      if (stat && stat.size > LIMITS.chartBytes)
-        throw new InputError(`${this.nameOf(inside)} is larger than the limit of ${mebibytes(LIMITS.chartBytes)}. Split it.`);
-      return readTextFile(disk, 'file');
+      if (this.kindOf(inside) !== 'file')
+        throw new InputError(`${this.nameOf(inside)} ${kindOf(disk) ? 'is not a file' : 'does not exist'}. Check the path.`);
+      return this.shown(readTextFile(disk, 'file', LIMITS.chartBytes));
     });
+  }
+
+  toJSON(): string {
+    return this.nameOf('.');
+  }
+
+  /** One of its files as reports give it. */
+  shown(file: TextFile): TextFile {
+    return file;
+  }
+}
+
+/** A repository as it was at a tag or a commit. Its paths are named as git does, such as `v1.2.0:apps/web.yaml`. */
+export class Snapshot extends Checkout {
+  constructor(
+    root: string,
+    private readonly revision: string,
+    private readonly workingTree: Checkout,
+  ) {
+    super(root);
+  }
+
+  override nameOf(inside: string): string {
+    return `${this.revision}:${this.workingTree.nameOf(inside)}`;
+  }
+
+  /** A file that has not changed since is the working tree's, where it can be edited. */
+  override shown(file: TextFile): TextFile {
+    const inside = this.inside(file.name);
+    if (inside.startsWith('../')) return file;
+    const isPlain = file.disk && kindOf(path.join(this.workingTree.root, inside)) === 'file';
+    const now = isPlain ? this.workingTree.read(inside) : undefined;
+    return now?.data.equals(file.data) ? now : { ...file, name: this.nameOf(inside), disk: undefined, archive: this.nameOf('.') };
   }
 }

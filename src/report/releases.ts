@@ -1,14 +1,13 @@
 import path from 'node:path';
-import type picocolors from 'picocolors';
 import { stringify } from 'yaml';
 import { groupBy, uniqueBy } from '../base/collections.js';
 import { compareText, plural } from '../base/text.js';
 import type { Finding } from '../findings/finding.js';
 import { isReleaseReport, type ReleaseReport, type ReleaseSummary } from '../findings/release-report.js';
 import type { RunResult } from '../findings/run-result.js';
-import { markdown, printable, printableLines } from './escape.js';
-
-type Colours = ReturnType<typeof picocolors.createColors>;
+import { markdown, printable } from './escape.js';
+import { Layout } from './layout.js';
+import { uncheckedBlocks } from './unchecked-releases.js';
 
 interface Row {
   name: string;
@@ -34,7 +33,8 @@ const hasValuesToSet = ({ release, open }: Row): boolean => open.length > 0 && O
 
 function verdictOf(row: Row): string {
   const { report, release, open } = row;
-  if (report.status === 'failed') return 'not checked';
+  if (report.status === 'failed')
+    return open.length ? `not checked; ${plural(open.length, 'finding')} in its values` : 'not checked';
   const steps = [
     hasValuesToSet(row) && 'set the values below',
     open.length > 0 && release.needsPatch && 'needs a patch',
@@ -62,27 +62,38 @@ function takenLines({ charts }: RunResult): string[] {
   );
 }
 
-/** A row for each release, and then the values to paste. */
-export function releaseBlocks(result: RunResult, colours: Colours, quiet: boolean): string[][] {
+/** A row for each release, the values to paste, and what was not checked. */
+export function clusterBlocks(
+  result: RunResult,
+  layout: Layout,
+  { quiet, verbose }: { quiet: boolean; verbose: boolean },
+): string[][] {
+  const { colours } = layout;
   const isSound = ({ open, report }: Row): boolean => !open.length && report.status === 'checked';
   const rows = rowsOf(result).filter((row) => !quiet || !isSound(row));
   const cells = rows.map((row) => [printable(row.name), printable(chartOf(row))]);
   const widths = [0, 1].map((column) => Math.max(...cells.map((cell) => cell[column]?.length ?? 0)));
-  const table = rows.flatMap((row, index) => {
+  const table = rows.map((row, index) => {
     const [name = '', chart = ''] = cells[index]?.map((cell, column) => cell.padEnd(widths[column] ?? 0)) ?? [];
     const tint = isSound(row)
       ? colours.green
       : row.report.isUnchecked || row.open.some(({ severity }) => severity === 'error')
         ? colours.red
         : colours.yellow;
-    const reasons = row.report.problems.flatMap(({ message }) => printableLines(message)).map((line) => `   ${line}`);
-    return [`${name}  ${colours.dim(chart)}  ${tint(printable(verdictOf(row)))}`, ...reasons];
+    return `${name}  ${colours.dim(chart)}  ${tint(printable(verdictOf(row)))}`;
   });
   const values = rows.filter(hasValuesToSet).map((row) => {
     const { valuesKey, file, line } = row.release;
     return [colours.bold(printable(`# ${row.name}: add to ${valuesKey} in ${file}:${line}`)), ...valuesOf(row).map(printable)];
   });
-  return [quiet ? [] : takenLines(result).map(colours.dim), table, ...values].filter((lines) => lines.length);
+  const sources = result.charts.filter((report) => !isReleaseReport(report)).map((report) => ({ name: report.path, report }));
+  return [
+    quiet ? [] : takenLines(result).map(colours.dim),
+    table,
+    ...values,
+    ...uncheckedBlocks([...rows, ...sources], layout, verbose),
+    (result.releases?.remarks ?? []).flatMap((remark) => layout.wrapped(remark)),
+  ];
 }
 
 /** The releases that need something, for a pull request's comment. */
@@ -92,13 +103,6 @@ export function releaseTable(result: RunResult): string[] {
     (row) => `| ${[row.name, chartOf(row), verdictOf(row).replace(' below', '')].map(markdown).join(' | ')} |`,
   );
   return lines.length ? ['', '| Release | Chart | Result |', '|---|---|---|', ...lines] : [];
-}
-
-export function releasesJson({ charts }: RunResult): object[] {
-  return charts.filter(isReleaseReport).map(({ release, status, path }) => {
-    const { namespace, name, chart, version, file, line, cluster, values, needsPatch, unknowns } = release;
-    return { namespace, name, chart, version, file, line, status, path, cluster: cluster || null, values, needsPatch, unknowns };
-  });
 }
 
 /** Such as "3 errors in 2 of 66 releases and 358 manifests". `counts` says how many findings of each level there are. */
@@ -112,12 +116,18 @@ export function releasesSummary(result: RunResult, counts: string[]): string {
   const inputs = [checked.length && plural(checked.length, 'release'), manifests && plural(manifests, 'manifest')].filter(
     Boolean,
   );
+  const inValues = rows.some(({ report }) => report.status === 'failed' && report.findings.length);
   const parts = [
     unchecked.length &&
       `${plural(unchecked.length, 'release')} could not be checked${unchecked.some(({ report }) => report.status !== 'failed') ? ' whole' : ''}`,
     unread && `${plural(unread, 'source')} could not be read`,
-    inputs.length && `${counts.join(', ') || 'No findings'} in ${inputs.join(' and ')}`,
+    inputs.length
+      ? `${counts.join(', ') || 'No findings'}${inValues ? ', with' : ' in'} ${inputs.join(' and ')}${inValues ? ' checked' : ''}`
+      : counts.join(', '),
     baselined && `${baselined} in the baseline`,
   ];
   return parts.filter(Boolean).join('; ') || 'No release was selected';
 }
+
+export const releaseBlocks = (result: RunResult, { isColorSupported }: Layout['colours'], quiet: boolean): string[][] =>
+  clusterBlocks(result, new Layout({ colour: isColorSupported, width: 120 }), { quiet, verbose: false });

@@ -1,9 +1,10 @@
-import { execFile } from 'node:child_process';
 import { devNull } from 'node:os';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { errorCode, InputError, reasonOf } from '../base/errors.js';
-import { LIMITS } from '../base/limits.js';
-import { giveWay, SHORT_LIVED_GO } from './helm.js';
+import { context } from '../base/context.js';
+import { InputError } from '../base/errors.js';
+import { absolute } from '../base/paths.js';
+import { SHORT_LIVED_GO, type Helm } from './helm.js';
+import { runProgram } from './program.js';
 import type { Scratch } from './scratch.js';
 
 const COMMANDS = [
@@ -11,13 +12,11 @@ const COMMANDS = [
   ['kubectl', 'kustomize'],
 ] as const;
 
-const NOT_INSTALLED =
-  'Neither kustomize nor kubectl is on the PATH. Install either: https://kubectl.docs.kubernetes.io/installation/kustomize/';
+const INSTALL = 'https://kubectl.docs.kubernetes.io/installation/kustomize/';
 
 /** Starts the real kustomize, on folders that we have staged. Its plugins stay off. */
 export class Kustomize {
   private readonly limit: LimitFunction;
-  private readonly missing = new Set<string>();
 
   constructor(
     private readonly scratch: Scratch,
@@ -27,42 +26,28 @@ export class Kustomize {
   }
 
   /** The built YAML. Throws kustomize's own reason. */
-  build(folder: string): Promise<string> {
-    return this.limit(async () => {
-      for (const [program, verb] of COMMANDS) {
-        const output = this.missing.has(program) ? undefined : await this.start(program, verb, folder);
-        if (output !== undefined) return output;
-        this.missing.add(program);
-      }
-      throw new InputError(NOT_INSTALLED);
-    });
+  async build(folder: string, flags: string[] = [], moreEnv: NodeJS.ProcessEnv = {}): Promise<string> {
+    // Staging leaves no remote base in; should one slip through, git refuses to clone it.
+    const env = { ...SHORT_LIVED_GO, ...context().env, ...moreEnv, GIT_ALLOW_PROTOCOL: 'none', KUBECONFIG: devNull };
+    const options = { env, timeoutSeconds: this.options.timeoutSeconds, scratch: this.scratch };
+    for (const [program, verb] of COMMANDS) {
+      const args = [verb, '--load-restrictor', 'LoadRestrictionsNone', ...flags, folder];
+      const result = await this.limit(() => runProgram(program, args, options));
+      if (result.ok) return result.stdout;
+      if (result.failure === 'missing') continue;
+      const said = result.reason.slice(Math.max(0, result.reason.search(/^error: /im))).replace(/^error: /i, '');
+      throw new InputError(`${program} failed: ${said.slice(0, 1500)}`);
+    }
+    throw new InputError(`Neither kustomize nor kubectl is on the PATH.\nInstall either: ${INSTALL}`);
   }
 
-  /** Undefined if there is no such program. */
-  private start(program: string, verb: string, folder: string): Promise<string | undefined> {
-    const { timeoutSeconds } = this.options;
-    const options = {
-      // Staging leaves no remote base in; should one slip through, git refuses to clone it.
-      env: { ...SHORT_LIVED_GO, ...process.env, GIT_ALLOW_PROTOCOL: 'none', KUBECONFIG: devNull },
-      timeout: timeoutSeconds * 1000,
-      maxBuffer: LIMITS.outputBytes,
-      windowsHide: true,
-    };
-    return new Promise((resolve, reject) => {
-      const child = execFile(
-        program,
-        [verb, '--load-restrictor', 'LoadRestrictionsNone', folder],
-        options,
-        (error, stdout, stderr) => {
-          if (!error) return resolve(stdout);
-          if (errorCode(error) === 'ENOENT') return resolve(undefined);
-          const said = stderr.slice(Math.max(0, stderr.search(/^error: /im))).replace(/^error: /i, '');
-          const reason = error.killed ? `it did not finish within ${timeoutSeconds} s` : said.trim() || reasonOf(error);
-          reject(new InputError(`${program} failed: ${reason.slice(0, 1500)}`));
-        },
-      );
-      giveWay(child);
-      this.scratch.tie(child);
+  /** The same with `helmCharts`, whose charts must all be in the folder. */
+  inflate(folder: string, { binary, offlineEnv }: Helm): Promise<string> {
+    const command = /[\\/]/.test(binary) ? absolute(binary) : binary;
+    const env = { ...offlineEnv, HELM_NAMESPACE: 'default', HELM_DEBUG: 'false', TMPDIR: folder };
+    return this.build(folder, ['--enable-helm', '--helm-command', command], env).catch((error: Error) => {
+      if (!/requires helm V3|unknown shorthand flag: 'c'/.test(error.message)) throw error;
+      throw new InputError(`This kustomize cannot run Helm 4 for its helmCharts.\nInstall kustomize 5.8.1 or later: ${INSTALL}`);
     });
   }
 }

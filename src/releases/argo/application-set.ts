@@ -5,6 +5,7 @@ import type { Context } from '../context.js';
 import { attempt, found, nameOf, namespaceOf, specOf, together, type ClusterObject, type Found } from '../objects.js';
 import { withVariables, type Trace } from '../sites.js';
 import { generate } from './generators.js';
+import { withoutZeros } from './source.js';
 import { fillPlain, fillWithHelm } from './templates.js';
 
 /** The Applications of an ApplicationSet. A generator that cannot be followed does not stop the others. */
@@ -15,11 +16,9 @@ export async function readApplicationSet(context: Context, set: ClusterObject, o
 
   const applicationsOf = async (generator: JsonMap, index: number): Promise<Found> => {
     const at = ['spec', 'generators', index];
-    const rows = await generate({ tree: context.checkout, fill, isGoTemplate, objects }, generator, (path) =>
-      set.trace([...at, ...path]),
-    );
+    const rows = await generate({ context, set, fill, isGoTemplate, objects }, generator, (path) => set.trace([...at, ...path]));
     const [kind = ''] = Object.keys(generator).filter((key) => key !== 'selector');
-    const override = asMap(getIn(generator, [kind, 'template']));
+    const override = withoutZeros(asMap(getIn(generator, [kind, 'template'])));
     const filled = await fill(
       { template: mergeValues(asMap(spec.template), override), patch: asText(spec.templatePatch) },
       rows.map(({ values }) => values),
@@ -27,7 +26,7 @@ export async function readApplicationSet(context: Context, set: ClusterObject, o
     const applications = rows.map(({ variables, trace: element }, row): ClusterObject => {
       const { template, patch: text } = asMap(filled[row]);
       const patch = (readYaml(asText(text)) ?? [''])[0] ?? {};
-      if (!isMap(patch)) throw new InputError('Its templatePatch does not give a YAML map. Correct it.');
+      if (!isMap(patch)) throw new InputError('Its templatePatch does not give a YAML map.\nCorrect it.');
       const trace: Trace = (path) => {
         if (!path.length && element) return element([]);
         if (path.length && getIn(patch, path) !== undefined) return set.trace(['spec', 'templatePatch']);

@@ -9,19 +9,18 @@ import {
   isMap,
   lastKey,
   mergeValues,
-  parsePath,
   walk,
   type Json,
   type JsonMap,
 } from '../../base/json.js';
 import { readYaml } from '../../base/yaml.js';
-import { withoutLogin } from '../context.js';
-import { dataOf } from '../inventory.js';
-import { documentsIn, kindOf, type ClusterObject } from '../objects.js';
+import type { Context } from '../context.js';
+import { documentsIn, type ClusterObject } from '../objects.js';
 import { below, traceText, wholeFile, type Trace, type Variable } from '../sites.js';
-import { globOf, pathsBelow, pathsMatching, resolveIn, type Tree } from '../tree.js';
-import { IN_CLUSTER } from './application.js';
-import type { Fill } from './templates.js';
+import { fixedPartOf, looseMatcher, pathsBelow, pathsMatching, resolveIn } from '../tree.js';
+import { declaredClusters, IN_CLUSTER } from './destinations.js';
+import { gitSourceOf, withoutZeros } from './source.js';
+import { flattened, type Fill } from './templates.js';
 
 /** The parameters of one Application. */
 export interface Parameters {
@@ -32,14 +31,22 @@ export interface Parameters {
 }
 
 export interface Generating {
-  tree: Tree;
+  context: Context;
+  set: ClusterObject;
   fill: Fill;
   isGoTemplate: boolean;
   /** The objects read so far, among which are the Secrets of clusters. */
   objects: ClusterObject[];
 }
 
-const normalized = (name: string): string => name.toLowerCase().replace(/[^a-z\d.-]/g, '-');
+const PIPE_APPLICATIONS =
+  '\nTo check those that the cluster has: kubectl get applications -A -o yaml | helm lint-dns --releases -';
+
+const normalized = (name: string): string =>
+  name
+    .toLowerCase()
+    .replace(/[^a-z\d.-]/g, '-')
+    .replace(/^[-.]+|[-.]+$/g, '');
 
 function written(values: JsonMap, trace: Trace): Parameters {
   const variables: Variable[] = [];
@@ -75,28 +82,28 @@ function pathParameters({ isGoTemplate }: Generating, git: JsonMap, folder: stri
   return { values: git.pathParamPrefix ? { [asText(git.pathParamPrefix)]: values } : values, variables: [] };
 }
 
-function fromGit(generating: Generating, git: JsonMap): Parameters[] {
-  const { tree } = generating;
-  const entries = asMaps(git.directories ?? git.files);
+async function fromGit(generating: Generating, git: JsonMap): Promise<Parameters[]> {
+  const isFolders = asMaps(git.directories).length > 0;
+  const entries = asMaps(isFolders ? git.directories : git.files);
   const patterns = (isExcluded: boolean): string[] =>
     entries.filter(({ exclude }) => (exclude === true) === isExcluded).map((entry) => resolveIn('.', asText(entry.path)));
-  const wanted = git.directories ? 'folder' : 'file';
-  // By default Argo CD asks git for files, to which a star crosses folders.
-  const loosely = (pattern: string): string[] => {
-    const glob = globOf(pattern.replaceAll('/', '\0'));
-    return pathsBelow(tree, '.').filter((file) => glob.match(file.replaceAll('/', '\0')));
+  const tree = await generating.context.repositories.treeOf(
+    gitSourceOf(git),
+    fixedPartOf(patterns(false)[0] ?? '.'),
+    generating.set,
+  );
+  // For folders a star, even a double one, is one level. For files Argo CD asks git, to which a star crosses folders.
+  const matching = (pattern: string): string[] => {
+    if (isFolders) return pathsMatching(tree, pattern.replace(/\*+/g, '*').replace(/[{}]/g, '\\$&'));
+    const fixed = fixedPartOf(pattern);
+    const candidates = tree.kindOf(fixed) === 'folder' ? pathsBelow(tree, fixed) : [fixed];
+    return fixed === pattern ? candidates : candidates.filter(looseMatcher(pattern));
   };
-  const matches = patterns(false).flatMap((pattern) => [
-    ...pathsMatching(tree, pattern),
-    ...(git.directories ? [] : loosely(pattern)),
-  ]);
-  const present = [...new Set(matches)].filter((inside) => tree.kindOf(inside) === wanted);
-  if (!present.length)
-    throw new InputError(
-      `Nothing in this checkout matches ${patterns(false).join(', ')} of ${withoutLogin(asText(git.repoURL))}.`,
-    );
-  const chosen = present.filter((inside) => !patterns(true).some((pattern) => globOf(pattern).match(inside)));
-  if (git.directories)
+  const excluded = new Set(patterns(true).flatMap(matching));
+  const chosen = [...new Set(patterns(false).flatMap(matching))]
+    .filter((inside) => !excluded.has(inside) && tree.kindOf(inside) === (isFolders ? 'folder' : 'file'))
+    .sort();
+  if (isFolders)
     return chosen.filter((folder) => !/(?:^|\/)\./.test(folder)).map((folder) => pathParameters(generating, git, folder));
   return chosen.flatMap((inside) => {
     const file = tree.read(inside);
@@ -125,33 +132,21 @@ function selects(selector: JsonMap, labelOf: (key: string) => Json | undefined):
 
 /** The clusters whose Secrets are in git, and the one that Argo CD runs in. */
 function fromClusters({ objects }: Generating, { selector }: JsonMap): Parameters[] {
-  const declared = objects
-    .filter(
-      (object) =>
-        kindOf(object) === 'Secret' && getIn(object.body, ['metadata', 'labels', 'argocd.argoproj.io/secret-type']) === 'cluster',
-    )
-    .map((secret): JsonMap => {
-      const { labels = {}, annotations = {} } = asMap(secret.body.metadata);
-      return {
-        name: dataOf(secret).get('name')?.value,
-        server: dataOf(secret).get('server')?.value,
-        metadata: { labels, annotations },
-      };
-    });
-  const isSelective = Object.keys(asMap(selector)).length > 0;
+  const declared = declaredClusters(objects);
+  const isSelective = Object.keys(withoutZeros(asMap(selector))).length > 0;
   const local =
     isSelective || declared.some(({ server }) => server === IN_CLUSTER.server)
       ? []
-      : [{ ...IN_CLUSTER, metadata: { labels: {}, annotations: {} } }];
+      : [{ ...IN_CLUSTER, project: '', metadata: { labels: {}, annotations: {} } }];
   if (isSelective && !declared.length)
-    throw new InputError('Its clusters generator selects among clusters that only Argo CD knows.');
+    throw new InputError(`Its clusters generator selects among clusters that only Argo CD knows.${PIPE_APPLICATIONS}`);
   return [
     ...local,
     ...declared.filter((cluster) => selects(asMap(selector), (key) => getIn(cluster, ['metadata', 'labels', key]))),
   ].map((cluster) => ({ values: { ...cluster, nameNormalized: normalized(asText(cluster.name)) }, variables: [] }));
 }
 
-const parameterAt = ({ values }: Parameters, key: string): Json | undefined => values[key] ?? getIn(values, parsePath(key));
+const parameterAt = ({ values }: Parameters, key: string): Json | undefined => values[key] ?? flattened(values).get(key);
 
 async function fromMatrix(generating: Generating, matrix: JsonMap, trace: Trace): Promise<Parameters[]> {
   const [first = {}, second = {}] = asMaps(matrix.generators);
@@ -207,7 +202,8 @@ export async function generate(
   };
   const [kind = 'empty'] = Object.keys(generator).filter((key) => key !== 'selector');
   const read = Object.hasOwn(readers, kind) ? readers[kind] : undefined;
-  if (!read) throw new InputError(`Its ${kind} generator asks a service, so its Applications are not known from git.`);
+  if (!read)
+    throw new InputError(`Its ${kind} generator asks a service, so its Applications are not known from git.${PIPE_APPLICATIONS}`);
   const settings = asMap(generator[kind]);
   let rows = await read(settings, below(trace, kind));
   if (isMap(settings.values)) {
@@ -217,5 +213,6 @@ export async function generate(
     );
     rows = rows.map((row, index) => joined(row, { ...written({ values: filled[index] }, below(trace, kind)), trace: undefined }));
   }
+  if (settings.flatList === true) rows = [{ values: { clusters: rows.map(({ values }) => values) }, variables: [] }];
   return rows.filter((row) => selects(asMap(generator.selector), (key) => parameterAt(row, key)));
 }

@@ -1,5 +1,3 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import path from 'node:path';
 import { InputError } from '../../base/errors.js';
 import { asList, asMap, asText, mapStrings, parseJson, walk, type Json, type JsonMap } from '../../base/json.js';
 import type { Helm } from '../../tools/helm.js';
@@ -8,7 +6,7 @@ import type { Helm } from '../../tools/helm.js';
 export type Fill = (template: Json, parameters: JsonMap[]) => Promise<Json[]>;
 
 /** As plain templates name them: `cluster.address`, `ports.0`. */
-function flattened(parameters: JsonMap): Map<string, string> {
+export function flattened(parameters: JsonMap): Map<string, string> {
   const flat = new Map<string, string>();
   walk(parameters, (value, at) => void (typeof value !== 'object' && flat.set(at.join('.'), String(value))));
   return flat;
@@ -47,10 +45,8 @@ export const fillWithHelm =
         {{- range until ${list.length} }}{{ $texts = append $texts (include (toString .) $set) }}{{ end }}
         {{- $all = append $all $texts }}{{ end }}filled: {{ toJson $all | b64enc }}`,
     };
-    const scratch = helm.scratch.folder();
+    const scratch = helm.scratch.folder(Object.entries(files));
     try {
-      mkdirSync(path.join(scratch.root, 'templates'));
-      for (const [name, text] of Object.entries(files)) writeFileSync(path.join(scratch.root, name), text);
       const result = await helm.run(['template', 'template', scratch.root]);
       if (!result.ok)
         throw new InputError(`Its template cannot be filled: ${result.error.replace(/^.*_texts\.tpl[:\d)]*\s*/s, '')}`);

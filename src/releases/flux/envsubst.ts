@@ -1,7 +1,7 @@
 import { escapeRegExp } from '../../base/text.js';
 
-/** Gives a variable's value. `hasDefault` tells that the text says what to use without one. */
-export type Lookup = (name: string, hasDefault: boolean) => string;
+/** Gives a variable's value. `hasDefault` tells that the text says what to use without one, and `word` is the text around it. */
+export type Lookup = (name: string, hasDefault: boolean, word: string) => string;
 
 /** The offset of the brace that closes the `${` at `start`. */
 function closingBrace(text: string, start: number): number {
@@ -36,12 +36,12 @@ function replaced(value: string, operator: string, argument: string): string {
 }
 
 /** What stands between `${` and `}`, or undefined if it is no expression. */
-function evaluate(expression: string, lookup: Lookup): string | undefined {
+function evaluate(expression: string, word: string, lookup: Lookup): string | undefined {
   const [, length, name, operator = '', written = ''] =
     /^(#?)([A-Za-z_]\w*)(?:(:?[-=]|:[+?]|:|\^\^?|,,?|##?|%%?|\/[/#%]?)(.*))?$/.exec(expression) ?? [];
   if (!name) return undefined;
   const hasDefault = /^:?[-=+?]$/.test(operator);
-  const value = lookup(name, hasDefault);
+  const value = lookup(name, hasDefault, word);
   const argument = (): string => envsubst(written, lookup);
   if (length) return String(value.length);
   if (hasDefault) return value || argument();
@@ -57,6 +57,16 @@ function evaluate(expression: string, lookup: Lookup): string | undefined {
   return operator ? replaced(value, operator, argument()) : value;
 }
 
+const wordAround = (text: string, start: number, end: number): string =>
+  [
+    text
+      .slice(Math.max(0, start - 100), start)
+      .split(/\s/)
+      .pop(),
+    text.slice(start, end),
+    text.slice(end, end + 100).split(/\s/)[0],
+  ].join('');
+
 /** Flux's substitution: Bash's `${NAME}` forms, `$${NAME}` to escape one, and `$NAME` left alone. */
 export function envsubst(text: string, lookup: Lookup): string {
   let result = '';
@@ -64,7 +74,8 @@ export function envsubst(text: string, lookup: Lookup): string {
   for (const { 0: opening, index } of text.matchAll(/\$\$|\$\{/g)) {
     if (index < done) continue;
     const end = opening === '$$' ? index + 1 : closingBrace(text, index);
-    const value = opening === '$$' ? '$' : end < 0 ? undefined : evaluate(text.slice(index + 2, end), lookup);
+    const value =
+      opening === '$$' ? '$' : end < 0 ? undefined : evaluate(text.slice(index + 2, end), wordAround(text, index, end), lookup);
     if (value === undefined) continue;
     result += text.slice(done, index) + value;
     done = end + 1;

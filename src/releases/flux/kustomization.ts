@@ -1,16 +1,16 @@
 import path from 'node:path';
 import { InputError } from '../../base/errors.js';
-import { asList, asMap, asMaps, asText, getIn } from '../../base/json.js';
+import { asMap, asMaps, asText } from '../../base/json.js';
 import type { Context } from '../context.js';
 import { readFolder } from '../folders.js';
 import type { Inventory } from '../inventory.js';
-import { attempt, found, labelOf, specOf, together, type ClusterObject, type Found } from '../objects.js';
-import type { Unread } from '../release.js';
+import { presentComponents } from '../kustomize/build.js';
+import { attempt, found, labelOf, namespaceOf, specOf, together, type ClusterObject, type Found } from '../objects.js';
+import { placementOf, type Placement, type Unread } from '../release.js';
 import { below } from '../sites.js';
 import { resolveIn } from '../tree.js';
-import { sourceRoot } from './artifacts.js';
 import { substituted, variablesOf } from './post-build.js';
-import { sourceRefOf, type SourceRef, type Sources } from './sources.js';
+import { BOOTSTRAP, sourceRefOf, type SourceRef, type Sources } from './sources.js';
 
 export const sourceOf = (kustomization: ClusterObject): SourceRef =>
   sourceRefOf(asMap(specOf(kustomization).sourceRef), kustomization);
@@ -18,10 +18,14 @@ export const sourceOf = (kustomization: ClusterObject): SourceRef =>
 export const folderOf = (kustomization: ClusterObject): string =>
   path.posix.join('.', asText(specOf(kustomization).path)).replace(/\/$/, '');
 
-/** The cluster that a Kustomization or HelmRelease is applied to. */
-export function clusterOf(object: ClusterObject): string | undefined {
+/** The cluster that a Kustomization or HelmRelease is applied to. A kubeconfig's name holds only in its namespace. */
+export function appliedTo(object: ClusterObject): Placement {
   const { secretRef, configMapRef } = asMap(specOf(object).kubeConfig);
-  return asText(getIn(secretRef ?? configMapRef, ['name'])) || object.cluster;
+  const { name, key } = asMap(secretRef ?? configMapRef);
+  const destination = [namespaceOf(object), asText(name), /^value(?:\.yaml)?$/.test(asText(key)) ? '' : asText(key)]
+    .filter(Boolean)
+    .join('/');
+  return name ? { cluster: asText(name), destination } : placementOf(object);
 }
 
 const describe = (kustomization: ClusterObject) => (): Omit<Unread, 'reason'> => ({
@@ -32,23 +36,25 @@ const describe = (kustomization: ClusterObject) => (): Omit<Unread, 'reason'> =>
 
 /** What a Kustomization builds, before its variables are substituted. */
 export function buildKustomization(context: Context, sources: Sources, kustomization: ClusterObject): Promise<Found> {
-  return attempt(describe(kustomization), () => {
+  return attempt(describe(kustomization), async () => {
     const spec = specOf(kustomization);
     const written = resolveIn('.', asText(spec.path));
-    const folder = resolveIn(sourceRoot(context.checkout, sourceOf(kustomization).kind, written, kustomization), written);
-    const tree = sources.treeOf(sourceOf(kustomization), folder, kustomization);
-    if (tree.kindOf(folder) !== 'folder') throw new InputError(`Its path ${tree.nameOf(folder)} is not a folder. Correct it.`);
-    const components = asList(spec.components).map(asText);
-    return readFolder(context, tree, folder, {
-      body: {
-        namespace: asText(spec.targetNamespace),
-        namePrefix: asText(spec.namePrefix),
-        nameSuffix: asText(spec.nameSuffix),
-        patches: asMaps(spec.patches),
-        components: components.filter((component) => !spec.ignoreMissingComponents || tree.kindOf(resolveIn(folder, component))),
-      },
-      trace: below(kustomization.trace, 'spec'),
-    });
+    const { tree, root } = await sources.folderOf(sourceOf(kustomization), written, kustomization);
+    const folder = resolveIn(root, written);
+    if (tree.kindOf(folder) !== 'folder')
+      throw new InputError(`Its path ${tree.nameOf(folder)} is not a folder.\nCorrect the path.`);
+    const { targetNamespace: namespace, namePrefix, nameSuffix, patches, images } = spec;
+    const body = {
+      namespace,
+      namePrefix,
+      nameSuffix,
+      patches,
+      images,
+      components: presentComponents(tree, folder, spec),
+      patchesStrategicMerge: asMaps(spec.patchesStrategicMerge).map((patch) => JSON.stringify(patch)),
+      patchesJson6902: asMaps(spec.patchesJson6902).map(({ target, patch }) => ({ target, patch: JSON.stringify(patch) })),
+    };
+    return readFolder(context, tree, folder, { body, trace: below(kustomization.trace, 'spec') });
   });
 }
 
@@ -58,26 +64,34 @@ export async function applyKustomization(inventory: Inventory, kustomization: Cl
     kustomization,
     (label, asker) => inventory.consume(label, asker) ?? built.objects.find((object) => labelOf(object) === label),
   );
-  const cluster = clusterOf(kustomization);
+  const placement = appliedTo(kustomization);
   const applied = built.objects.map((object) =>
     attempt(describe(kustomization), () => {
       const result = variables ? substituted(object, variables, kustomization.secrets ?? []) : object;
-      return found({ objects: [{ ...result, cluster }] });
+      return found({ objects: [{ ...result, ...placement }] });
     }),
   );
   return together([{ ...built, objects: [] }, ...(await Promise.all(applied))]);
 }
 
-/** The Kustomization that the Flux Operator makes for a FluxInstance's `sync`. */
-export function syncKustomization({ own }: Context, instance: ClusterObject): ClusterObject[] {
-  const { kind, url, path: folder, name = 'flux-system' } = asMap(specOf(instance).sync);
+/** The source and the Kustomization that the Flux Operator makes for a FluxInstance's `sync`. */
+export function syncObjects({ repositories }: Context, instance: ClusterObject): ClusterObject[] {
+  const { kind, url, ref, path: folder, name = BOOTSTRAP } = asMap(specOf(instance).sync);
   if (!kind) return [];
-  own.add(asText(url));
-  const body = {
-    apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
-    kind: 'Kustomization',
-    metadata: { ...asMap(instance.body.metadata), name },
-    spec: { path: folder, sourceRef: { kind, name } },
-  };
-  return [{ ...instance, body, trace: () => instance.trace(['spec', 'sync']) }];
+  if (kind === 'GitRepository') repositories.declareOwn(asText(url));
+  const bodies = [
+    {
+      apiVersion: 'source.toolkit.fluxcd.io/v1',
+      kind,
+      spec: { url, ref: kind === 'GitRepository' ? { name: ref } : { tag: ref } },
+    },
+    { apiVersion: 'kustomize.toolkit.fluxcd.io/v1', kind: 'Kustomization', spec: { path: folder, sourceRef: { kind, name } } },
+  ];
+  const metadata = { ...asMap(instance.body.metadata), name };
+  return bodies.map((body) => ({
+    ...instance,
+    body: { ...body, metadata },
+    isRendered: true,
+    trace: () => instance.trace(['spec', 'sync']),
+  }));
 }

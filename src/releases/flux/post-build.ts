@@ -52,15 +52,17 @@ export function substituted(object: ClusterObject, { known, isOpen }: Variables,
   if (!/\$[{$]/.test(JSON.stringify(object.body))) return { ...object, isSubstituted: true };
   const secrets = [...inherited];
   const unknowns: string[] = [];
-  const text = envsubst(dump(object.body, { lineWidth: -1, noRefs: true }), (name, hasDefault) => {
+  const text = envsubst(dump(object.body, { lineWidth: -1, noRefs: true }), (name, hasDefault, word) => {
     const variable = known.get(name);
-    const value = variable?.value ?? (isOpen && !hasDefault ? UNKNOWN : '');
+    // A source that is not in git may beat a default. The default still renders best, unless it is part of a host's name.
+    const isOpenToo = isOpen && (!hasDefault || /\.[a-z$]|:\/\//i.test(word));
+    const value = variable?.value ?? (isOpenToo ? UNKNOWN : '');
     if (value.includes(UNKNOWN)) unknowns.push(`\${${name}}`);
     else if (variable?.isSecret) secrets.push(value);
     return value;
   });
   const [body] = readYaml(text) ?? [];
-  if (!isMap(body)) throw new InputError(`${labelOf(object)} is not valid YAML once its variables are substituted. Quote them.`);
+  if (!isMap(body)) throw new InputError(`${labelOf(object)} is not valid YAML once its variables are substituted.\nQuote them.`);
   return {
     ...object,
     body,

@@ -2,6 +2,7 @@ import { getIn } from '../../base/json.js';
 import { textOf } from '../../base/text-file.js';
 import { definesReleases } from '../cluster.js';
 import type { ClusterObject } from '../objects.js';
+import { placementOf } from '../release.js';
 import type { Trace } from '../sites.js';
 import type { Checkout } from '../tree.js';
 import type { CheckedRelease } from './render.js';
@@ -28,8 +29,8 @@ export function childrenOf(checkout: Checkout, parent: CheckedRelease): ClusterO
     return {
       body: manifest.body,
       trace,
-      defaultNamespace: release.namespace,
-      cluster: release.cluster,
+      defaultNamespace: manifest.namespace,
+      ...placementOf(release),
       secrets: release.secrets,
       isRendered: true,
     };

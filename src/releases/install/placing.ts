@@ -6,7 +6,6 @@ import { rank } from '../../base/severity.js';
 import { textOf, type Position, type TextFile } from '../../base/text-file.js';
 import { positionAt, unique } from '../../base/text.js';
 import { unitOfRender, type JudgeInCluster } from '../../check/unit.js';
-import { passagesOf } from '../../cluster/passages.js';
 import type { Finding } from '../../findings/finding.js';
 import { Ignores } from '../../findings/ignores.js';
 import { fixInPlace } from '../../findings/installer-advice.js';
@@ -15,22 +14,13 @@ import type { LocatedViolation } from '../../findings/located.js';
 import { withoutSuperseded } from '../../findings/merge.js';
 import { secretsOfRelease } from '../../findings/secret-sources.js';
 import { toFindings, type ShownViolation } from '../../findings/to-findings.js';
+import { isInCertificate, isWrongDomain, ONLY_THE_CHART, violationsOf } from '../../installer/wrong-domains.js';
 import { spanOf } from '../sites.js';
 import type { Checkout } from '../tree.js';
-import { breaksInstallation, isWrongDomain, violationsOf, type CheckedRelease, type Installing } from './render.js';
+import type { CheckedRelease, Installing } from './render.js';
 import { namingUnknowns, restsOnUnknown, reworded } from './secrets.js';
 
 const MAX_LISTED = 3;
-
-export const ONLY_THE_CHART = 'It is inside a signed certificate, which no patch can mend: only a change to the chart will do.';
-
-export function isInCertificate({ field }: LocatedViolation): boolean {
-  if (!field?.text) return false;
-  const { manifest, path, text } = field;
-  return passagesOf(manifest).some(
-    (passage) => passage.form === 'certificate' && formatPath(passage.path) === formatPath(path) && passage.text.includes(text),
-  );
-}
 
 const listed = (items: string[]): string =>
   items.slice(0, MAX_LISTED).join(', ') + (items.length > MAX_LISTED ? ` and ${items.length - MAX_LISTED} more` : '');
@@ -59,19 +49,16 @@ function valuesAdvice({ toSet, release }: CheckedRelease): string {
   return `Set ${listed(settings)} in ${release.valuesKey} of ${release.namespace}/${release.name}${unless}.`;
 }
 
+const isBeyondValues = ({ beyondValues }: CheckedRelease, { position }: LocatedViolation): boolean =>
+  beyondValues.some((left) => left.position.file === position.file && left.position.offset === position.offset);
+
 /** Says whether values, a patch or only the chart can mend a wrong domain. */
 function withRemedy(checked: CheckedRelease, violation: LocatedViolation, isEditable: boolean): LocatedViolation {
   if (!isWrongDomain(violation)) return violation;
-  const { position } = violation;
-  const isLeft = checked.beyondValues.some(
-    (left) => left.position.file === position.file && left.position.offset === position.offset,
-  );
-  if (!isLeft) return { ...violation, fix: valuesAdvice(checked) };
-  // What is only a warning for the author of a packaged chart breaks this installation.
-  const broken = { ...violation, severity: breaksInstallation(violation) ? 'error' : violation.severity } as const;
-  if (isEditable) return broken;
+  if (!isBeyondValues(checked, violation)) return { ...violation, fix: valuesAdvice(checked) };
+  if (isEditable) return violation;
   return {
-    ...broken,
+    ...violation,
     fix: isInCertificate(violation) ? ONLY_THE_CHART : 'No value mends it. --print-patch prints a patch that does.',
   };
 }
@@ -109,9 +96,11 @@ export function releaseFindings(
   const [render] = check.renders;
   const others =
     render && judge({ ...job, rules: job.rules.filter(({ subject }) => subject !== 'domain') }, unitOfRender(render));
-  const violations = withoutSuperseded([...(domain ? violationsOf(check) : []), ...(others?.violations ?? [])]).filter(
-    (violation) => !restsOnUnknown(violation),
-  );
+  // Values that could not be read may change whatever the chart's own decide.
+  const isCertain = (violation: LocatedViolation): boolean =>
+    !restsOnUnknown(violation) &&
+    (!release.gaps.length || violation.position.file === values.file || isBeyondValues(checked, violation));
+  const violations = withoutSuperseded([...(domain ? violationsOf(check) : []), ...(others?.violations ?? [])]).filter(isCertain);
 
   const chartFiles = new Set(values.loaded.top.files.values());
   const inGit: ShownViolation[] = [];

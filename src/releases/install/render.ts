@@ -1,18 +1,18 @@
-import { asMap, asText, getIn, parsePath, setIn, type JsonMap } from '../../base/json.js';
+import { asText, formatPath, getIn, type JsonMap, type Path } from '../../base/json.js';
 import type { LoadedChart } from '../../chart/chart.js';
 import { checkChart, type Check } from '../../check/check.js';
 import type { Job } from '../../check/job.js';
-import { overridesFor } from '../../check/moving-values.js';
 import type { Manifest } from '../../cluster/manifest.js';
-import { DEFAULT_DOMAIN } from '../../cluster/resources.js';
-import type { Subject } from '../../facts/subject.js';
 import type { LocatedViolation } from '../../findings/located.js';
+import { keysOf } from '../../installer/overrides.js';
+import { moveWithValues } from '../../installer/values.js';
+import { isWrongDomain, violationsOf } from '../../installer/wrong-domains.js';
 import type { Context } from '../context.js';
 import { UNKNOWN, type Release } from '../release.js';
 import type { PostRender } from '../../render/experiment.js';
 import { kustomizeRenderer, postRenderWith, type PostRenderer } from '../../render/post-render.js';
 import { outsideLists } from '../../values/changes.js';
-import { ReleaseValues, valuesFileOf } from './values.js';
+import { ReleaseValues } from './values.js';
 
 /** A release with its chart, ready to render. */
 export interface Installing {
@@ -38,19 +38,29 @@ export interface CheckedRelease extends Installing {
 export const pathOf = ({ site, cluster, namespace, name }: Release): string =>
   `${site.file.name}#${cluster && `${cluster.replace(/^\w+:\/\//, '')}:`}${namespace}/${name}`;
 
-const isTest = ({ body }: Manifest): boolean =>
-  /^\s*test(?:-\w+)?\s*$/.test(asText(getIn(body, ['metadata', 'annotations', 'helm.sh/hook'])));
+export const resourceKey = ({ kind, namespace, name }: Manifest): string => `${kind} ${namespace}/${name}`;
+
+/** What the release's tool makes of a resource that Helm has rendered: it may leave it out, or put it in another namespace. */
+function applied(release: Release, rendered: Manifest): Manifest[] {
+  const hook = asText(getIn(rendered.body, ['metadata', 'annotations', 'helm.sh/hook']));
+  const namespace = asText(getIn(rendered.body, ['metadata', 'namespace'])) || (release.defaultNamespace ?? rendered.namespace);
+  const manifest = { ...rendered, namespace, release: pathOf(release) };
+  const isSkipped = /^\s*test(?:-\w+)?\s*$/.test(hook) ? !release.runsTests : hook && release.skipsHooks;
+  return isSkipped || release.replaced?.includes(resourceKey(manifest)) ? [] : [manifest];
+}
 
 export function installing({ helm, kustomize }: Context, base: Job, release: Release, chart: LoadedChart): Installing {
   const values = new ReleaseValues(release, chart);
   const domain = base.settings.clusterDomain;
   const postRenderers = release.postRenderers.map((settings) => kustomizeRenderer(helm, kustomize, settings));
+  if (release.rebuild) postRenderers.push(release.rebuild.render);
   const hasUnknowns = release.unknowns.length > 0 || values.file.data.includes(UNKNOWN);
   const settings = {
     ...base.settings,
     releaseName: release.name,
     namespace: release.namespace,
     valuesFiles: [values.file],
+    setFlags: [],
     isReleaseNameGiven: true,
     isNamespaceGiven: true,
     isInstallation: true,
@@ -59,44 +69,15 @@ export function installing({ helm, kustomize }: Context, base: Job, release: Rel
     skipSchemaValidation: base.settings.skipSchemaValidation || Boolean(release.skipsSchema) || hasUnknowns,
     kubeVersion: base.settings.kubeVersion ?? release.kubeVersion,
     apiVersions: [...base.settings.apiVersions, ...(release.apiVersions ?? [])],
-    // A domain is what makes a check one of a single installation.
-    clusterDomain: domain ?? DEFAULT_DOMAIN,
   };
   const installed =
     (more: PostRenderer[]): PostRender =>
     async (marked, renderPlain) => {
       const patched =
         (await postRenderWith(helm, [...postRenderers, ...more], release.namespace)?.(marked, renderPlain)) ?? marked;
-      return patched.flatMap((manifest) =>
-        release.runsTests || !isTest(manifest) ? { ...manifest, release: pathOf(release) } : [],
-      );
+      return patched.flatMap((manifest) => applied(release, manifest));
     };
   return { release, values, domain, postRenderWith: installed, job: { ...base, settings, postRender: installed([]) } };
-}
-
-export const violationsOf = ({ findings }: Check): LocatedViolation[] => findings.flatMap(({ violations }) => violations);
-
-/** A domain in the output that is not the cluster's, and that someone would act on. */
-export const isWrongDomain = ({ subject, severity }: LocatedViolation): boolean =>
-  subject.kind === 'domain' && !subject.facts.isClusterDomain && severity !== 'note';
-
-/** Whether a wrong domain is an error for the installer. A spare name in a webhook's certificate is never looked at. */
-export const breaksInstallation = ({ rule, subject }: LocatedViolation): boolean =>
-  rule.severity === 'error' && !subject.facts.isSpareForApiServer;
-
-export const withValues = (job: Job, values: JsonMap): Job => ({
-  ...job,
-  settings: { ...job.settings, valuesFiles: [...job.settings.valuesFiles, valuesFileOf('the values to set', values)] },
-});
-
-/** The overrides that these subjects show to be needed. What the release writes itself is edited where it stands. */
-function valuesToSet(check: Check, subjects: Subject[], domain: string, written: JsonMap): JsonMap {
-  const overrides = overridesFor(check, subjects, domain);
-  const paths = subjects.flatMap(({ facts }) => [facts.keys].flat().map((key) => outsideLists(parsePath(asText(key)))));
-  return paths.reduce<JsonMap>((tree, path) => {
-    const value = getIn(overrides, path);
-    return value === undefined || !path.length || getIn(written, path) ? tree : asMap(setIn(tree, path, value));
-  }, {});
 }
 
 /** Renders the release as it is, and once more with the values that it lacks, to see that they do. */
@@ -107,12 +88,13 @@ export async function checkRelease(installation: Installing): Promise<CheckedRel
   const check = await checkChart(job, values.loaded);
   const ofChart = (checked: Check): LocatedViolation[] =>
     violationsOf(checked).filter((violation) => domain && isWrongDomain(violation) && violation.position.file !== values.file);
-  const movable = ofChart(check).filter(({ subject }) => subject.facts.origin !== 'template');
-  const subjects = movable.map(({ subject }) => subject);
-  const toSet = domain && movable.length ? valuesToSet(check, subjects, domain, values.values) : {};
-  const after = Object.keys(toSet).length ? await checkChart(withValues(job, toSet), values.loaded) : undefined;
-  const renders = check.report.renders + (after?.report.renders ?? 0);
-  return after?.renders.length
-    ? { ...installation, check, renders, toSet, beyondValues: ofChart(after) }
+  const subjects = ofChart(check).map(({ subject }) => subject);
+  // Only the keys that a finding names. What the release writes itself is edited where it stands.
+  const named = new Set(subjects.flatMap(keysOf).map((key) => formatPath(outsideLists(key))));
+  const isWanted = (key: Path): boolean => named.has(formatPath(key)) && !getIn(values.values, key);
+  const moved = await moveWithValues({ job, loaded: values.loaded, domain: domain ?? '' }, check, subjects, isWanted);
+  const { renders } = moved;
+  return moved.check.renders.length
+    ? { ...installation, check, renders, toSet: moved.values, beyondValues: ofChart(moved.check) }
     : { ...installation, check, renders, toSet: {}, beyondValues: ofChart(check) };
 }

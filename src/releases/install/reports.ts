@@ -23,13 +23,13 @@ const problemAt = (site: Site | undefined, message: string): Problem => ({
 });
 
 function summaryOf(
-  { namespace, name, cluster, chart, site, valuesKey, unknowns }: Release,
+  { namespace, name, destination, chart, site, valuesKey, unknowns }: Release,
   loaded?: LoadedChart,
 ): ReleaseSummary {
   return {
     namespace,
     name,
-    cluster,
+    cluster: destination,
     chart: loaded?.top.name ?? chart.name,
     version: loaded ? asText(loaded.top.metadata.version) : chart.version,
     file: site.file.name,
@@ -41,13 +41,15 @@ function summaryOf(
   };
 }
 
-export function failedRelease(release: Release, reason: string): ReleaseReport {
+/** `own` is what its values show without the chart. */
+export function failedRelease(release: Release, reason: string, own?: Partial<ChartReport>): ReleaseReport {
   const summary = summaryOf(release);
   const report = {
     ...emptyReport(pathOf(release), summary.chart, 'failed'),
+    ...own,
     release: summary,
     isUnchecked: true,
-    problems: [reason, ...release.gaps].map((message) => problemAt(release.site, message)),
+    problems: unique([reason, ...release.gaps]).map((message) => problemAt(release.site, message)),
   };
   return redacted(
     report,
@@ -69,7 +71,12 @@ export function releaseReport(checked: CheckedRelease, { findings, usedIgnores, 
   const whole: ReleaseReport = {
     ...report,
     path: pathOf(release),
-    release: { ...summaryOf(release, values.loaded), unknowns, values: findings.length ? toSet : {}, needsPatch },
+    release: {
+      ...summaryOf(release, values.loaded),
+      unknowns,
+      values: findings.length && !release.gaps.length ? toSet : {},
+      needsPatch,
+    },
     status: isLibrary ? 'failed' : report.status === 'checked' && problems.length ? 'incomplete' : report.status,
     isUnchecked: report.isUnchecked || isLibrary || release.gaps.length > 0,
     problems: problems.map((message) => problemAt(release.site, message)),

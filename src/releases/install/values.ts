@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { dump } from 'js-yaml';
 import { InputError } from '../../base/errors.js';
 import type { JsonMap } from '../../base/json.js';
@@ -6,6 +7,7 @@ import type { LoadedChart } from '../../chart/chart.js';
 import { fileLayer, layerWith, mergedValues } from '../layers.js';
 import type { Release, ValuesLayer } from '../release.js';
 import { outlineOf, spanOf, wholeFile, type Site } from '../sites.js';
+import { globOf } from '../tree.js';
 
 const DEFAULTS_FILE = 'values.yaml';
 
@@ -15,12 +17,19 @@ export const valuesFileOf = (name: string, values: JsonMap): TextFile => ({
   encoding: 'utf8',
 });
 
-function chartLayers({ chartFiles }: Release, { top }: LoadedChart): ValuesLayer[] {
-  return (chartFiles?.names ?? []).flatMap((name) => {
-    const file = top.files.get(name.replace(/^\.\//, ''));
-    if (!file && !chartFiles?.mayBeMissing) throw new InputError(`The chart has no values file ${name}. Correct the name.`);
-    return file ? [fileLayer(file)] : [];
+/** Its layers, with the values files that it names inside the chart. */
+function allLayers({ chartFiles = [], layers }: Release, { top }: LoadedChart): ValuesLayer[] {
+  const named = new Set(chartFiles.map(({ name }) => path.posix.normalize(name)));
+  const inChart = chartFiles.map(({ name, mayBeMissing, above }) => {
+    const [exact, glob] = [path.posix.normalize(name), globOf(name)];
+    const files = [...top.files].filter(([inside]) => inside === exact || (!named.has(inside) && glob.match(inside)));
+    if (!files.length && !mayBeMissing) throw new InputError(`The chart has no values file ${name}.\nCorrect the name.`);
+    return { above, own: files.map(([, file]) => fileLayer(file)) };
   });
+  return [[], ...layers.map((layer) => [layer])].flatMap((under, count) => [
+    ...under,
+    ...inChart.flatMap(({ above, own }) => (above === count ? own : [])),
+  ]);
 }
 
 /** All of a release's values as one file for Helm, and the way from a place in that file back to git. */
@@ -35,7 +44,7 @@ export class ReleaseValues {
     private readonly release: Release,
     chart: LoadedChart,
   ) {
-    const all = [...chartLayers(release, chart), ...release.layers];
+    const all = allLayers(release, chart);
     const defaults = chart.top.files.get(DEFAULTS_FILE);
     // Most lists of values files begin with the chart's own, which then stays what it is.
     const keepsDefaults = !release.dropsDefaults || !defaults || all[0]?.trace([]).file.name === defaults.name;

@@ -17,7 +17,7 @@ function named<T>(candidates: T[], name: string, written: (candidate: T) => stri
 }
 
 function documentEntries(file: TextFile, body: JsonMap): Entry[] {
-  const documents = outlineOf(wholeFile(file)).flatMap((entries) => {
+  const documents = outlineOf(wholeFile(file), 'kustomize').flatMap((entries) => {
     if (!textAt(entries, 'kind').endsWith('List')) return [entries];
     return entries.filter(({ path }) => path.length === 2 && path[0] === 'items').map(({ path }) => moved(entries, path));
   });

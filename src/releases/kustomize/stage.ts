@@ -1,14 +1,13 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { InputError } from '../../base/errors.js';
 import { asList, asMap, asMaps, asText, isMap, type Json, type JsonMap } from '../../base/json.js';
+import { withoutUrlLogins } from '../../base/secret-syntax.js';
 import type { TextFile } from '../../base/text-file.js';
 import { readYaml } from '../../base/yaml.js';
-import { withoutLogin } from '../context.js';
 import { documentsIn, tracedDocuments } from '../objects.js';
 import type { Unread } from '../release.js';
 import { wholeFile, type Trace } from '../sites.js';
-import { resolveIn, type Tree } from '../tree.js';
+import { relativeIn, resolveIn, type Tree } from '../tree.js';
 
 const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const INCLUDING = ['resources', 'bases', 'components'];
@@ -26,65 +25,89 @@ export function kustomizationIn(tree: Tree, folder: string): Layer | undefined {
   const inside = FILE_NAMES.map((name) => path.posix.join(folder, name)).find((file) => tree.kindOf(file) === 'file');
   if (!inside) return undefined;
   const file = tree.read(inside);
-  const [{ body, trace } = { body: {}, trace: () => wholeFile(file) }] = tracedDocuments(file);
+  const [{ body, trace } = { body: {}, trace: () => wholeFile(file) }] = tracedDocuments(file, 'kustomize');
   return { folder, body, trace };
 }
 
 const isInline = (text: string): boolean => /\n|^\s*\{/.test(text);
 
+/** An entry of `helmCharts`. What it renders is written to `file`, which the staged kustomization lists as a resource. */
+export interface ChartSlot {
+  layer: Layer;
+  entry: JsonMap;
+  index: number;
+  /** Of the nearest kustomization that has one. */
+  namespace?: string;
+  file: string;
+}
+
 /**
- * Copies what a kustomization needs into a scratch folder, for kustomize to build there. So the user's files are not
+ * A copy of what a kustomization needs, for kustomize to build in a scratch folder. So the user's files are not
  * edited, nothing outside the source is read, and nothing is fetched: a remote base is left out and reported.
  */
 export class Stage {
-  /** Each kustomization that takes part, bases first, with those that include it, the nearest first. */
-  readonly layers: { layer: Layer; above: Layer[] }[] = [];
+  readonly files = new Map<string, Buffer | string>();
+  /** Each kustomization that takes part, bases first. */
+  readonly layers: Layer[] = [];
+  readonly charts: ChartSlot[] = [];
   readonly unread: Unread[] = [];
-  private readonly staged = new Set<string>();
-  /** How many charts and remote bases the copy lacks. */
-  leftOut = 0;
+  private readonly visits = new Map<string, number>();
 
   constructor(
-    private readonly tree: Tree,
-    readonly root: string,
-    /** Also leaves out what may need a resource that is left out, which kustomize would fail on. */
+    readonly tree: Tree,
+    readonly top: Layer,
+    /** Leaves out what may need a resource of a chart or a remote base, which kustomize would fail on. */
     private readonly isLenient = false,
-  ) {}
+  ) {
+    this.add(top, []);
+  }
 
-  /** `pluginBase` is set where the resources are the settings of transformers, whose paths start at the kustomization that uses them. */
-  add(layer: Layer, above: Layer[] = [], pluginBase?: string): void {
+  get hasSecret(): boolean {
+    return [...this.files.values()].some((data) => /secretGenerator"?:\s*\[\s*\{|kind"?:\s*["']?Secret/.test(data.toString()));
+  }
+
+  /**
+   * Gives the folder of the copy. `above` are the kustomizations that include it, the nearest first.
+   * `pluginBase` is set where the resources are the settings of transformers, whose paths start at the kustomization that uses them.
+   */
+  private add(layer: Layer, above: Layer[], pluginBase?: string): string {
     const { folder, body } = layer;
     if (above.some((outer) => outer.folder === folder))
-      throw new InputError(`The kustomization in ${this.tree.nameOf(folder)} includes itself. Remove the loop.`);
-    const leftOutBefore = this.leftOut;
-    const copy = this.withFiles(body, folder);
+      throw new InputError(`The kustomization in ${this.tree.nameOf(folder)} includes itself.\nRemove the loop.`);
+    if (body.helmChartInflationGenerator)
+      throw new InputError(`${this.tree.nameOf(folder)} has a helmChartInflationGenerator.\nWrite it as helmCharts.`);
+    const uncertain = (): number => this.charts.length + this.unread.length;
+    const uncertainBefore = body.kind === 'Component' ? 0 : uncertain();
+    const copy: JsonMap = { ...this.withFiles(body, folder), helmCharts: undefined, helmGlobals: undefined };
     const include = (key: string, base: string | undefined): void => {
       if (body[key])
         copy[key] = asList(body[key]).flatMap((entry, index) => this.include(layer, [key, index], asText(entry), above, base));
     };
     for (const key of INCLUDING) include(key, pluginBase);
+    const namespace = [layer, ...above].map((each) => asText(each.body.namespace)).find(Boolean);
+    for (const [index, entry] of asMaps(body.helmCharts).entries()) {
+      const file = `.lint-dns-chart-${this.charts.length}.yaml`;
+      this.charts.push({ layer, entry, index, namespace, file });
+      copy.resources = [...asList(copy.resources), localPath(folder, file)];
+    }
     for (const key of PLUGINS) include(key, folder);
     this.noteRemoteBases(layer, above);
-    // Charts are checked as releases. A patch for what is left out finds nothing, which kustomize allows only one with a target.
-    this.leftOut += asList(body.helmCharts).length;
-    if (this.leftOut > leftOutBefore) {
-      Object.assign(copy, {
-        helmCharts: undefined,
-        helmGlobals: undefined,
-        patchesStrategicMerge: undefined,
-        patchesJson6902: undefined,
-      });
+    if (this.isLenient && uncertain() > uncertainBefore) {
+      for (const key of ['patchesStrategicMerge', 'patchesJson6902', 'replacements', 'replicas', 'vars']) delete copy[key];
+      // Only a patch with a target may find nothing.
       copy.patches = patchesOf(this.tree, layer);
-      if (this.isLenient) {
-        Object.assign(copy, { replacements: undefined, vars: undefined });
-        for (const key of ['configMapGenerator', 'secretGenerator'])
-          copy[key] = asMaps(copy[key]).filter(({ behavior }) => !behavior || behavior === 'create');
-      }
+      for (const key of ['configMapGenerator', 'secretGenerator'])
+        copy[key] = asMaps(copy[key]).filter(({ behavior }) => !behavior || behavior === 'create');
     }
     // This also keeps a base from being empty, which kustomize refuses.
     if (!above.length || !Object.values(copy).some((value) => asList(value).length)) copy.buildMetadata = ['originAnnotations'];
-    this.layers.push({ layer, above });
-    this.write(path.posix.join(folder, 'kustomization.yaml'), JSON.stringify(copy));
+    this.layers.push(layer);
+    // A base that two overlays share renders its charts for each.
+    const visit = this.visits.get(folder) ?? 0;
+    this.visits.set(folder, visit + 1);
+    const home = visit ? `${folder}~${visit}` : folder;
+    this.files.set(path.posix.join(home, 'kustomization.yaml'), JSON.stringify(copy));
+    return home;
   }
 
   private noteRemoteBases(layer: Layer, above: Layer[]): void {
@@ -94,12 +117,11 @@ export class Stage {
       ),
     );
     if (!first) return;
-    this.leftOut++;
     const site = layer.trace(first.at);
-    const named = `${withoutLogin(first.url)}${others.length ? ` and ${others.length} more` : ''}`;
+    const named = `${withoutUrlLogins(first.url)}${others.length ? ` and ${others.length} more` : ''}`;
     this.unread.push({
       subject: site.file.name,
-      reason: `Remote bases are not fetched: ${named}. Copy them into the repository to have them checked.`,
+      reason: `Remote bases are not fetched: ${named}.\nCopy them into the repository to have them checked.`,
       site,
       namespace: [layer, ...above].map(({ body }) => asText(body.namespace)).findLast(Boolean),
     });
@@ -110,15 +132,14 @@ export class Stage {
     if (REMOTE.test(reference)) return [];
     const inside = resolveIn(layer.folder, reference);
     if (!this.tree.kindOf(inside))
-      throw new InputError(`${layer.trace(at).file.name} names ${reference}, which does not exist. Correct the path.`);
+      throw new InputError(`${layer.trace(at).file.name} names ${reference}, which does not exist.\nCorrect the path.`);
     if (this.tree.kindOf(inside) === 'folder') {
       const inner = kustomizationIn(this.tree, inside);
-      if (!inner) throw new InputError(`${this.tree.nameOf(inside)} has no kustomization.yaml. Add one, or name its files.`);
-      this.add(inner, [layer, ...above], pluginBase);
-    } else {
-      const file = this.tree.read(inside);
-      this.write(inside, pluginBase === undefined ? file.data : this.pluginSettings(documentsIn(file), pluginBase));
+      if (!inner) throw new InputError(`${this.tree.nameOf(inside)} has no kustomization.yaml.\nAdd one, or name its files.`);
+      return [localPath(layer.folder, this.add(inner, [layer, ...above], pluginBase))];
     }
+    const file = this.tree.read(inside);
+    this.files.set(inside, pluginBase === undefined ? file.data : this.pluginSettings(documentsIn(file), pluginBase));
     return [localPath(layer.folder, inside)];
   }
 
@@ -139,10 +160,10 @@ export class Stage {
       const reference = asText(written);
       if (REMOTE.test(reference))
         throw new InputError(
-          `${this.tree.nameOf(folder)} needs a remote file, which is not fetched. Copy it into the repository.`,
+          `${this.tree.nameOf(folder)} needs a remote file, which is not fetched.\nCopy it into the repository.`,
         );
       const inside = resolveIn(folder, reference);
-      this.write(inside, this.tree.read(inside).data);
+      this.files.set(inside, this.tree.read(inside).data);
       return localPath(folder, inside);
     };
     const copy = { ...body };
@@ -163,18 +184,10 @@ export class Stage {
     );
     return copy;
   }
-
-  private write(inside: string, data: Buffer | string): void {
-    if (this.staged.has(inside)) return;
-    this.staged.add(inside);
-    const file = path.join(this.root, inside);
-    mkdirSync(path.dirname(file), { recursive: true });
-    writeFileSync(file, data);
-  }
 }
 
-/** With a leading dot, so that kustomize cannot take it for a URL. */
-const localPath = (folder: string, inside: string): string => `./${path.posix.relative(`/${folder}`, `/${inside}`)}`;
+/** By way of the root, so that it also holds from a copy beside `folder`. With a leading dot, kustomize cannot take it for a URL. */
+const localPath = (folder: string, inside: string): string => `${relativeIn(folder, '.') || '.'}/${inside}`;
 
 /** An entry of a generator's `files`: `KEY=PATH`, or a path whose last step is the key. */
 export function generatorFile(entry: string): [key: string, reference: string] {
