@@ -116,6 +116,8 @@ async function findViolations({ job, analysis, log, assessor, explorer }: Workbe
     if (job.rules.some(({ subject }) => subject === 'pod'))
       besidesRenders.push(...assessor.ofSubjects(await explorer.unparsableSettings()));
     besidesRenders.push(...assessor.ofSubjects([...unreachedSubjects(analysis, log, first.set), ...gapSubjects(gaps, first)]));
+  } else if (first && explores(job.rules, 'installations')) {
+    besidesRenders.push(...(await compareInstallations(undefined, log, assessor)));
   } else if (!first) {
     besidesRenders.push(...assessor.ofSubjects(unreachedSubjects(analysis, log, analysis.sets[0])));
   }

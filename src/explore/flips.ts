@@ -2,7 +2,7 @@ import { uniqueBy } from '../base/collections.js';
 import type { Json } from '../base/json.js';
 import { callsIn, eachExpr, type Expr } from '../template/expression.js';
 import { printed } from '../template/functions.js';
-import { keysTestedBy, type Guard } from '../template/predict.js';
+import { keysTestedBy, Predictor, type Guard } from '../template/predict.js';
 import type { Change } from '../values/changes.js';
 import { neighboursOf } from './hints.js';
 import type { Planner } from './planner.js';
@@ -16,7 +16,8 @@ const MAX_FLIPS = { literal: 12, other: 3 };
 
 /** Meets as many of the guards as can be met together, the outermost first. */
 function nearestAttempt(planner: Planner, guards: Guard[]): Attempt {
-  let attempt = planner.start;
+  const { changes, predictor } = planner.start;
+  let attempt: Attempt = { changes, predictor: new Predictor({ ...predictor.world, isAnyTurn: true }) };
   const met: Guard[] = [];
   for (const guard of guards) {
     const [next] = planner.solve(attempt, [...met, guard]);
@@ -26,25 +27,37 @@ function nearestAttempt(planner: Planner, guards: Guard[]): Attempt {
   return attempt;
 }
 
+/** How a value may be written that a function turns into this one. */
+function spellingsOf(value: Json): Json[] {
+  if (typeof value === 'number') return [String(value), `${value}.0.0`];
+  return typeof value === 'string' && /^\w+$/.test(value) ? [value.toLowerCase(), `${value}://example.com`] : [];
+}
+
+const ONE_OF_EACH_KIND: Json[] = ['example', { example: 'example' }, ['example'], true, 1];
+
 /** The constants of the conditions: one of them may be the value that they look for. */
 function constantsIn(tests: Expr[]): Json[] {
   const found: Json[] = [];
   eachExpr(tests, (expr) => {
     if (expr.kind === 'constant' && !/^\s*$|\n/.test(printed(expr.value))) found.push(...neighboursOf(expr.value));
   });
-  return found;
+  return [...found, ...found.flatMap(spellingsOf)];
 }
 
-function flipsAlong(planner: Planner, guards: Guard[], mayEmpty: boolean): Attempt[] {
+function flipsAlong(planner: Planner, guards: Guard[], isForLiteral: boolean): Attempt[] {
   const attempt = nearestAttempt(planner, guards);
   const unmet = guards.filter((guard) => attempt.predictor.allows([guard]) !== true);
   if (unmet.some(({ test }) => callsIn(test).has('lookup') && !keysTestedBy([{ test, holds: true }]).length)) return [];
   // Where all look met and the target did not show, any of them may be predicted wrongly.
   const doubted = (unmet.length ? unmet : guards).toReversed();
   const hints = constantsIn(doubted.map(({ test }) => test));
+  const calls = callsIn(...doubted.map(({ test }) => test));
+  const kinds = ['kindIs', 'kindOf', 'typeIs', 'typeOf'].some((name) => calls.has(name)) && isForLiteral ? ONE_OF_EACH_KIND : [];
   const byKey = keysTestedBy(doubted)
     .map((key) =>
-      planner.alternatives(attempt, key, hints).filter((change) => mayEmpty || typeof change.value === 'boolean' || change.value),
+      planner
+        .alternatives(attempt, key, hints, kinds)
+        .filter((change) => isForLiteral || typeof change.value === 'boolean' || change.value),
     )
     .filter((changes) => changes.length)
     .slice(0, MAX_KEYS);
@@ -56,16 +69,21 @@ function flipsAlong(planner: Planner, guards: Guard[], mayEmpty: boolean): Attem
   return [attempt, ...flips.flatMap((changes) => planner.adding(attempt, changes) ?? [])];
 }
 
+const completed = (planner: Planner, attempt: Attempt): Change[][] =>
+  [planner.complete(attempt, [])?.changes ?? []].filter((changes) => changes.length);
+
 /**
  * For a target that the formulas could not reach: other values for the keys that its guards read, the likeliest first.
  * No prediction is asked whether they will do, so a wrong one cannot stand in their way.
  */
 export function flipsFor(planner: Planner, { ways, literal }: Target): Change[][] {
-  const open = ways.filter(({ guards }) => !planner.rulesOut(guards)).slice(0, MAX_WAYS);
-  const attempts = open.flatMap(({ guards }) => flipsAlong(planner, guards, Boolean(literal)));
+  const possible = ways.filter(({ guards }) => !planner.rulesOut(guards));
+  // That no values reach a literal is a formula's word too, and gets one try.
+  if (!possible.length)
+    return ways.slice(0, MAX_WAYS).flatMap(({ guards }) => completed(planner, nearestAttempt(planner, guards)));
+  const attempts = possible.slice(0, MAX_WAYS).flatMap(({ guards }) => flipsAlong(planner, guards, Boolean(literal)));
   return uniqueBy(attempts, ({ changes }) => JSON.stringify(changes))
     .filter(({ changes }) => changes.length)
     .slice(0, 1 + (literal ? MAX_FLIPS.literal : MAX_FLIPS.other))
-    .flatMap((attempt) => planner.complete(attempt, []) ?? [])
-    .map(({ changes }) => changes);
+    .flatMap((attempt) => completed(planner, attempt));
 }

@@ -8,6 +8,7 @@ import type { Way } from '../domain/literal-routes.js';
 import { valuesBehind } from '../domain/mentions.js';
 import { isSurelyIdle } from '../domain/use-in-source.js';
 import type { Subject } from '../facts/subject.js';
+import { argsOf, type Expr } from '../template/expression.js';
 import { Predictor } from '../template/predict.js';
 import { RouteFinder } from '../template/routes.js';
 import type { ValuesSet } from '../values/values-set.js';
@@ -34,25 +35,23 @@ export function literalTargets(analysis: ChartAnalysis, log: RenderLog): Target[
     if (!(ways.length || places.length) || isSurelyIdle(literal)) return [];
     const label = labelOf(literal);
     if (ways.length) return [{ label, ways, literal: compared.has(literal) ? undefined : literal }];
-    return [places, ...printsAfter(literal, places)].map((each) => ({ label, ways: each, isQuiet: true }));
+    return [places, ...branchesAround(literal, places)].map((each) => ({ label, ways: each, isQuiet: true }));
   });
   const hidden = routes().hidden.filter(isPrinted);
   return [...ofLiterals, ...hidden.map((way) => ({ label: 'a domain that is encoded or joined', ways: [way], isQuiet: true }))];
 }
 
-const MAX_PRINTS = 16;
+const MAX_BRANCHES = 16;
 
-/** What a template sets aside may come out at any later action of its file, by a way that the formulas have lost. */
-function printsAfter({ file, offset }: Literal, [place]: Way[]): Way[][] {
+/** What a template sets aside may come out by a way that the formulas have lost: at a later action, or once a map is changed. */
+function branchesAround({ file, offset }: Literal, [place]: Way[]): Way[][] {
   if (!place) return [];
   const { entry } = place;
-  const finder = new RouteFinder(
-    (expr) =>
-      expr.kind === 'print' && expr.site.source.file === file?.name && expr.site.start > offset && expr.of.kind !== 'value',
-    'emitted',
-  );
+  const isLaterAction = (expr: Expr): boolean =>
+    expr.kind === 'print' && expr.site.source.file === file?.name && expr.site.start > offset && expr.of.kind !== 'value';
+  const finder = new RouteFinder((expr) => isLaterAction(expr) || argsOf(expr, 'set') !== undefined, 'set-aside');
   const routes = uniqueBy(finder.from(entry.output), ({ guards }) => guards.at(-1)?.test);
-  return routes.slice(0, MAX_PRINTS).map(({ guards }) => [{ entry, guards }]);
+  return routes.slice(0, MAX_BRANCHES).map(({ guards }) => [{ entry, guards }]);
 }
 
 /** A literal that no render showed is judged from its source, unless it is proved not to come out. */

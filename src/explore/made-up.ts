@@ -1,4 +1,4 @@
-import { asList, asMap, asText, lastKey, type Json, type JsonMap, type Path } from '../base/json.js';
+import { asList, asMap, asText, isMap, lastKey, type Json, type JsonMap, type Path } from '../base/json.js';
 import type { Instance } from '../chart/instances.js';
 import { schemaAt } from '../chart/values-schema.js';
 import { isTruthy } from '../template/expression.js';
@@ -87,6 +87,7 @@ export class Inventor {
       ...named.filter(isOfKind).map(plain),
       ...examples.map((value) => ({ value, isMadeUp: false, isExample: true })),
       ...this.ofKind(kind, key, path, schema, 0).map((value) => ({ value, isMadeUp: !isSwitch })),
+      ...(Array.isArray(current) && current.length ? [{ value: longer(current), isMadeUp: true }] : []),
       // A key that is empty, or is a switch that a word such as "-" leaves undecided, may take another kind.
       ...[...hints, ...(looksLikeSwitch(path) ? [true, false] : [])]
         .filter((hint) => takesAnyKind(current, path) && !isOfKind(hint))
@@ -161,6 +162,12 @@ export class Inventor {
     if (isFlattened && depth > 1 && !Object.keys(schema).length) return { [WORD]: WORD };
     return { [WORD]: this.invent(element, [...path, WORD], depth) ?? WORD };
   }
+}
+
+/** With one item more, which has a name of its own. */
+function longer(list: Json[]): Json[] {
+  const last = list.at(-1) ?? null;
+  return [...list, typeof last === 'string' ? WORD : isMap(last) && last.name ? { ...last, name: WORD } : last];
 }
 
 const fieldsOf = ({ children }: ValueKey): string[] =>

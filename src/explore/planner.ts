@@ -4,7 +4,8 @@ import { childOf, formatPath, isMap, startsWith, type Json, type Path } from '..
 import { schemaAt } from '../chart/values-schema.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
 import { callsIn, eachExpr, keysIn, type Expr } from '../template/expression.js';
-import { keysTestedBy, type Guard, type Predictor } from '../template/predict.js';
+import { kindOf } from '../template/functions.js';
+import { keysTestedBy, TURN_FUNCTIONS, type Guard, type Predictor } from '../template/predict.js';
 import type { ValueKey } from '../template/value-key.js';
 import { assignmentsIn, type Assignment, type Change } from '../values/changes.js';
 import { allowedKubeVersions, type ValuesSet } from '../values/values-set.js';
@@ -67,16 +68,19 @@ export class Planner {
     return isFree ? this.combine(attempt, { ...attempt, changes }) : undefined;
   }
 
-  /** Other values for a key than the one that it has, the most natural first. `hints` are tried among them. */
-  alternatives({ predictor }: Attempt, key: ValueKey, hints: Json[]): Assignment[] {
+  /** Other values for a key than the one that it has, the most natural first. `hints` are tried among them, and `others` of any kind. */
+  alternatives({ predictor }: Attempt, key: ValueKey, hints: Json[], others: Json[]): Assignment[] {
     const { path, value: current } = predictor.resolve(key);
     if (!path.length || key.isChartRoot || this.isFixed(path)) return [];
-    const candidates = this.inventor
-      .candidates(key, path, current, hints)
-      .filter(({ value }) => !isDeepStrictEqual(value, current));
-    const madeUp = candidates.filter(({ isMadeUp }) => isMadeUp).slice(0, 1);
-    const ofItsKind = candidates.filter((each) => !each.isMadeUp || madeUp.includes(each));
-    return uniqueBy(ofItsKind, ({ value }) => JSON.stringify(value)).map((candidate) => ({ kind: 'value', path, ...candidate }));
+    const candidates = [
+      ...others.filter((value) => kindOf(value) !== kindOf(current)).map((value) => ({ value, isMadeUp: true })),
+      ...uniqueBy(this.inventor.candidates(key, path, current, hints), ({ value, isMadeUp }) =>
+        isMadeUp && typeof value === 'string' ? 'any text' : JSON.stringify(value),
+      ),
+    ];
+    return candidates
+      .filter(({ value }) => !isDeepStrictEqual(value, current))
+      .map((candidate) => ({ kind: 'value', path, ...candidate }));
   }
 
   /** Adds what `required`, `fail` and the schema ask for, while `guards` still hold. */
@@ -152,7 +156,7 @@ export class Planner {
     const { predictor } = this.start;
     const truth = predictor.truth(test);
     const calls = callsIn(test);
-    if (truth === undefined || calls.has('lookup')) return undefined;
+    if (truth === undefined || ['lookup', ...TURN_FUNCTIONS].some((name) => calls.has(name))) return undefined;
     const isPlain = [...calls].every((name) => name === 'eq' || name === 'present');
     const isBoundBySchema = (path: Path): boolean => {
       const schema = schemaAt(this.analysis.program.instances, path);

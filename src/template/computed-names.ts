@@ -2,7 +2,7 @@ import { minimatch } from 'minimatch';
 import { asMap, childOf, walk, type Json } from '../base/json.js';
 import { unique } from '../base/text.js';
 import { argsOf, constantText, eachExpr, OPAQUE, type Expr } from './expression.js';
-import { FORMAT_VERB } from './functions.js';
+import { FORMAT_VERB, type Value } from './functions.js';
 import { Predictor } from './predict.js';
 import { EACH, type ValueKey } from './value-key.js';
 
@@ -33,12 +33,17 @@ function defaultsAt({ path }: ValueKey, defaults: Json): Json[] {
   return path.reduce((values, step) => values.flatMap((value) => below(value, step)), [defaults]);
 }
 
+/** What the expression comes to under the chart's defaults, whatever the release. */
+export function valueByDefault(expr: Expr, defaults: Json): Value {
+  const world = { values: asMap(defaults), releaseName: '', namespace: '', kubeVersion: '', apiVersions: [], isUpgrade: false };
+  return new Predictor(world).value(expr);
+}
+
 const MAX_NAME = 200;
 
 /** The texts that a computed name is likely to be: what it comes to by default, and the strings that it is made from. */
 export function likelyNames(name: Expr, defaults: Json): string[] {
-  const world = { values: asMap(defaults), releaseName: '', namespace: '', kubeVersion: '', apiVersions: [], isUpgrade: false };
-  const texts: unknown[] = [new Predictor(world).value(name)];
+  const texts: unknown[] = [valueByDefault(name, defaults)];
   eachExpr([name], (expr) => {
     texts.push(constantText(expr));
     if (expr.kind === 'value' && !expr.key.isChartRoot) walk(defaultsAt(expr.key, defaults), (leaf) => void texts.push(leaf));

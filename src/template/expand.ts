@@ -258,11 +258,11 @@ export class Expander {
     if (functionNamed(name).mutates) {
       const [changed = NIL, ...others] = args;
       const map = originalOf(changed);
-      const isStored = isShared(map, frame) && this.stores.apply(name, map, others);
-      // The root keeps its identity, so that what a helper stores in it later is still found.
       const holder = operands[1];
-      if (holder?.type === 'variable' && !holder.fields.length && !(isStored && isRoot(map)))
-        frame.variables.assign(holder.name, result);
+      const variable = holder?.type === 'variable' && !holder.fields.length ? holder.name : undefined;
+      const isStored = isShared(map, frame, variable, name) && this.stores.apply(name, map, others);
+      // The root keeps its identity, so that what a helper stores in it later is still found.
+      if (variable && !(isStored && isRoot(map))) frame.variables.assign(variable, result);
     }
     return result;
   }
@@ -373,11 +373,16 @@ const siteOf = ({ start, end }: Span, { source, dot, variables }: Frame): Site =
 
 const isRoot = (expr: Expr): boolean => expr.kind === 'builtin' && !expr.path;
 
-/** Whether the map outlives this template: it is the root, a value, or a dict that the caller handed over. */
-function isShared(map: Expr, { variables }: Frame): boolean {
+/** Whether a change to the map shows elsewhere than in `variable`: it is the root, a value, or a dict with another name too. */
+function isShared(map: Expr, { variables, dot }: Frame, variable: string | undefined, change: string): boolean {
   if (map.kind !== 'call') return map.kind === 'value' || isRoot(map);
-  const argument = variables.get('$');
-  return map.name === 'dict' && (map === argument || Boolean(argsOf(argument, 'dict', 'list')?.includes(map)));
+  if (map.name !== 'dict') return false;
+  const holds = (other: Expr): boolean => other === map || Boolean(argsOf(other, 'dict', 'list')?.includes(map));
+  if (holds(variables.root)) return true;
+  return (
+    change === 'set' &&
+    (!variable || holds(dot) || variables.visible().some(([name, value]) => name !== variable && holds(value)))
+  );
 }
 
 /** A key that comes plainly from the values, as opposed to from a loop or a helper. */

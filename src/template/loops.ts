@@ -4,6 +4,7 @@ import { fieldOf } from './access.js';
 import { allFilesOf } from './bundled-files.js';
 import type { IsTracked } from './calls.js';
 import { argsOf, callsIn, constant, keysIn, NIL, type Expr } from './expression.js';
+import { TURN_FUNCTIONS } from './predict.js';
 import { nodesIn, type Branch } from './tree.js';
 import { EACH } from './value-key.js';
 
@@ -58,5 +59,5 @@ export function effectsOf(range: Branch): Effects {
 /** Whether a condition may come out otherwise in a later turn than in the first, which is the one that is predicted. */
 export function readsTurn(test: Expr): boolean {
   const calls = callsIn(test);
-  return ['key', 'element', 'firstTurn'].some((name) => calls.has(name)) || keysIn(test).some(({ path }) => path.includes(EACH));
+  return TURN_FUNCTIONS.some((name) => calls.has(name)) || keysIn(test).some(({ path }) => path.includes(EACH));
 }

@@ -14,6 +14,8 @@ export interface World {
   isUpgrade: boolean;
   /** Those that Helm offers unasked, once it has told us. */
   builtInApis?: readonly string[];
+  /** Leaves open which turn a loop is in. Otherwise it is the first. */
+  isAnyTurn?: boolean;
 }
 
 /** A condition on the way to a target: `test` must be true, or false. */
@@ -29,6 +31,9 @@ export function allOf(guards: readonly Guard[]): Expr {
   const no = constant(false);
   return guards.reduceRight((rest, { test, holds }) => (holds ? choice(test, rest, no) : choice(test, no, rest)), constant(true));
 }
+
+/** What changes from one turn of a loop to the next. */
+export const TURN_FUNCTIONS = ['key', 'element', 'firstTurn'];
 
 const MAX_DEPTH = 700;
 const MAX_TEXT = 1_000_000;
@@ -147,6 +152,7 @@ export class Predictor {
   private callValue({ name, args }: ExprOf<'call'>): Value {
     const [first] = args;
     if (name === 'discard' || name === 'fail') return '';
+    if (this.world.isAnyTurn && TURN_FUNCTIONS.includes(name)) return UNKNOWN;
     if (name === 'lookup') return this.apply(name, []);
     if (name === 'not' && first) {
       const truth = this.truth(first);

@@ -34,8 +34,9 @@ export function emittedChildren(expr: Expr): readonly Expr[] {
 const FOLLOWED = {
   /** What can reach the output. */
   emitted: emittedChildren,
-  /** That, also in each turn of a loop over a default. */
-  'in-any-turn': (expr: Expr): readonly Expr[] => argsOf(argsOf(expr, 'discard')?.[0] ?? expr, 'turns') ?? emittedChildren(expr),
+  /** That, also in each turn of a loop over a default, and among the keys of a value. */
+  'in-any-turn': (expr: Expr): readonly Expr[] =>
+    argsOf(expr, 'keys') ?? argsOf(argsOf(expr, 'discard')?.[0] ?? expr, 'turns') ?? emittedChildren(expr),
   /** Also what is put in a variable, or lies behind a constant condition. */
   'set-aside': (expr: Expr): readonly Expr[] => argsOf(expr, 'discard') ?? emittedChildren(expr),
   /** Also conditions, and the arguments of any function. */

@@ -257,7 +257,15 @@ const TEXT: Record<string, TemplateFunction> = {
   },
   regexMatch: {
     evaluate: (pattern, text) => withPattern(pattern, text, (regex) => regex.test(printed(text))),
-    samples: (pattern) => pattern.split('|').map((option) => option.replace(/\\d/g, '1').replace(/\.[*+]|[\\^$()?*+]/g, '')),
+    samples: (pattern) =>
+      pattern.split('|').map((option) =>
+        option
+          .replace(/\\d/g, '1')
+          .replace(/\\w/g, 'a')
+          .replace(/\[(\w)[^\]]*\]/g, '$1')
+          .replace(/\{[\d,]+\}/g, '')
+          .replace(/\.[*+]|[\\^$()?*+]/g, ''),
+      ),
     emits: 'none',
     compares: 'first',
   },
@@ -276,6 +284,11 @@ const TEXT: Record<string, TemplateFunction> = {
   regexFindAll: CUTS_BY_PATTERN,
   regexSplit: CUTS_BY_PATTERN,
   b64enc: { evaluate: onWord(encoded), undo: decoded, use: 'printed', wraps: true, fills: 'as-given' },
+  b64dec: {
+    evaluate: onWord((text) => (encoded(decoded(text)) === text ? decoded(text) : UNKNOWN)),
+    undo: encoded,
+    use: 'printed',
+  },
   sha1sum: HIDES_TEXT,
   sha256sum: HIDES_TEXT,
   sha512sum: HIDES_TEXT,
@@ -323,7 +336,10 @@ const COLLECTIONS: Record<string, TemplateFunction> = {
   omit: { evaluate: (map, ...keys) => entriesOf(map, (key) => !keys.includes(key)), use: 'map', emits: 'first' },
   pick: { evaluate: (map, ...keys) => entriesOf(map, (key) => keys.includes(key)), rewrite: pick },
   pluck: { rewrite: (key = NIL, ...maps) => call('presentOf', ...maps.map((map) => indexed(map, [key]))) },
-  values: { use: 'map' },
+  values: {
+    evaluate: (map) => (Object.keys(asMap(map)).length > 1 ? UNKNOWN : Object.values(asMap(map)).map((item) => item ?? null)),
+    use: 'map',
+  },
   merge: { ...merging((value) => !isTruthy(value)), mutates: true },
   mergeOverwrite: { rewrite: (...maps) => call('overlay', ...maps.toReversed()), mutates: true },
 };

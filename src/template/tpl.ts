@@ -1,12 +1,14 @@
 import { remember } from '../base/collections.js';
 import { getIn, isMap, lastKey, walk, type Json } from '../base/json.js';
 import type { IsTracked } from './calls.js';
+import { valueByDefault } from './computed-names.js';
 import {
   argsOf,
   call,
   choice,
   concat,
   constant,
+  constantText,
   loop,
   print,
   valueAt,
@@ -74,10 +76,17 @@ class TplCall {
         return withParts(expr.parts, concat);
       case 'call':
         if (argsOf(expr, 'overridden', 'discard') || picksAnyValue(expr)) return expr;
-        return withParts(expr.args, (args) => call(expr.name, ...args));
+        return this.ofAssembled(expr) ?? withParts(expr.args, (args) => call(expr.name, ...args));
       case 'builtin':
         return expr;
     }
+  }
+
+  /** An action that `printf` or `print` puts together is followed as the defaults make it. */
+  private ofAssembled(expr: Expr): Expr | undefined {
+    const isInPieces = argsOf(expr, 'print', 'printf')?.some((arg) => /\{\{[^}]*(?:%[sqv]|$)/.test(constantText(arg) ?? ''));
+    const text = isInPieces ? valueByDefault(expr, this.context.defaults) : undefined;
+    return typeof text === 'string' ? choice(call('eq', expr, constant(text)), this.expand({ text }), expr) : undefined;
   }
 
   private ofConstant(expr: ExprOf<'constant'>): Expr {
