@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, utimesSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { chart, configMap, DOMAIN, FAULTY, HARD, metadata, pod, service, SOUND, withArgs } from './support/charts.js';
+import { chart, configMap, DOMAIN, FAULTY, HARD, metadata, pod, service, SOFT, SOUND, withArgs } from './support/charts.js';
 import { packageInto } from './support/repository.js';
 import { Workspace } from './support/workspace.js';
 
@@ -22,7 +22,7 @@ function branchedFrom(files, prepare = () => {}) {
 test('a moved file or chart and a reworded line are old; a repeat, a worse level and a new chart are new', async () => {
   const workspace = branchedFrom({
     ...chart(
-      { 'values.yaml': DOMAIN, 'templates/cm.yaml': configMap(`a: ${HARD}`, `gone: ${literal('gone')}`) },
+      { 'values.yaml': DOMAIN, 'templates/cm.yaml': configMap(`a: ${HARD}`, `b: ${SOFT}`, `gone: ${literal('gone')}`) },
       'charts/a',
       'a',
     ),
@@ -33,7 +33,7 @@ test('a moved file or chart and a reworded line are old; a repeat, a worse level
   });
   rmSync(workspace.path('charts/a/templates/cm.yaml'));
   workspace.write({
-    'charts/a/templates/moved.yaml': configMap(`again: ${HARD}`, `a: "${HARD.replace('.Release', '$.Release')}"`),
+    'charts/a/templates/moved.yaml': configMap(`again: ${HARD}`, `a: "${HARD.replace('.Release', '$.Release')}"`, `b: ${SOFT}`),
   });
   workspace.git('add', '--all');
   workspace.git('commit', '--quiet', '--message=Move a file');

@@ -20,10 +20,10 @@ const recipes = recipesIn('docs/ci.md');
   assert.is(passing.status, 0, passing.said);
   assert.match(passing.stdout, 'No findings in app 0.1.0');
 
-  // Findings in one file would be folded.
+  // Findings in one file, or about one host, would be folded.
   workspace.write(
     Object.fromEntries(
-      Array.from({ length: 700 }, (_, index) => [`charts/app/templates/${index}.yaml`, configMap(`k: ${HARD}`)]),
+      Array.from({ length: 700 }, (_, index) => [`charts/app/templates/${index}.yaml`, configMap(`k: n${index}-${HARD}`)]),
     ),
   );
   const failing = await workspace.run(CT_BIN, ['lint', '--all']);
@@ -67,6 +67,36 @@ test("the action's script takes its inputs as text, annotates, and writes the su
   assert.is(status, 1);
   assert.match(stdout, '::error file=my $(chart)/templates/cm.yaml');
   assert.match(workspace.read('summary.md'), '1 error in app 0.1.0');
+});
+
+test("with only-new, the action's scripts fetch what a shallow checkout of a pull request lacks, and report its own fault", async () => {
+  const origin = new Workspace(chart(FAULTY));
+  origin.commitAll();
+  origin.git('checkout', '--quiet', '-b', 'topic');
+  origin.write({ 'chart/templates/new.yaml': configMap(`a: new-${HARD}`) });
+  origin.git('add', '--all');
+  origin.git('commit', '--quiet', '--message=Add a fault');
+  origin.git('checkout', '--quiet', '--detach', 'main');
+  origin.git('merge', '--quiet', '--no-ff', '--message=Merge', 'topic');
+  origin.git('update-ref', 'refs/pull/1/merge', 'HEAD');
+  const runner = new Workspace();
+  runner.git('init', '--quiet');
+  runner.git('remote', 'add', 'origin', `file://${origin.root}`);
+  runner.git('fetch', '--quiet', '--depth=1', 'origin', 'refs/pull/1/merge');
+  runner.git('checkout', '--quiet', 'FETCH_HEAD');
+
+  const env = {
+    GITHUB_ACTIONS: 'true',
+    GITHUB_ACTION_PATH: root,
+    GITHUB_BASE_REF: 'main',
+    GITHUB_STEP_SUMMARY: '../summary.md',
+    LINT_DNS_ONLY_NEW: 'true',
+  };
+  const scripts = parse(read('action.yml'))
+    .runs.steps.slice(1)
+    .map(({ run }) => run);
+  const { status, said } = await runner.run('bash', ['-eo', 'pipefail', '-c', scripts.join('\n')], { env });
+  assert.equal([status, said.match(/^::error file=[^,]+/gm)], [1, ['::error file=chart/templates/new.yaml']], said);
 });
 
 test("the docs' GitHub and GitLab jobs check the locked version of a dependency, not a newer one", async () => {

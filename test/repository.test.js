@@ -1,4 +1,4 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import {
@@ -32,6 +32,32 @@ test('no path follows ct.yaml, wherever ct looks for it', async () => {
   });
   assert.equal(await paths(workspace, []), ['helm/a']);
   assert.equal(await paths(workspace, [], { env: { CT_CHARTS: 'examples/b' } }), ['examples/b']);
+  assert.equal(await paths(workspace, [], { env: { CT_CONFIG_DIR: 'none', CT_CHART_DIRS: 'examples' } }), ['examples/b']);
+  const misspelt = await workspace.lint([], { env: { CT_CHART_DIRS: 'helm,exampels' } });
+  assert.is(misspelt.status, 2);
+  assert.match(misspelt.stderr, /exampels.*CT_CHART_DIRS/);
+});
+
+test("ct's helm-lint-extra-args go with each ci file, and do not stop exploring", async () => {
+  const files = {
+    'values.yaml': `${DOMAIN}extra: false`,
+    'templates/cm.yaml': configMap(
+      'site: {{ .Values.site.host }}{{ .Values.zone.name }}',
+      `b: ${SOFT}`,
+      `{{ if .Values.extra }}a: ${HARD}{{ end }}`,
+    ),
+  };
+  const workspace = new Workspace({
+    ...chart({ ...files, 'ci/two-values.yaml': 'replicas: 2' }, 'charts/a'),
+    ...chart(files, 'charts/b'),
+    'ct.yaml': 'Helm-Lint-Extra-Args: --strict --set site.host=example.com,extra=false -f=zone.yaml --quiet',
+    'zone.yaml': 'zone: {name: a}',
+  });
+  const { status, lines } = await workspace.report(['charts/a', 'charts/b']);
+  assert.equal(
+    [status, lines],
+    [1, [...'ab'].map((name) => `error hardcoded-cluster-domain charts/${name}/templates/cm.yaml:7`)],
+  );
 });
 
 test('--changed-since takes the charts that differ, and those that depend on them', async () => {
@@ -53,6 +79,36 @@ test('--changed-since takes the charts that differ, and those that depend on the
   workspace.write({ 'base/values.yaml': `${DOMAIN}b: 1\n`, ...several('new') });
   assert.equal(await paths(workspace, ['--changed-since', 'main']), ['base', 'middle', 'new', 'top']);
   assert.match((await workspace.lint(['--changed-since', 'absent'])).stderr, 'fetch the history');
+});
+
+test('--changed-since takes a chart when anything that it reads has changed, and gives the reason when git refuses', async () => {
+  const workspace = new Workspace({
+    ...several('a/chart', 'b/chart', 'linked', 'plain', 'shelf/user'),
+    ...chart(
+      { 'Chart.yaml': metadata('user', 'dependencies: [{name: common, version: 0.1.x, repository: "oci://registry.invalid"}]') },
+      'shelf/user',
+    ),
+    ...chart({ 'Chart.yaml': metadata('common', 'type: library') }, 'shelf/common'),
+    [`a/${CONFIG}`]: 'valuesSets: {all: "envs/*.yaml"}',
+    'a/envs/one.yaml': '',
+    'a/envs/two.yaml': '',
+    [`b/${CONFIG}`]: 'namespace: there',
+    'shared/real/_name.tpl': '',
+    'README.md': '',
+  });
+  symlinkSync('real', workspace.path('shared/current'));
+  symlinkSync('../../shared/current/_name.tpl', workspace.path('linked/templates/_name.tpl'));
+  workspace.commitAll();
+  const selected = () => paths(workspace, ['--changed-since', 'main', '--no-explore']);
+  workspace.write({ 'README.md': 'new', 'a/envs/notes.txt': '' });
+  assert.equal(await selected(), []);
+
+  workspace.write({ 'shared/real/_name.tpl': ' ', 'shelf/common/Chart.yaml': metadata('common').replace('0.1.0', '1.0.0') });
+  for (const name of ['a/envs/two.yaml', `b/${CONFIG}`]) rmSync(workspace.path(name));
+  assert.equal(await selected(), ['a/chart', 'b/chart', 'linked', 'shelf/common', 'shelf/user']);
+
+  workspace.write({ '.git/config': '[broken' });
+  assert.match((await workspace.lint(['--changed-since', 'main'])).stderr, /git says: .*config/);
 });
 
 test('shards part the charts, and a new chart moves no other', async () => {
@@ -108,7 +164,7 @@ test("a config above the repository's root is not read", async () => {
 });
 
 test('a config as people save it means the same', async () => {
-  const text = '---\nrules:\n  hardcoded-cluster-domain: off\nignore:\n';
+  const text = '---\nrules:\n  hardcoded-cluster-domain: OFF\nfailOn: Warning\nignore:\n';
   for (const saved of [
     `\ufeff${text.replaceAll('\n', '\r\n')}`,
     text.replaceAll('\n', '\r'),
@@ -124,7 +180,6 @@ test('a mistake in the config gets its line and the nearest word', async () => {
     'rules:\n  hardcoded-clusterdomain: off': /yaml:2: .*"hardcoded-cluster-domain"/,
     'rules:\n  malformed-dns-name: warn': /yaml:2: .*"warning"/,
     'ignore:\n  - rule: malformed-dns-name\n    file: a': /yaml:3: .*"files"/,
-    'rules:\n  malformed-dns-name: WARNING': /yaml:2: .*mean "warning"/,
     'FAILON: error': /yaml:1: .*mean "failOn"/,
     'ignore:\n  - reason: all': /yaml:2: .*at least one/,
     'rules: {}\nrules: {}': /yaml:2: not valid YAML/,
@@ -180,6 +235,38 @@ test('a baseline hides old findings, survives moved lines, and notes what is gon
     JSON.parse(workspace.read('baseline.json')).findings.map((entry) => entry.chart),
     ['other'],
   );
+});
+
+test('an update keeps the mode, and the entries that its run could not have found', async () => {
+  const workspace = new Workspace({
+    ...chart({ 'values.yaml': DOMAIN, 'templates/cm.yaml': configMap(`b: ${SOFT}`, `{{ if .Values.on }}a: ${HARD}{{ end }}`) }),
+    ...chart(FAULTY, 'deleted'),
+    'off.yaml': 'rules: {hardcoded-cluster-domain: off}',
+  });
+  const update = async (...args) => {
+    await workspace.lint([...args, '--baseline', 'baseline.json', '--update-baseline']);
+    return JSON.parse(workspace.read('baseline.json')).findings.map((entry) => entry.chart);
+  };
+  await update();
+  const remote = { chart: 'repository/app', rule: 'hardcoded-cluster-domain', file: 'repository/app/a.yaml', fingerprint: 'a' };
+  const { version, findings } = JSON.parse(workspace.read('baseline.json'));
+  workspace.write({ 'baseline.json': JSON.stringify({ version, findings: [...findings, remote] }) });
+  chmodSync(workspace.path('baseline.json'), 0o664);
+  rmSync(workspace.path('deleted'), { recursive: true });
+  for (const flags of [['--no-explore'], ['--set', 'on=false'], ['--config', 'off.yaml']])
+    assert.equal(await update('chart', ...flags), ['chart', 'deleted', remote.chart], flags[0]);
+  assert.equal(await update(), ['chart', remote.chart]);
+  assert.is(statSync(workspace.path('baseline.json')).mode & 0o777, 0o664);
+});
+
+test('an entry does not hide a higher level, and --no-baseline shows what it hides', async () => {
+  const config = (level) => ({ [CONFIG]: `baseline: baseline.json\nrules: {hardcoded-cluster-domain: ${level}}` });
+  const workspace = new Workspace({ ...chart(FAULTY), ...config('warning') });
+  await workspace.lint(['--update-baseline']);
+  const place = 'hardcoded-cluster-domain chart/templates/cm.yaml:5';
+  assert.equal((await workspace.report(['--no-baseline'])).lines, [`warning ${place}`]);
+  workspace.write(config('error'));
+  assert.equal((await workspace.report([])).lines, [`error ${place}`]);
 });
 
 test('a baseline of format 1 keeps matching', async () => {

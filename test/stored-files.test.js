@@ -7,9 +7,9 @@ import { Workspace } from './support/workspace.js';
 const TEMPLATES = 'charts/shop/templates';
 const WITH_BASELINE = ['.', '--baseline', 'baseline.json'];
 
-function stored() {
+function stored(folder = 'release-0.1.0') {
   const workspace = new Workspace();
-  cpSync(inRoot('testdata', 'release-0.1.0'), workspace.root, { recursive: true });
+  cpSync(inRoot('testdata', folder), workspace.root, { recursive: true });
   return workspace;
 }
 
@@ -76,12 +76,29 @@ test('an entry for a former line goes stale once its fault is mended', async () 
 test('updating its baseline keeps the fingerprints of the lines that were right', async () => {
   const workspace = stored();
   const entries = () => JSON.parse(workspace.read('baseline.json')).findings;
-  const unmoved = () => entries().filter(({ rule }) => rule === 'hardcoded-cluster-domain');
+  const unmoved = () =>
+    entries()
+      .filter(({ rule }) => rule === 'hardcoded-cluster-domain')
+      .map(({ chart, file, fingerprint }) => [chart, file, fingerprint]);
   const before = unmoved();
   await workspace.lint([...WITH_BASELINE, '--update-baseline']);
   assert.equal(unmoved(), before);
   assert.is(entries().filter(({ rule }) => rule === 'high-ports').length, 2);
   assert.equal((await workspace.report(WITH_BASELINE)).lines, []);
+});
+
+test("the config, ignores, own rule and baseline of b14c567 hide what they hid, in a chart's helpers too", async () => {
+  const workspace = stored('stored-b14c567');
+  workspace.commitAll();
+  workspace.git('remote', 'add', 'origin', 'https://git.invalid/shop.git');
+  const runs = [['charts'], ['manifests/agent.yaml'], ['--releases', 'apps', '--cluster-domain', 'corp.example']];
+  for (const report of await Promise.all(runs.map((args) => workspace.report(args))))
+    assert.equal([report.status, report.lines, report.stderr], [0, [], '']);
+
+  const { findings } = await workspace.report(['charts', '--no-baseline']);
+  const filesOf = (id) => findings.filter(({ rule }) => rule === id).map(({ file }) => file);
+  assert.equal(filesOf('no-legacy-hosts'), [`${TEMPLATES}/web.yaml`]);
+  assert.is(filesOf('absent-service').length, 1);
 });
 
 test.run();

@@ -107,10 +107,10 @@ export function identitiesOf(
       findings.map((merged) => merged.flatMap((violation) => placedAt(violation, placesOf(violation)))),
       scopeOf,
     );
-  const elsewhere = hasBaseline ? [at(({ formerPositions }) => formerPositions?.() ?? []), at(callersOf)] : undefined;
+  const elsewhere = [at(callersOf), hasBaseline ? at(({ formerPositions }) => formerPositions?.() ?? []) : []];
   return best.map((violation, index) => ({
     fingerprint: current[index] ?? '',
-    formerFingerprints: elsewhere && unique(elsewhere.flatMap((fingerprints) => fingerprints[index] ?? [])),
+    formerFingerprints: unique(elsewhere.flatMap((fingerprints) => fingerprints[index] ?? [])),
     cause: causeOf(violation, clean),
   }));
 }

@@ -33,7 +33,9 @@ function placesTried(places: string[]): string[] {
 export async function pathsReadBy({ location, job }: CheckedChart, options: SharedFiles): Promise<string[]> {
   if (location.kind === 'remote') return [];
   const { supply, config, settings } = job;
-  const values = [settings].flatMap(({ valuesFiles, setFlags }) => [...valuesFiles, ...setFlags.map(({ file }) => file)]);
+  const values = [settings, settings.ciValues ?? []]
+    .flat()
+    .flatMap(({ valuesFiles, setFlags }) => [...valuesFiles, ...setFlags.map(({ file }) => file)]);
   const ofConfig = (written: string | string[] | undefined): string[] =>
     listOf(written).map((each) => path.resolve(config.folder, each));
   return withLinkTargets([
