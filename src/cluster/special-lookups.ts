@@ -1,9 +1,13 @@
 import { asMaps, asText, getIn, walk, type Path } from '../base/json.js';
 import type { FieldRef } from './field-ref.js';
+import { fieldOfHost } from './host-names.js';
 import type { Manifest } from './manifest.js';
 import { nginxLookups } from './nginx.js';
 import { passagesOf, type Passage } from './passages.js';
-import type { Resources } from './resources.js';
+import { lookupsOf } from './pod-inputs.js';
+import type { Pod } from './pod-specs.js';
+import { hasOnlyPublicNameservers, namesTried, resolverOf } from './resolver.js';
+import { DEFAULT_DOMAIN, type Resources } from './resources.js';
 import { matchesInCode } from './text-context.js';
 
 /** Who uses a name. `program` stands for any that asks the pod's resolver. */
@@ -15,6 +19,7 @@ export type HostUse =
   | 'haproxy'
   | 'istio'
   | 'external-name'
+  | 'without-search'
   | 'image-registry'
   | 'nfs-server'
   | 'probe'
@@ -41,6 +46,7 @@ export function specialLookups(resources: Resources): SpecialLookup[] {
     ...nginxLookups(resources, passages).flatMap(({ passage, text }) => inText(passage, 'nginx', [text])),
     ...resources.manifests.flatMap(istioDestinations),
     ...resources.ofKind('Service').flatMap(externalName),
+    ...resources.pods.flatMap((pod) => lookupsWithoutSearch(resources, pod)),
     ...nodeLookups(resources),
   ];
 }
@@ -105,6 +111,15 @@ function lookupAt(use: HostUse, manifest: Manifest, path: Path, pattern = /^(.+)
 /** DNS takes the target of a CNAME as complete. */
 const externalName = (service: Manifest): SpecialLookup[] =>
   getIn(service.body, ['spec', 'type']) === 'ExternalName' ? lookupAt('external-name', service, ['spec', 'externalName']) : [];
+
+/** Under `None`, the names that none of the pod's own search domains turns into the full name of a Service. */
+function lookupsWithoutSearch(resources: Resources, pod: Pod): SpecialLookup[] {
+  if (pod.spec.dnsPolicy !== 'None' || hasOnlyPublicNameservers(pod)) return [];
+  const resolver = resolverOf(pod, DEFAULT_DOMAIN);
+  return lookupsOf(resources, pod)
+    .filter(({ name }) => !namesTried(name, resolver).some((tried) => /^(?:[^.]+\.){2,}svc\../.test(tried)))
+    .map((host) => ({ use: 'without-search', name: host.text, field: fieldOfHost(host) }));
+}
 
 const KUBELET_CALLS = [
   ['livenessProbe'],

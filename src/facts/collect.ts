@@ -32,7 +32,7 @@ export function subjectsOf(installation: Installation, own?: Manifest[]): Subjec
     ]),
     ...pods.filter(({ manifest }) => manifest.kind === 'StatefulSet').map((pod) => statefulSetSubject(installation, pod)),
     ...manifests.flatMap((manifest) => [...(webhooks.get(manifest) ?? []), ...addressSubjects(manifest)]),
-    ...manifests.filter(isService).map((service) => serviceSubject(installation, service)),
+    ...(installation.isExplored ? [] : manifests.filter(isService)).map((service) => serviceSubject(installation, service)),
     ...hostSubjects(installation, part),
     ...manifests.flatMap((manifest) => tlsNames.get(manifest) ?? []).map((name) => withProvenance(installation, name)),
     ...nameSubjects(resources, part),

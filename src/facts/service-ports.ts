@@ -1,5 +1,6 @@
 import { groupBy, remember } from '../base/collections.js';
-import { asMap, asMaps, asText, getIn } from '../base/json.js';
+import { asMap, asMaps, getIn } from '../base/json.js';
+import { servicePortFor } from '../cluster/dialled-port.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
 import type { Pod } from '../cluster/pod-specs.js';
 import { passagesReadBy } from '../cluster/pod-inputs.js';
@@ -11,7 +12,7 @@ import {
   servicePortsOf,
   type ServicePort,
 } from '../cluster/ports.js';
-import { answerTo, portOf, referencesIn, type Reference } from '../cluster/references.js';
+import { answerTo, confirmedReferences, type Reference } from '../cluster/references.js';
 import { isHeadless } from '../cluster/resolve.js';
 import type { Resources } from '../cluster/resources.js';
 import { matchesLabels } from '../cluster/selectors.js';
@@ -25,7 +26,9 @@ const known = new WeakMap<Resources, Map<Manifest | undefined, Reference[]>>();
 
 /** The references that reach any pod of the Service, not one by its name. */
 export function callsTo(resources: Resources, service: Manifest): Reference[] {
-  const byService = remember(known, resources, () => groupBy(referencesIn(resources), (each) => answerTo(resources, each)));
+  const byService = remember(known, resources, () =>
+    groupBy(confirmedReferences(resources), (each) => answerTo(resources, each)),
+  );
   return (byService.get(service) ?? []).filter(
     ({ kind, host, name }) => kind !== 'service-name' && !host?.isCertificateName && resources.parse(name)?.pod === undefined,
   );
@@ -37,13 +40,6 @@ function monitorOf(resources: Resources, service: Manifest, { name }: ServicePor
     const { selector, endpoints } = asMap(body.spec);
     return name && matchesLabels(asMap(selector), labels) && asMaps(endpoints).some(({ port }) => port === name);
   });
-}
-
-/** Whoever dials a headless Service gives the pods' own port. */
-function callerOf(resources: Resources, service: Manifest, port: ServicePort, pods: Pod[]): Manifest | undefined {
-  const ofPods = isHeadless(service) ? pods.map((pod) => declaredPortFor(port, pod)?.port) : [];
-  const spellings = [port.port, port.name, ...ofPods].map(asText);
-  return callsTo(resources, service).find((call) => spellings.includes(portOf(call) ?? '-'))?.manifest;
 }
 
 /** A container need not declare a port to listen on it, but a probe shows that it does. */
@@ -103,7 +99,9 @@ export function portFactsOf(resources: Resources, service: Manifest, port: Servi
       return isReached ? { resource: resourceName(stranger), isOccasional: isOccasionalHook(stranger) } : undefined;
     },
     dialledBy: () => {
-      const caller = callerOf(resources, service, port, pods) ?? (isDeclared ? undefined : monitorOf(resources, service, port));
+      const caller =
+        callsTo(resources, service).find((call) => servicePortFor(resources, call, service)?.path.at(-1) === port.path.at(-1))
+          ?.manifest ?? (isDeclared ? undefined : monitorOf(resources, service, port));
       return caller && resourceName(caller);
     },
     leftOut: () => {
