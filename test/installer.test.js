@@ -99,6 +99,47 @@ test('what values cannot mend goes to standard error, with exit 1', async () => 
   assert.match(stderr, 'chart/templates/cm.yaml:5');
 });
 
+test("a fallback's value is printed, once the names that it is built from are given, and if it changes nothing else", async () => {
+  const workspace = chartWorkspace({
+    'values.yaml': 'api: ""\ndb: ""\nqueue: ""\n',
+    'templates/cm.yaml': configMap(
+      'api: {{ .Values.api | default "kubernetes.default.svc.cluster.local:443" }}',
+      'db: {{ .Values.db | default (printf "db.%s.svc.cluster.local" .Release.Namespace) }}',
+      'queue: {{ .Values.queue | default "queue.data.svc.cluster.local" }}',
+      '{{ if .Values.queue }}external: "true"{{ end }}',
+    ),
+  });
+  const print = (...flags) => workspace.lint(['chart', ...MINE, '--print-values', ...flags]);
+  const [assumed, given] = await Promise.all([print(), print('--namespace', 'shop')]);
+  const api = 'kubernetes.default.svc.k8s.corp.example:443';
+  assert.equal([assumed.status, parse(assumed.stdout)], [1, { api }]);
+  assert.match(assumed.stderr, /The value for db depends on .* Give --namespace to have it printed/);
+  assert.equal(parse(given.stdout), { api, db: 'db.shop.svc.k8s.corp.example' });
+  assert.match(given.stderr, 'To set queue changes more than the domain');
+});
+
+test('--print-values repeats no password and nothing that a Secret holds, and says what to edit', async () => {
+  const workspace = chartWorkspace({
+    'templates/cm.yaml': configMap('all: {{ list .Values.url .Values.env .Values.flag | toJson | quote }}'),
+    'templates/secret.yaml':
+      'apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {a: "{{ .Values.hook }} {{ .Values.host }} {{ .Values.word }}"}\n',
+    'values.yaml': 'host: db.data.svc.cluster.local\n',
+  });
+  workspace.write({
+    'mine.yaml': `url: pg://app:zq7x1@db.data.svc.cluster.local
+hook: http://hooks.data.svc.cluster.local/zq7x2
+word: zq7x3zq7x
+env: [zq7x3zq7x, a.data.svc.cluster.local]
+`,
+  });
+  const flags = ['-f', 'mine.yaml', '--set', 'flag=b.data.svc.cluster.local', '--print-values'];
+  const { status, stdout, said } = await workspace.lint(['chart', ...MINE, ...flags]);
+  assert.equal([status, parse(stdout)], [1, { host: 'db.data.svc.k8s.corp.example' }]);
+  assert.not.match(said, 'zq7x');
+  for (const words of ['url holds a secret', 'hook holds a secret', 'env holds a secret', 'in your --set flag'])
+    assert.match(said, words);
+});
+
 async function withRepository(files, work) {
   const workspace = chartWorkspace(files);
   await workspace.helm('package', 'chart', '--destination', 'repository');

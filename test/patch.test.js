@@ -2,7 +2,7 @@ import { chmodSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parse, parseAllDocuments } from 'yaml';
-import { chart, configMap, DOMAIN, pod, SOFT, withArgs } from './support/charts.js';
+import { chart, configMap, DOMAIN, metadata, pod, SOFT, withArgs } from './support/charts.js';
 import {
   fluxKustomization,
   fromGit,
@@ -27,13 +27,13 @@ testWithKustomize('kustomize applies the printed patches, and they change nothin
       'templates/secret.yaml': secret(`url: {{ "http://${OLD}" | b64enc }}`),
     }),
   );
-  const recipe = recipesIn('docs/releases.md')['A patch for one chart'].replace('helm lint-dns', '"$NODE" "$LINTER"');
-  const printed = await repository.run('sh', ['-c', recipe], { env: { NODE: process.execPath, LINTER, HELM_NAMESPACE: 'shop' } });
+  const recipe = recipesIn('docs/installers.md')['A patch for one chart'].replace('helm lint-dns', '"$NODE" "$LINTER"');
+  const printed = await repository.run('sh', ['-c', recipe], { env: { NODE: process.execPath, LINTER } });
   assert.is(printed.status, 0, printed.said);
   assert.match(repository.read('patches.yaml'), '--print-values');
   const { stdout: rendered } = await repository.helm(
     'template',
-    'myrelease',
+    'shop',
     'chart',
     '-n',
     'shop',
@@ -70,6 +70,43 @@ testWithKustomize('no patch is printed for a certificate, a random field or a se
   assert.not.match(stdout + stderr, 'swordfish');
 });
 
+testWithKustomize("a patch repeats nothing of the installer's that a Secret holds, in any form", async () => {
+  const repository = new Repository({
+    ...chart({
+      'templates/cm.yaml': configMap(`shared: ${OLD} {{ .Values.hook }}`, `plain: ${OLD} {{ .Values.colour }}`),
+      'templates/secret.yaml': secret(
+        `hook: {{ print "${OLD} " .Values.hook | b64enc }}`,
+        `hash: {{ print "${OLD} " (sha1sum .Values.pin) | b64enc }}`,
+        `host: {{ print "${OLD}:" .Values.port | b64enc }}`,
+      ),
+      'values.yaml': 'port: 5432\n',
+    }),
+    'mine.yaml': { hook: 'https://hooks.example/zq7x', pin: 'zq', colour: 'magenta' },
+  });
+  const { status, stdout } = await repository.lint(['chart', ...MINE, '-f', 'mine.yaml', '--print-patch']);
+  const paths = parse(stdout).patches.flatMap(({ patch }) => parse(patch).map(({ path }) => path));
+  assert.equal([status, paths.sort()], [1, ['/data/host', '/data/plain']]);
+});
+
+testWithKustomize('a patch that depends on the release name or the namespace waits for it', async () => {
+  const named = (name, line) =>
+    configMap(line).replace('{name: app}', `{name: "${name}", namespace: "{{ .Release.Namespace }}"}`);
+  const repository = new Repository(
+    chart({
+      'templates/a.yaml': named('free', `db: ${OLD}`),
+      'templates/b.yaml': named('{{ .Release.Name }}-named', `db: ${OLD}`),
+      'templates/c.yaml': named('placed', 'db: db.{{ .Release.Namespace }}.svc.cluster.local'),
+    }),
+  );
+  const print = async (...flags) => {
+    const { status, stdout, stderr } = await repository.lint(['chart', ...MINE, '--print-patch', ...flags]);
+    return [status, parse(stdout).patches.map(({ target }) => target), stderr.match(/(?<=Give )--[\w-]+/g)];
+  };
+  const targets = (...names) => names.map((name) => ({ kind: 'ConfigMap', name }));
+  assert.equal(await print(), [1, targets('free'), ['--release-name', '--namespace']]);
+  assert.equal(await print('-n', 'default', '--release-name', 'shop'), [0, targets('free', 'shop-named', 'placed'), null]);
+});
+
 /** A repository in which `command` is a post-renderer, and the arguments of a check that lack only its one argument. */
 async function withPostRenderer(command, files) {
   const repository = new Repository({
@@ -98,6 +135,27 @@ test('--post-renderer is applied before judging, and what it leaves keeps its li
   assert.is((await repository.lint([...args, 's/cluster.local/k8s.corp.example/'])).status, 0);
   const failing = await repository.lint([...args, '--no-such-flag']);
   assert.equal([failing.status, failing.said.includes('post-renderer')], [2, true]);
+});
+
+test('a post-renderer gets the source names that Helm gives it, and its error quotes no Secret', async () => {
+  const { repository, args } = await withPostRenderer('sh', {
+    'Chart.yaml': metadata('app', 'dependencies: [{name: sub, version: 0.1.0, alias: store}]\n'),
+    'templates/web/two.yaml': `${configMap(`db: ${OLD}`)}---\n${secret('word: zq7x')}`,
+    ...chart({ 'templates/pod.yaml': pod() }, 'charts/sub', 'sub'),
+  });
+  repository.write({ 'tell.sh': 'tee "$0.told"\n', 'fail.sh': 'cat >&2; exit 3\n' });
+  const sources = () => repository.read('tell.sh.told').match(/[\w/]+\.yaml/g);
+  await repository.helm('template', 'chart', ...args.slice(-3), repository.path('tell.sh'));
+  const ofHelm = sources();
+  repository.write({ 'tell.sh.told': '' });
+  await repository.lint([...args, repository.path('tell.sh')]);
+  assert.equal([sources(), ofHelm.length], [ofHelm, 3]);
+  const failed = await repository.lint([...args, repository.path('fail.sh')]);
+  assert.equal(
+    [failed.status, failed.said.includes('zq7x'), failed.said.includes('had read a Secret')],
+    [2, false, true],
+    failed.said,
+  );
 });
 
 test("a post-renderer has the user's own language and Go settings", async () => {

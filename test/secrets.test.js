@@ -1,9 +1,12 @@
+import { mkdirSync, symlinkSync } from 'node:fs';
+import path from 'node:path';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { credentialsIn } from '../src/base/secrets.ts';
+import { credentialsIn } from '../src/base/secret-syntax.ts';
+import { Secrets } from '../src/base/secrets.ts';
 import { FORMATS } from '../src/report/formats.ts';
-import { chart, configMap, DOMAIN, pod } from './support/charts.js';
+import { chart, configMap, DOMAIN, FAULTY, pod, service } from './support/charts.js';
 import { Workspace } from './support/workspace.js';
 
 /** Every secret holds this at both ends, so a part of one is found too. */
@@ -160,5 +163,89 @@ test('what plain manifests hold stays out of every output', () =>
       assert.match(await expectNoSecret(files, [...Object.keys(files), '--cluster-domain', 'k8s.example'], 1), HOST);
     }),
   ));
+
+test('a secret is found however it is escaped or encoded', () => {
+  const word = fc.stringMatching(/^[a-zA-Z0-9 !"#$%&'*+/:<=>?@\\é_-]{1,12}$/).map((middle) => `${TELLTALE}${middle}${TELLTALE}`);
+  const forms = [
+    (text) => text.toUpperCase(),
+    (text) => encodeURIComponent(text),
+    (text) => new URLSearchParams({ text }).toString(),
+    (text) => JSON.stringify(JSON.stringify(text)),
+    (text) => JSON.stringify(text).replace(/[<>&]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`),
+    (text) => text.replaceAll('&', '&amp;').replaceAll('"', '&#34;'),
+    (text) => text.replaceAll("'", "''"),
+    (text) => Buffer.from(text).toString('hex'),
+    (text) => Buffer.from(text).toString('base64url'),
+    (text) => encodeURIComponent(base64(text)),
+    (text) => base64(base64(text)),
+    ...['a', 'ab', 'app:'].map((lead) => (text) => base64(`${lead}${text}@db`)),
+  ];
+  fc.assert(
+    fc.property(word, fc.constantFrom(...forms), (text, form) => {
+      const shown = new Secrets().add({ words: () => [text] }).hide(`cannot use (${form(text)})`);
+      assert.match(shown, /^cannot use \(.{0,7}\*\*\*.{0,10}\)$/);
+    }),
+    { seed: 3, numRuns: 500 },
+  );
+});
+
+test('a name of the cluster stays whole though a password is a word of it, and an encoded password does not', async () => {
+  const workspace = new Workspace({
+    ...chart({
+      'templates/service.yaml': service('{{ .Release.Name }}-{{ .Values.name }}-db'),
+      'templates/cm.yaml': configMap('a: http://{{ .Release.Name }}-{{ .Values.name }}-db.elsewhere.svc'),
+      'templates/fail.yaml':
+        '{{ with .Values.bad }}{{ fail (print (urlquery .) " " (b32enc .) " " (print "u:" . | b64enc)) }}{{ end }}',
+    }),
+    'mine.yaml': 'name: orchard\npassword: orchard\n',
+    'bad.yaml': `bad: ${TELLTALE}/a b\n`,
+  });
+  for (const flags of [[], ['--print-names']])
+    assert.match((await workspace.lint(['chart', '-f', 'mine.yaml', ...flags])).stdout, 'myrelease-orchard-db');
+  assert.match((await workspace.lint(['chart', '-f', 'bad.yaml'])).stdout, /\): \*\*\*(?: \w{0,3}\*\*\*[\w=]{0,7}){2}\n/);
+});
+
+test('no report shows a file that a symlink reaches outside the repository', async () => {
+  const files = {
+    'outside/token': `${TELLTALE}-token\n`,
+    'outside/settings.yaml': `${TELLTALE}: [\n`,
+    'outside/config.yaml': `${TELLTALE}: 1\n`,
+    'outside/all.yaml': configMap(`a: ${TELLTALE}.b.svc.cluster.local`),
+    ...chart(
+      { 'templates/cm.yaml': configMap(`a: b.c.svc.cluster.local # ${TELLTALE}`), 'values.yaml': DOMAIN },
+      'outside/linked',
+    ),
+    'repo/.git/HEAD': '',
+    'repo/inside/token': 'plain-text',
+    ...chart({ 'templates/a.yaml': '{{ fail (.Files.Get "token" | trunc 5) }}' }, 'repo/fails'),
+    ...chart({ 'templates/a.yaml': configMap('a: {{ .Files.Get "token" | trunc 5 }}a.b.svc.cluster.local') }, 'repo/dials'),
+    ...chart({ 'templates/a.yaml': '{{ fail (.Files.Get "token") }}' }, 'repo/sound-link'),
+    ...chart({}, 'repo/values'),
+    ...chart(FAULTY, 'repo/configured'),
+  };
+  const workspace = new Workspace(files);
+  const links = {
+    'fails/token': 'outside/token',
+    'dials/token': 'outside/token',
+    'sound-link/token': 'repo/inside/token',
+    'values/values.yaml': 'outside/settings.yaml',
+    'configured/.helm-lint-dns.yaml': 'outside/config.yaml',
+    'rendered/all.yaml': 'outside/all.yaml',
+    linked: 'outside/linked',
+  };
+  for (const [link, target] of Object.entries(links)) {
+    mkdirSync(path.dirname(workspace.path(`repo/${link}`)), { recursive: true });
+    symlinkSync(workspace.path(target), workspace.path(`repo/${link}`));
+  }
+  const said = async (...args) => (await workspace.lint([...args, '--verbose'], { cwd: 'repo' })).said;
+  const all = [
+    await said('fails', 'dials', 'sound-link', 'values', 'linked'),
+    await said('configured'),
+    await said('rendered/all.yaml', '--cluster-domain', 'k8s.example'),
+  ].join('');
+  assert.not.match(all, TELLTALE);
+  for (const link of Object.keys(links).filter((name) => !name.includes('link'))) assert.match(all, `${link} is a symlink`);
+  for (const words of ['plain-text', /linked\/templates\/cm.yaml:5:\d+\n +ConfigMap/]) assert.match(all, words);
+});
 
 test.run();

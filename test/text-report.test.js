@@ -26,13 +26,15 @@ test('each chart counts once in the summary', async () => {
   const workspace = new Workspace({
     ...chart(FAULTY, 'faulty'),
     ...chart(SOUND, 'sound'),
+    ...chart(FAULTY, 'old'),
+    '.helm-lint-dns.yaml': 'exclude: [old]\n',
     ...chart({ ...SOUND, 'ci/a-values.yaml': '[' }, 'partial'),
     ...chart({ 'templates/a.yaml': '{{' }, 'broken'),
     ...chart({ 'Chart.yaml': metadata('base', 'type: library\n') }, 'base'),
   });
   assert.match(
     summaryIn(await workspace.lint([])),
-    /^1 chart could not be checked; 1 error in 1 of 3 charts, 1 checked in part: .*; 1 library chart skipped$/,
+    /^1 chart could not be checked; 1 error in 1 of 3 charts, 1 checked in part: .*; 1 library chart skipped; 1 chart excluded$/,
   );
 });
 
@@ -53,6 +55,17 @@ test('many findings of a rule in a file are one block, which keeps what differs'
     assert.match(stdout, words);
   assert.match(stdout, /9 \| d: .*\n.*\^\n.*\n +seen with .*extra=true/);
   assert.is(occurrences((await workspace.lint(['chart', '--verbose'])).stdout, 'error  hardcoded'), 4);
+});
+
+test('the lines of one cause are one block, whichever files they are in', async () => {
+  const workspace = chartWorkspace({
+    ...FAULTY,
+    'templates/pod.yaml': pod(`containers: [{name: a, image: a, args: ["${HARD}"]}]`),
+    'templates/other.yaml': configMap('a: queue.data.svc.cluster.local').replace('app', 'other'),
+  });
+  const { stdout } = await workspace.lint();
+  assert.is(occurrences(stdout, 'error  hardcoded'), 2);
+  assert.match(stdout, /cm\.yaml:5:38 {2}and 1 more\n.*\n.*\n +--> chart\/templates\/pod\.yaml:5:\d+\n +5 \| containers/);
 });
 
 test('a very long block says where it stops', async () => {

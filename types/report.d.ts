@@ -9,6 +9,10 @@ export interface Report {
   releases?: ReportedRelease[];
   /** How many findings the baseline hid. */
   baselined: number;
+  /** How many charts a config leaves out. */
+  excluded: number;
+  /** How many findings the merge base with `ref` has too, how many of its own are gone, and why some inputs could not be compared. */
+  newSince?: { ref: string; old: number; mended: number; uncompared: string[] };
 }
 
 export interface ReportedChart {
@@ -26,7 +30,7 @@ export interface ReportedChart {
   boundHit: boolean;
   problems: ReportedProblem[];
   /** The dependencies that were not in charts/. `locked` is the version of Chart.lock, if that is another. */
-  taken: { name: string; version: string; from: string; locked?: string }[];
+  taken: { name: string; version: string; from: string; locked?: string; remark?: string }[];
 }
 
 /** What could not be checked. */

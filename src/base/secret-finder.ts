@@ -35,7 +35,8 @@ function formsOf(word: string): string[] {
       .slice(Math.ceil((shift * 4) / 3), Math.floor(((shift + bytes.length) * 4) / 3)),
   );
   const others = [...embedded, btoa(base64), bytes.toString('hex'), base32(bytes)].filter(({ length }) => length > 6);
-  return [word, base64, ...others].map((form) => form.slice(0, MAX_MATCHED).toLowerCase());
+  const encoded = [base64, ...others].map((form) => form.replace(/=+$/, ''));
+  return [word, ...encoded].map((form) => form.slice(0, MAX_MATCHED).toLowerCase());
 }
 
 function patternOf(form: string): RegExp {

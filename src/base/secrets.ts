@@ -1,17 +1,9 @@
 import { lazy, remember } from './collections.js';
+import type { OutsideFile } from './outside-files.js';
 import { secretFinder, type Occurrence } from './secret-finder.js';
 import { masking, withoutUrlLogins, withoutYamlQuotes } from './secret-syntax.js';
 import { summarised } from './tool-errors.js';
 
-export {
-  credentialsIn,
-  isSecretField,
-  MASK,
-  secretsIn,
-  withoutCredentials,
-  withoutYamlQuotes,
-  wordsIn,
-} from './secret-syntax.js';
 export type Redact = (text: string) => string;
 
 /** Words to keep out of the output. They are worked out only once there is a text to clean. */
@@ -34,13 +26,15 @@ export class Secrets {
   private readonly sources: { find: (text: string) => Occurrence[]; isOnlyInErrors?: boolean }[] = [];
   private readonly names: (() => string)[] = [];
   private readonly seals: Seal[] = [];
+  private readonly outside: (() => OutsideFile[])[] = [];
 
   /** It starts with all that these hold by now. */
   constructor(...others: Secrets[]) {
-    for (const { sources, names, seals } of others) {
+    for (const { sources, names, seals, outside } of others) {
       this.sources.push(...sources);
       this.names.push(...names);
       this.seals.push(...seals);
+      this.outside.push(...outside);
     }
   }
 
@@ -62,6 +56,15 @@ export class Secrets {
   seal({ reason, isPublic }: Seal): this {
     this.seals.push({ reason: lazy(reason), isPublic });
     return this;
+  }
+
+  addOutsideFiles(files: () => OutsideFile[]): this {
+    this.outside.push(files);
+    return this;
+  }
+
+  outsideFiles(): OutsideFile[] {
+    return this.outside.flatMap((files) => files());
   }
 
   /** For our own words about the input. */
@@ -90,6 +93,3 @@ export class Secrets {
     return this.names.some((names) => whole.test(names()));
   }
 }
-
-export const hiding = (words: string[], isPublic?: (word: string) => boolean): Redact =>
-  new Secrets().add({ words: () => words, isPublic }).hide;

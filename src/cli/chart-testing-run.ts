@@ -56,6 +56,13 @@ function joined(earlier: StoredResult, result: RunResult): RunResult {
     failing: new Set(findings.filter((finding) => failing.has(placeOf(finding)))),
     rules: uniqueBy([...earlier.rules, ...result.rules], ({ id }) => id),
     baselined: earlier.baselined + result.baselined,
+    excluded: (earlier.excluded ?? 0) + (result.excluded ?? 0),
+    newSince: result.newSince && {
+      ref: result.newSince.ref,
+      old: (earlier.newSince?.old ?? 0) + result.newSince.old,
+      mended: (earlier.newSince?.mended ?? 0) + result.newSince.mended,
+      uncompared: [...(earlier.newSince?.uncompared ?? []), ...result.newSince.uncompared],
+    },
     seconds: earlier.seconds + result.seconds,
   };
 }

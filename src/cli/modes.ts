@@ -1,18 +1,19 @@
 import type { CommandOptions } from '../api/flags.js';
-import type { JsonMap } from '../base/json.js';
 import { compareText } from '../base/text.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import { chartPatch, releasePatch } from '../installer/patches.js';
 import { chartValues } from '../installer/values.js';
 import { postRenderersOf } from '../lint/charts.js';
 import type { Hooks } from '../lint/hooks.js';
+import { watchingInputs } from '../listing/judged.js';
+import { formatNames, type NameFormat } from '../report/names.js';
+import { diallingsOf, type Dialling } from '../listing/names.js';
+import { SubjectListing } from '../listing/subjects.js';
 import { secretsOf } from '../releases/install/placing.js';
 import type { CheckedRelease } from '../releases/install/render.js';
 import { postRenderWith } from '../render/post-render.js';
 import { toJson } from '../report/escape.js';
-import { namesReport } from '../report/names.js';
 import { Kustomize } from '../tools/kustomize.js';
-import { Listing, listSubjects } from './subject-listing.js';
 
 /** A mode with a `product` prints that on standard output, and the report on standard error. */
 interface Mode {
@@ -25,7 +26,8 @@ interface Mode {
 export function modeOf(options: CommandOptions): Mode {
   if (options.printPatch) return patchMode(options);
   if (options.printValues) return valuesMode(options);
-  if (options.printSubjects || options.printNames) return listingMode(options);
+  if (options.printNames) return namesMode(options.printNames);
+  if (options.printSubjects) return subjectsMode();
   return options.diff ? { product: (charts) => charts.map(({ fixed }) => fixed?.patch ?? '').join('') } : {};
 }
 
@@ -72,16 +74,24 @@ function valuesMode({ clusterDomain = '' }: CommandOptions): Mode {
   };
 }
 
-function listingMode({ printNames }: CommandOptions): Mode {
-  const listings = new Map<string, JsonMap[]>();
-  const ofClusters = new Listing();
+function namesMode(format: NameFormat): Mode {
+  const diallings = new Map<string, Dialling[]>();
   return {
-    inspect: { chart: listSubjects(listings), subject: (subject, path) => ofClusters.add(path, subject, null) },
+    inspect: watchingInputs((judged) => diallings.set(judged.path, diallingsOf(judged))),
     hidesFindings: true,
-    product: (charts) => {
-      ofClusters.addTo(listings);
-      const listing = charts.flatMap(({ path }) => listings.get(path) ?? []);
-      return printNames ? namesReport(printNames, listing) : toJson(listing);
-    },
+    product: (charts) =>
+      formatNames(
+        format,
+        charts.flatMap(({ path }) => diallings.get(path) ?? []),
+      ),
+  };
+}
+
+function subjectsMode(): Mode {
+  const listing = new SubjectListing();
+  return {
+    inspect: watchingInputs((judged) => listing.add(judged)),
+    hidesFindings: true,
+    product: (charts) => toJson(charts.flatMap(({ path }) => listing.of(path))),
   };
 }

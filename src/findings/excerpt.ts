@@ -1,5 +1,5 @@
 import { countWhile, remember } from '../base/collections.js';
-import { credentialsIn } from '../base/secrets.js';
+import { credentialsIn } from '../base/secret-syntax.js';
 import { textOf, type Position, type TextFile } from '../base/text-file.js';
 import { lineAround, lineStart } from '../base/text.js';
 import type { Excerpt } from './finding.js';

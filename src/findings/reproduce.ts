@@ -12,7 +12,6 @@ import { changeFlags, type Change } from '../values/changes.js';
 import { exploredSet } from '../values/values-set.js';
 import type { Finding } from './finding.js';
 import type { LocatedViolation } from './located.js';
-import type { Redact } from './redact.js';
 
 export type Reproduction = Pick<Finding, 'reproduce' | 'seenWith' | 'reproduceNeeds'>;
 
@@ -38,7 +37,11 @@ function probeChanges({ domains, program }: ChartAnalysis, { subject, guards, se
 }
 
 /** Plain Helm on the untouched chart. */
-export function reproductionOf(analysis: ChartAnalysis, violation: LocatedViolation, redact: Redact): Reproduction {
+export function reproductionOf(
+  analysis: ChartAnalysis,
+  violation: LocatedViolation,
+  _unused?: (text: string) => string,
+): Reproduction {
   const { program, settings } = analysis;
   if (!violation.set || violation.subject.facts.isInNotes) return NO_REPRODUCTION;
   const set = exploredSet(violation.set, [...violation.set.changes, ...probeChanges(analysis, violation)]);
@@ -46,17 +49,14 @@ export function reproductionOf(analysis: ChartAnalysis, violation: LocatedViolat
   const explored = changeFlags(set.changes, set.world)
     .flat()
     .map((word) => program.markers.restore(word));
-  const safe = (words: string[]): string[] => words.map((word) => (word.includes('=') ? redact(word) : word));
+  const hasCiFlags = settings.ciValues?.setFlags.some(({ file }) => set.layers.some((layer) => layer.file === file));
   const archived = set.files.filter(({ archive }) => archive);
   return {
-    reproduce: safe([
-      'helm',
-      ...templateArgs(program.loaded, settings, set, chartArgs(location), ({ name }) => name),
-      ...explored,
-    ]),
-    seenWith: safe([...set.files.flatMap(({ name }) => valuesFlag(name)), ...explored]),
+    reproduce: ['helm', ...templateArgs(program.loaded, settings, set, chartArgs(location), ({ name }) => name), ...explored],
+    seenWith: [...set.files.flatMap(({ name }) => valuesFlag(name)), ...explored],
     reproduceNeeds: [
       ...(settings.setFlags.length ? ['your --set flags'] : []),
+      ...(hasCiFlags ? ["the --set flags of ct's helm-lint-extra-args"] : []),
       ...(settings.hasCredentials ? ['your credentials'] : []),
       ...(needsBuild || missing.length ? ['"helm dependency build" first'] : []),
       ...(archived.length ? ['the values file unpacked'] : []),

@@ -1,8 +1,6 @@
-import { existsSync, realpathSync } from 'node:fs';
-import path from 'node:path';
 import { lazy } from '../base/collections.js';
 import { asMap, asText, type Json, type JsonMap } from '../base/json.js';
-import { isInside, repositoryRoot } from '../base/paths.js';
+import { describeLink, outsideFiles } from '../base/outside-files.js';
 import { secretsIn, wordsIn } from '../base/secret-syntax.js';
 import { Secrets } from '../base/secrets.js';
 import { textOf, type TextFile } from '../base/text-file.js';
@@ -32,12 +30,6 @@ const linesOf = (text: string): string[] => [text, ...text.split(/\r?\n/).map((l
 
 const namesOf = (manifests: Manifest[]): string[] => manifests.flatMap(({ name, namespace }) => [name, namespace]);
 
-/** Whether a file of a repository is reached by a symlink that leaves it. */
-export function isOutsideItsRepository({ disk }: Pick<TextFile, 'disk'>): boolean {
-  const root = disk && repositoryRoot(path.dirname(disk));
-  return Boolean(root && existsSync(disk) && !isInside(realpathSync(root), realpathSync(disk)));
-}
-
 /**
  * The secrets of a chart's check: all that came by `--set` or was decrypted, the passwords in values files, and the files outside the
  * repository. A word that the chart itself holds is none. `manifests` are its renders, whose names are none either.
@@ -47,22 +39,29 @@ export function secretsOfChart(
   { top, ciFiles }: LoadedChart,
   manifests: () => Manifest[] = () => [],
 ): Secrets {
-  const { setFlags, valuesFiles, valuesSets, clusterDomain, releaseName, namespace } = settings;
-  const ofUser = [...valuesFiles, ...valuesSets.flatMap((set) => set.files)];
+  const { valuesFiles, valuesSets, ciValues, clusterDomain, releaseName, namespace } = settings;
+  const setFlags = [...settings.setFlags, ...(ciValues?.setFlags ?? [])];
+  const ofUser = [...valuesFiles, ...(ciValues?.valuesFiles ?? []), ...valuesSets.flatMap((set) => set.files)];
   const ofChart = lazy(() => allFiles(top).filter(([, { name }]) => !ofUser.some((file) => file.name === name)));
-  const outside = lazy(() => [...ofChart().map(([, file]) => file), ...ciFiles, ...ofUser].filter(isOutsideItsRepository));
+  const files = (): TextFile[] => [...ofChart().map(([, file]) => file), ...ciFiles, ...ofUser];
+  const outside = lazy(() => outsideFiles(files().flatMap(({ disk }) => disk ?? [])));
+  const loose = lazy(() => {
+    const names = new Set(outside().flatMap(({ name, isOfLinkedChart }) => (isOfLinkedChart ? [] : name)));
+    return files().filter(({ name }) => names.has(name));
+  });
   const isIn = (word: string, where = /^/): boolean =>
-    ofChart().some(([inside, file]) => where.test(inside) && file.data.includes(word) && !outside().includes(file));
+    ofChart().some(([inside, file]) => where.test(inside) && file.data.includes(word) && !loose().includes(file));
   const trees = lazy(() => ofUser.map((file) => ({ file, values: valuesOf(file) })));
   const defaults = (): TextFile[] => ofChart().flatMap(([inside, file]) => (/(?:^|\/)values\.yaml$/.test(inside) ? [file] : []));
   const decrypted = [...ofUser, ...setFlags.map(({ file }) => file)].find(({ isSecret }) => isSecret);
   return new Secrets()
+    .addOutsideFiles(outside)
     .addNames(() => [clusterDomain, releaseName, namespace, ...namesOf(manifests())])
     .add({
       words: () => [
         ...setFlags.flatMap(wordsOfFlag),
         ...trees().flatMap(({ file, values }) => (file.isSecret ? wordsIn(values) : secretsIn(values))),
-        ...outside().flatMap((file) => [...linesOf(textOf(file)), ...wordsIn(valuesOf(file))]),
+        ...loose().flatMap((file) => [...linesOf(textOf(file)), ...wordsIn(valuesOf(file))]),
       ],
       isPublic: isIn,
     })
@@ -80,7 +79,7 @@ export function secretsOfChart(
     .seal({
       reason: () => {
         const [linked] = outside();
-        if (linked) return `${linked.name} is a symlink to a file outside the repository`;
+        if (linked) return describeLink(linked);
         return decrypted && `Helm had read what ${decrypted.name} decrypts to`;
       },
       isPublic: (text) => isIn(text) || ofChart().some(([, { name }]) => name === text),

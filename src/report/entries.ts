@@ -70,7 +70,7 @@ function findingEntry(finding: Finding): Entry {
 
 function problemEntries(chart: ChartReport): Entry[] {
   const metadata = path.join(chart.path, 'Chart.yaml');
-  const bound = chart.boundHit ? [{ message: BOUND_HIT, valuesSet: null, file: null, line: null }] : [];
+  const bound = chart.boundHit && !chart.isUnchecked ? [{ message: BOUND_HIT, valuesSet: null, file: null, line: null }] : [];
   return [...chart.problems, ...bound].map((problem, index) => {
     const hasFile = problem.file !== null && statOf(problem.file)?.isFile();
     const file = fromRepositoryRoot((hasFile && problem.file) || (statOf(metadata) ? metadata : chart.path));

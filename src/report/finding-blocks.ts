@@ -1,87 +1,84 @@
 import { groupBy, uniqueBy } from '../base/collections.js';
 import { rank } from '../base/severity.js';
-import { shellWords } from '../base/text.js';
-import { compareFindings, type Finding, type RelatedPlace } from '../findings/finding.js';
+import { shellWords, unique } from '../base/text.js';
+import { compareFindings, type Finding } from '../findings/finding.js';
 import { printable } from './escape.js';
 import { widthOf, type Layout } from './layout.js';
 
 const TINTS = { error: 'red', warning: 'yellow', note: 'cyan' } as const;
 const FOLD_FROM = 4;
 const MAX_FOLDED = 30;
-const MAX_PLACES = 8;
+const MAX_RELATED = 8;
 
 type Group = [Finding, ...Finding[]];
 
-/** A block for each cause, but one for many findings of the same rule and level in a file. */
+/** A block for each cause. Many findings of one rule and level in a file share one too. */
 export function findingBlocks(findings: Finding[], layout: Layout, isUnfolded: boolean): string[][] {
-  if (isUnfolded) return findings.map((finding) => causeBlock([finding], layout, Infinity));
+  if (isUnfolded) return findings.map((finding) => [...block([finding], layout), ...relatedLines([finding], layout, Infinity)]);
   const causes = [...groupBy(findings, (finding) => (finding.cause ? `${finding.chart} ${finding.cause}` : finding)).values()];
-  const keyOf = ([{ file, rule, severity, related }, other]: Group): string | symbol =>
-    other || related?.length ? Symbol() : [file, rule, severity].join('\n');
-  const blocks = [...groupBy(causes, keyOf).values()].flatMap((alike): [Finding, string[]][] =>
-    alike.length < FOLD_FROM
-      ? alike.map((group) => [group[0], causeBlock(group, layout, MAX_PLACES)])
-      : [[alike[0][0], foldedBlock(alike.flat() as Group, layout)]],
-  );
-  return blocks.sort(([a], [b]) => compareFindings(a, b)).map(([, lines]) => lines);
-}
-
-/** The worst finding of a cause, then the other lines that it shows at, and the places that they are about. */
-function causeBlock(group: Group, layout: Layout, maxPlaces: number): string[] {
-  const worst = group.reduce((a, b) => (rank(b.severity) > rank(a.severity) ? b : a));
-  const others = group.filter((finding) => finding !== worst);
-  const placeOf = ({ file, line }: RelatedPlace | Finding): string => `${file}:${line}`;
-  const kindOf = ({ severity, rule }: Finding): string =>
-    severity === worst.severity && rule === worst.rule ? '' : `  ${severity} ${rule}`;
-  const related = uniqueBy(
-    group.flatMap((finding) => finding.related ?? []),
-    placeOf,
-  );
-  const listed = (label: string, lines: string[]): string[] =>
-    layout.list(
-      label,
-      lines.length > maxPlaces + 1
-        ? [...lines.slice(0, maxPlaces), `${lines.length - maxPlaces} more; --verbose shows each.`]
-        : lines,
-    );
-  return [
-    heading(worst, layout),
-    ...frame(worst, layout),
-    ...explanation(worst, layout).flat(),
-    ...listed(
-      'also at',
-      others.map((finding) => `${placeOf(finding)}:${finding.column}${kindOf(finding)}`),
-    ),
-    ...listed(
-      'related',
-      related.map((place) => `${placeOf(place)}  ${place.message}`),
-    ),
-  ];
+  const keyOf = (cause: Group): unknown => {
+    const [key, other] = unique(cause.map(({ file, rule, severity }) => [file, rule, severity].join('\n')));
+    return other ? cause : key;
+  };
+  return [...groupBy(causes, keyOf).values()]
+    .flatMap((alike) => (alike.flat().length < FOLD_FROM ? alike : [alike.flat().sort(compareFindings) as Group]))
+    .map((group) => group.sort((a, b) => rank(b.severity) - rank(a.severity)))
+    .sort(([a], [b]) => compareFindings(a, b))
+    .map((group) => [...block(group, layout), ...relatedLines(group, layout, MAX_RELATED)]);
 }
 
 /** The lines that call for the same words stand together, above those words. */
-function foldedBlock(group: Group, layout: Layout): string[] {
+function block(group: Group, layout: Layout): string[] {
+  const [lead] = group;
   const shown = group.slice(0, MAX_FOLDED);
-  const digits = String(shown.at(-1)?.line).length;
+  const digits = Math.max(...shown.map(({ line }) => String(line).length));
   const alike = groupBy(shown, (finding) => {
     const names = finding.resources.map(({ kind, name }) => `${kind}/${name}`);
     const message = names.reduce((text, name) => text.replaceAll(name, ''), finding.message);
-    return JSON.stringify([message, ...explanation(finding, layout).slice(1)]);
+    return JSON.stringify([finding.severity, message, ...explanation(finding, layout).slice(1)]);
   });
-  const rest = group.length - shown.length;
+  const ordered = [...alike.values()].flat();
+  const isSpread = group.some(({ file, severity }) => file !== lead.file || severity !== lead.severity);
+  const pointer = (finding: Finding): string[] => {
+    const level = finding.severity === lead.severity ? '' : `  ${finding.severity}`;
+    const before = ordered[ordered.indexOf(finding) - 1] ?? lead;
+    return finding.file !== before.file || finding.severity !== before.severity
+      ? [`   ${layout.colours.dim('-->')} ${placeOf(finding)}${level}`]
+      : [];
+  };
+  const more =
+    group.length > 1 ? `  ${layout.colours.dim(`and ${group.length - 1} more${isSpread ? '' : ' in this file'}`)}` : '';
+  const next = group[MAX_FOLDED];
   return [
-    `${heading(group[0], layout)}  ${layout.colours.dim(`and ${group.length - 1} more in this file`)}`,
+    heading(lead, layout) + more,
     ...[...alike.values()].flatMap(([first, ...others]) => [
-      ...frame(first, layout, digits, true),
-      ...others.map((finding) => sourceLine(finding, layout, digits)),
+      ...pointer(first),
+      ...frame(first, layout, digits, group.length > 1),
+      ...others.flatMap((finding) => [...pointer(finding), sourceLine(finding, layout, digits)]),
       ...explanation(first, layout).flat(),
     ]),
-    ...(rest ? layout.indented(`${rest} more from line ${group[MAX_FOLDED]?.line} on; --verbose shows each.`) : []),
+    ...(next
+      ? layout.indented(`${group.length - MAX_FOLDED} more${isSpread ? '' : ` from line ${next.line} on`}; --verbose shows each.`)
+      : []),
   ];
 }
 
-function heading({ severity, rule, file, line, column }: Finding, { colours }: Layout): string {
-  return `${colours.bold(colours[TINTS[severity]](severity))}  ${colours.bold(rule)}  ${printable(file)}:${line}:${column}`;
+function relatedLines(group: Group, layout: Layout, max: number): string[] {
+  const places = group.flatMap(({ related = [] }) => related);
+  const lines = uniqueBy(places, ({ file, line }) => `${file}:${line}`).map(
+    ({ file, line, message }) => `${file}:${line}  ${message}`,
+  );
+  return layout.list(
+    'related',
+    lines.length > max + 1 ? [...lines.slice(0, max), `${lines.length - max} more; --verbose shows each.`] : lines,
+  );
+}
+
+const placeOf = ({ file, line, column }: Finding): string => `${printable(file)}:${line}:${column}`;
+
+function heading(finding: Finding, { colours }: Layout): string {
+  const { severity, rule } = finding;
+  return `${colours.bold(colours[TINTS[severity]](severity))}  ${colours.bold(rule)}  ${placeOf(finding)}`;
 }
 
 const gutter = (label: string, digits: number, { colours }: Layout): string => colours.dim(`   ${label.padStart(digits)} |`);
@@ -90,7 +87,7 @@ function sourceLine({ line, excerpt }: Finding, layout: Layout, digits: number):
   return `${gutter(String(line), digits, layout)} ${printable(excerpt?.text ?? '…')}`;
 }
 
-function frame(finding: Finding, layout: Layout, digits = String(finding.line).length, needsLine = false): string[] {
+function frame(finding: Finding, layout: Layout, digits: number, needsLine: boolean): string[] {
   const { excerpt, severity } = finding;
   if (!excerpt) return needsLine ? [sourceLine(finding, layout, digits)] : [];
   const { text, start, length } = excerpt;

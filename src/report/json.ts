@@ -7,13 +7,15 @@ import { withMended } from './entries.js';
 
 /** See schemas/report.json. Fields may be added, but never changed or removed. */
 export function jsonReport(result: RunResult): Report {
-  const { charts, failing, releases, baselined } = result;
+  const { charts, failing, releases, baselined, excluded = 0, newSince } = result;
   return {
     version: 1,
     charts: charts.map(reportedChart),
     findings: withMended(result).map((finding) => reportedFinding(finding, failing.has(finding))),
     ...(releases && { releases: charts.filter(isReleaseReport).map(reportedRelease) }),
     baselined,
+    excluded,
+    ...(newSince && { newSince }),
   };
 }
 

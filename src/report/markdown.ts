@@ -21,7 +21,15 @@ export function markdownReport(result: RunResult, { quiet }: { quiet: boolean })
   }
   const table = rows.length ? ['', '| Level | Rule | Where | What |', '|---|---|---|---|', ...rows] : [];
   const rest = rows.length < entries.length ? ['', `${entries.length - rows.length} more are in the full report.`] : [];
-  return ['### helm lint-dns', '', `${markdown(summaryOf(result, quiet))}.`, ...releaseTable(result), ...table, ...rest, ''].join(
-    '\n',
-  );
+  const remarks = (result.newSince?.uncompared ?? []).flatMap((remark) => ['', markdown(remark)]);
+  return [
+    '### helm lint-dns',
+    '',
+    `${markdown(summaryOf(result, quiet))}.`,
+    ...remarks,
+    ...releaseTable(result),
+    ...table,
+    ...rest,
+    '',
+  ].join('\n');
 }

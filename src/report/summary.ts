@@ -66,7 +66,7 @@ function contentOf(checked: ChartReport[], isAlone: boolean): string {
 
 /** What was found, and in what. Each input counts once: as failed, as checked whole or in part, or as skipped. */
 export function summaryOf(result: RunResult, quiet: boolean): string {
-  const { charts, findings, baselined } = result;
+  const { charts, findings, baselined, excluded, newSince } = result;
   const count = (status: ChartReport['status']): number => charts.filter((chart) => chart.status === status).length;
   const checked = charts.filter(({ status }) => status === 'checked' || status === 'incomplete');
   const noun = nounFor(charts);
@@ -74,9 +74,16 @@ export function summaryOf(result: RunResult, quiet: boolean): string {
   const shown = shownFindings(result, quiet);
   const hidden = findings.length - shown.length;
   const unexplored = findings.filter(({ rule }) => rule === NOT_EXPLORED).length;
-  const found = levelCounts(shown) || (hidden ? 'No errors or warnings' : baselined ? 'No new findings' : 'No findings');
+  const found =
+    levelCounts(shown) || (hidden ? 'No errors or warnings' : baselined || newSince ? 'No new findings' : 'No findings');
   const ofNotes = [unexplored && `${plural(unexplored, 'place')} not explored`, hidden && `${plural(hidden, 'note')} hidden`];
-  if (result.releases) return joined([releasesSummary(result, [found]), ...ofNotes], '; ').replace('; No ', '; no ');
+  const besides = [
+    excluded && `${plural(excluded, result.releases ? 'release' : 'chart')} excluded`,
+    newSince?.old && `${newSince.old} also at ${newSince.ref}`,
+    newSince?.mended && `${newSince.mended} mended`,
+    newSince?.uncompared.length && `${plural(newSince.uncompared.length, 'input')} not compared with the merge base`,
+  ];
+  if (result.releases) return joined([releasesSummary(result, [found]), ...ofNotes, ...besides], '; ').replace('; No ', '; no ');
   const parts = [
     count('failed') && `${plural(count('failed'), noun)} could not be checked`,
     checked.length
@@ -86,5 +93,6 @@ export function summaryOf(result: RunResult, quiet: boolean): string {
     count('skipped') && `${plural(count('skipped'), 'library chart')} skipped`,
     baselined && `${baselined} in the baseline`,
   ];
-  return joined(parts, '; ').replace('; No ', '; no ') || 'No chart was selected';
+  const none = newSince ? `No chart has changed since ${newSince.ref}` : 'No chart was selected';
+  return joined([joined(parts, '; ') || none, ...besides], '; ').replace('; No ', '; no ');
 }

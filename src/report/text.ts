@@ -44,7 +44,8 @@ function chartBlocks(chart: ChartReport, { quiet, verbose }: TextOptions, layout
     `${label}  ${name}${valuesSet ? `  with ${printable(valuesSet)}` : ''}`,
     ...indented(message),
   ]);
-  if (chart.boundHit) blocks.push([`${colours.bold(colours.yellow('incomplete'))}  ${name}`, ...indented(BOUND_HIT)]);
+  if (chart.boundHit && !chart.isUnchecked)
+    blocks.push([`${colours.bold(colours.yellow('incomplete'))}  ${name}`, ...indented(BOUND_HIT)]);
   if (verbose && !quiet && chart.tried.length) {
     blocks.push([
       `${colours.bold('tried')}  ${name}${chart.isCached ? '  (from the cache)' : ''}`,
@@ -67,7 +68,8 @@ function takenLines(charts: ChartReport[], layout: Layout): string[] {
     const remark = locked.length
       ? `; ${users.length > 1 ? 'some lock' : 'it locks'} ${locked.join(' or ')}, which --dependency-build would take`
       : '';
-    return layout.wrapped(`Took ${what}${forWhom}${remark}.`).map(layout.colours.dim);
+    const doubts = unique(own.flatMap((use) => (use.remark ? `; ${use.remark}` : []))).join('');
+    return layout.wrapped(`Took ${what}${forWhom}${remark}${doubts}.`).map(doubts ? layout.colours.yellow : layout.colours.dim);
   });
 }
 
@@ -88,6 +90,7 @@ function summaryLines(result: RunResult, { isDryRun, quiet }: TextOptions, layou
     result.charts.some(({ manifests }) => manifests?.count && !manifests.isDomainChecked);
   const isClean = !result.failing.size && !result.charts.some(({ isUnchecked }) => isUnchecked);
   const remarks = [
+    ...(result.releases?.remarks ?? []),
     isDomainUnchecked && "The domain in manifests was not checked: name your cluster's with --cluster-domain.",
     fixed && `${isDryRun ? 'The patch fixes' : 'Fixed'} ${plural(fixed, 'finding')}, proved by rendering before and after.`,
     ...result.charts.flatMap(({ path, fixed }) =>
