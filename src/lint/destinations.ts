@@ -1,10 +1,15 @@
+import { groupBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
-import { plural } from '../base/text.js';
+import { shellWords } from '../base/text.js';
+import { corefileIn } from '../cluster/corefile.js';
+import type { Member } from './clusters.js';
 
 const shown = (destination: string): string => destination || 'in-cluster';
 
-/** The domain of each cluster that releases go to, as `--cluster-domain` gives it. */
+/** The domain of each cluster that releases go to, as `--cluster-domain` gives it, or else its CoreDNS. */
 export class DestinationDomains {
+  private readonly served = new Map<string, string>();
+
   constructor(
     private readonly byName: Map<string, string>,
     private readonly forTheRest: string | undefined,
@@ -14,7 +19,14 @@ export class DestinationDomains {
 
   domainOf(destination: string): string | undefined {
     const [name] = this.namesFor(destination);
-    return name === undefined ? this.forTheRest : this.byName.get(name);
+    return name === undefined ? (this.forTheRest ?? this.served.get(destination)) : this.byName.get(name);
+  }
+
+  learnFrom(members: Member[]): void {
+    for (const [destination, own] of groupBy(members, (member) => member.destination)) {
+      const domain = corefileIn(own.flatMap(({ manifests }) => manifests))?.domains[0];
+      if (domain) this.served.set(destination, domain);
+    }
   }
 
   /** A name that means no cluster is a slip, which would leave that cluster with the wrong domain. */
@@ -28,17 +40,16 @@ export class DestinationDomains {
   }
 
   remarks(destinations: string[]): string[] {
-    const rest = destinations
-      .filter((destination) => !this.namesFor(destination).length)
-      .map(shown)
-      .sort();
-    const step = `--cluster-domain ${rest.at(-1)}=DOMAIN`;
-    if (this.forTheRest && rest.length > 1)
+    const rest = destinations.filter((destination) => !this.namesFor(destination).length);
+    const unknown = rest.filter((destination) => !this.domainOf(destination));
+    const names = (this.forTheRest ? rest : unknown).map(shown).sort();
+    const flag = `"${shellWords(['--cluster-domain', `${names.at(-1)}=DOMAIN`])}"`;
+    if (this.forTheRest && names.length > 1)
       return [
-        `${this.forTheRest} was taken as the domain of ${plural(rest.length, 'cluster')}: ${rest.join(', ')}. To give one its own: ${step}`,
+        `${this.forTheRest} was taken as the domain of ${names.length} clusters: ${names.join(', ')}. To give one its own, add ${flag}.`,
       ];
-    return !this.forTheRest && this.byName.size && rest.length
-      ? [`The domain was not checked on ${rest.join(', ')}. Add ${step}`]
+    return unknown.length && unknown.length < destinations.length
+      ? [`The domain was not checked on ${names.join(', ')}. Add ${flag}.`]
       : [];
   }
 

@@ -27,7 +27,7 @@ export interface ReleaseMember extends Member {
   summary: () => Manifest[];
   /** The Applications and the like that it renders. */
   children?: ClusterObject[];
-  /** For one from the cache: itself, or a render of it if the rest of the cluster has changed. */
+  /** Itself, or a new render if the cluster has turned out other than it was rendered or cached for. */
   upToDate?: () => Promise<ReleaseMember>;
 }
 
@@ -51,6 +51,17 @@ function failedMember(run: ReleaseRun, release: Release, error: unknown): Releas
 }
 
 export async function releaseMember(run: ReleaseRun, release: Release): Promise<ReleaseMember> {
+  // A later release may bring the Corefile that names the domain.
+  const domainNow = (): string | undefined => run.jobFor(release.destination).settings.clusterDomain;
+  const [domain, member] = [domainNow(), await cachedOrRendered(run, release)];
+  const upToDate = async (): Promise<ReleaseMember> => {
+    const current = domainNow() === domain ? member : await cachedOrRendered(run, release);
+    return current.upToDate?.() ?? current;
+  };
+  return { ...member, upToDate };
+}
+
+async function cachedOrRendered(run: ReleaseRun, release: Release): Promise<ReleaseMember> {
   const { context, cache } = run;
   try {
     const installation = installing(context, run.jobFor(release.destination), release, await context.charts.load(release.chart));
@@ -108,19 +119,23 @@ async function renderedMember(run: ReleaseRun, installation: Installing, key: st
 }
 
 /** The resources that a repository applies as they are: one member for each cluster. */
-export function plainMembers(run: ReleaseRun, objects: ClusterObject[], label: string, isReported: boolean): ReleaseMember[] {
+export function plainMembers(
+  run: Pick<ReleaseRun, 'jobFor'>,
+  objects: ClusterObject[],
+  label: string,
+  isReported: boolean,
+): ReleaseMember[] {
   return [...groupBy(objects, (object) => JSON.stringify(placementOf(object))).values()].map((own) => {
     const { cluster, destination } = placementOf(own[0]);
     const path = `${label}${label.includes('#') ? '/' : '#'}${cluster && `${cluster}:`}manifests`;
-    const job = run.jobFor(destination);
-    const origins = asManifests(own, path, job.settings.namespace);
+    const origins = asManifests(own, path, run.jobFor(destination).settings.namespace);
     const manifests = [...origins.keys()];
     return {
       path,
       destination,
       manifests,
       summary: () => summaryOf(manifests),
-      report: isReported ? (judge) => manifestsReport(job, path, origins, judge) : undefined,
+      report: isReported ? (judge) => manifestsReport(run.jobFor(destination), path, origins, judge) : undefined,
     };
   });
 }

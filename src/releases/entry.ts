@@ -117,12 +117,12 @@ async function readEntry(context: Context, entry: string, settings: Settings): P
   if (helmfile)
     throw new InputError(`${name} holds a helmfile. ${pipeHelmfile(name === '.' ? undefined : path.posix.join(name, helmfile))}`);
   if (isChartFolder(checkout, folder)) return chartOfApplications(checkout, folder, settings);
+  const isBuilt = kustomizationIn(checkout, folder) !== undefined;
   const read = await attempt(
     () => ({ subject: name }),
-    () => (kustomizationIn(checkout, folder) ? readFolder(context, checkout, folder) : survey(context, folder)),
+    () => (isBuilt ? readFolder(context, checkout, folder) : survey(context, folder)),
   );
-  const hint =
-    !read.releases.length && !read.unread.length && !read.objects.some(definesReleases) && otherWayIn(checkout, folder);
+  const hint = !read.releases.length && !isBuilt && !read.objects.some(definesReleases) && otherWayIn(checkout, folder);
   return hint
     ? together([read, found({ unread: [{ subject: name, reason: hint }] })])
     : { ...read, ...throughRoot(read, folder) };

@@ -9,16 +9,16 @@ import { meetsRange } from '../chart/versions.js';
 import { gitIn, writeRevision } from '../tools/git-revision.js';
 import type { Scratch } from '../tools/scratch.js';
 import type { ClusterObject } from './objects.js';
-import { Checkout, Snapshot } from './tree.js';
+import { Checkout, Snapshot, stepsTo } from './tree.js';
 
 /** A git repository at a revision, as a tool names it. */
 export interface GitSource {
   /** Empty where it can only be this checkout. */
   url: string;
-  /** A branch, a tag, a commit, or a range of versions. Empty for a branch. */
+  /** A branch, a tag, a commit, or a range of versions. Empty for the default branch. */
   revision: string;
-  /** The tool says that the revision is no branch. */
-  isPinned?: boolean;
+  /** Absent where the tool does not say. */
+  isBranch?: boolean;
   /** What the tags of a range have before their version. */
   tagPrefix?: string;
 }
@@ -33,22 +33,16 @@ const identityOf = (url: string): string =>
     .slice(-2)
     .join('/');
 
-const linesOf = async (root: string, ...args: string[]): Promise<string[]> => {
-  const result = kindOf(path.join(root, '.git')) ? await gitIn(root, args) : undefined;
-  return result?.ok ? result.stdout.split('\n').filter(Boolean) : [];
-};
-
-/** A repository on this machine. Its working tree stands for every branch, since that is what a change will make of it. */
+/** A repository on this machine. */
 class Clone {
-  private readonly snapshots = new Map<string, Promise<Checkout>>();
-  private readonly refs = lazy(() => linesOf(this.checkout.root, 'for-each-ref', '--format=%(refname)'));
+  private readonly snapshots = new Map<string, Promise<Checkout | undefined>>();
+  private readonly refs = lazy(() => this.git('for-each-ref', '--format=%(refname)'));
+  private readonly unrelated = new Map<string, Promise<boolean>>();
 
   readonly identities = lazy(async (): Promise<string[]> => {
     const config = path.join(this.checkout.root, '.git', 'config');
     // A linked worktree or a submodule keeps its settings elsewhere.
-    const text = kindOf(config)
-      ? readUserText(config, 'file')
-      : (await linesOf(this.checkout.root, 'config', '--list')).join('\n');
+    const text = kindOf(config) ? readUserText(config, 'file') : (await this.git('config', '--list')).join('\n');
     return [...text.matchAll(/^(?:\s*|remote\..*\.)url\s*=\s*(\S+)/gm)].map(([, url = '']) => identityOf(url));
   });
 
@@ -57,37 +51,70 @@ class Clone {
     private readonly scratch: Scratch,
   ) {}
 
-  at(source: GitSource): Promise<Checkout> {
-    return remember(this.snapshots, JSON.stringify({ ...source, url: '' }), () => this.read(source));
-  }
-
-  private async read({ revision, isPinned, tagPrefix = '' }: GitSource): Promise<Checkout> {
-    if (/^(?:HEAD$|refs\/heads\/|$)/.test(revision)) return this.checkout;
-    const { root } = this.checkout;
+  /**
+   * The working tree stands for a branch, since that is what a change will make of it. It cannot be that branch if it
+   * lacks even the start of the path `inside`, or shares no history with it.
+   */
+  async at({ revision, isBranch, tagPrefix = '' }: GitSource, inside: string): Promise<Checkout> {
+    if (/^(?:HEAD)?$/.test(revision)) return this.checkout;
     const refs = await this.refs();
-    if (!isPinned && refs.some((ref) => ref.replace(/^refs\/(?:heads|remotes\/[^/]+)\//, '') === revision)) return this.checkout;
-    const tags = refs.flatMap((ref) => /^refs\/tags\/(.*)/.exec(ref)?.[1] ?? []);
-    const versions = tags
-      .filter((tag) => tag.startsWith(tagPrefix))
-      .map((tag) => ({ tag, version: tag.slice(tagPrefix.length) }));
-    const isRange = /[*^~<>=|]|\.x\b/i.test(revision);
-    const name = isRange ? newest(versions.filter(({ version }) => meetsRange(revision, version)))?.tag : revision;
-    const [commit] = name ? await linesOf(root, 'rev-parse', '--verify', '--end-of-options', `${name}^{commit}`) : [];
-    if (name && commit) return new Snapshot(await writeRevision(this.scratch, root, commit), name, this.checkout);
-    // A shallow clone knows few branches, and a tag or a commit has a digit.
-    if (!isPinned && !isRange && !/\d/.test(revision)) return this.checkout;
+    const name = revision.replace(/^refs\/(?:heads|tags)\//, '');
+    const branches = refs.filter((ref) => ref.replace(/^refs\/(?:heads|remotes\/[^/]+)\//, '') === name);
+    const isRange = /[*^~<>=|]|\.x\b/i.test(name);
+    // A shallow clone knows few branches, and a tag that it does not know has a digit.
+    const seemsBranch = branches.length > 0 || !(refs.includes(`refs/tags/${name}`) || isRange || /\d/.test(name));
+    let snapshot: Checkout | undefined;
+    if (isBranch ?? (revision === name ? seemsBranch : revision.startsWith('refs/heads/'))) {
+      const [branch] = branches;
+      const isApart =
+        !this.checkout.kindOf(stepsTo(inside)[0] ?? '.') || (branch !== undefined && (await this.isUnrelated(branch)));
+      if (!isApart || /^(?:main|master)$/.test(name) || (await this.git('branch', '--show-current')).includes(name))
+        return this.checkout;
+      snapshot = branch === undefined ? undefined : await this.snapshot(branch, name);
+    } else {
+      const tags = refs.flatMap((ref) => /^refs\/tags\/(.*)/.exec(ref)?.[1] ?? []).filter((tag) => tag.startsWith(tagPrefix));
+      const allowed = tags
+        .map((tag) => ({ tag, version: tag.slice(tagPrefix.length) }))
+        .filter(({ version }) => isRange && meetsRange(name, version));
+      const pinned = isRange ? newest(allowed)?.tag : name;
+      snapshot = pinned === undefined ? undefined : await this.snapshot(pinned, pinned);
+    }
+    if (snapshot) return snapshot;
     const where = this.checkout.nameOf('.');
-    const fetch = shellWords([
+    const fetch = [
       'git',
       ...(where === '.' ? [] : ['-C', where]),
       'fetch',
       '--tags',
       'origin',
       '+refs/heads/*:refs/remotes/origin/*',
-    ]);
+    ];
     throw new InputError(
-      `It is pinned to ${revision}, which git does not have here.\nFetch it (in CI, fetch-depth: 0): ${fetch}`,
+      `It is installed from ${name}, which git does not have here.\nFetch it (in CI, fetch-depth: 0): ${shellWords(fetch)}`,
     );
+  }
+
+  private isUnrelated(branch: string): Promise<boolean> {
+    return remember(this.unrelated, branch, async () => {
+      const bases = await this.git('merge-base', 'HEAD', branch);
+      return !bases.length && (await this.git('rev-parse', '--is-shallow-repository')).includes('false');
+    });
+  }
+
+  private snapshot(revision: string, shownAs: string): Promise<Checkout | undefined> {
+    return remember(this.snapshots, revision, async () => {
+      const [commit] = await this.git('rev-parse', '--verify', '--end-of-options', `${revision}^{commit}`);
+      return commit
+        ? new Snapshot(await writeRevision(this.scratch, this.checkout.root, commit), shownAs, this.checkout)
+        : undefined;
+    });
+  }
+
+  /** The lines that git prints. None, if it fails. */
+  private async git(...args: string[]): Promise<string[]> {
+    const { root } = this.checkout;
+    const result = kindOf(path.join(root, '.git')) ? await gitIn(root, args) : undefined;
+    return result?.ok ? result.stdout.split('\n').filter(Boolean) : [];
   }
 }
 
@@ -121,9 +148,9 @@ export class Repositories {
   async treeOf(source: GitSource, inside: string, asker?: ClusterObject): Promise<Checkout> {
     const identity = identityOf(source.url);
     const known = [...this.declared, ...(await this.own.identities())];
-    if (!source.url || known.includes(identity)) return this.own.at(source);
-    for (const clone of this.others()) if ((await clone.identities()).includes(identity)) return clone.at(source);
-    if (!known.length && this.presume(identity, inside, asker)) return this.own.at(source);
+    if (!source.url || known.includes(identity)) return this.own.at(source, inside);
+    for (const clone of this.others()) if ((await clone.identities()).includes(identity)) return clone.at(source, inside);
+    if (!known.length && this.presume(identity, inside, asker)) return this.own.at(source, inside);
 
     const url = withoutUrlLogins(source.url).replace(/\?.*/, '');
     const name = path.posix.basename(identity);

@@ -50,7 +50,12 @@ export async function survey(context: Context, folder: string): Promise<Survey> 
     all
       .filter(({ inside }) => !used.has(inside))
       .map(async (part) => {
-        const read = await readPart(context, checkout, part, (text) => /^\W*(?:kind|apiVersion)"?:/m.test(text));
+        const read = await readPart(
+          context,
+          checkout,
+          part,
+          (text) => /^\W*(?:kind|apiVersion)"?:/m.test(text) && !isHelmfile(text),
+        );
         const home = part.isBase ? part.inside : path.posix.dirname(part.inside);
         return { ...part, read, home, applied: read.objects.flatMap(foldersApplied).map(globOf) };
       }),
@@ -79,15 +84,20 @@ export const isHelmfile = (text: string): boolean => /^(?:releases|helmfiles):/m
 export const pipeHelmfile = (file?: string): string =>
   `Helmfile is never started, since it runs hooks. Run: ${shellWords(['helmfile', 'build', '--embed-values', ...(file ? ['-f', file] : [])])} | helm lint-dns --releases -`;
 
-/** Where a folder that defines no release has a helmfile or a chart of Applications, the command that reads that. */
+const command = (...args: string[]): string => shellWords(['helm', 'lint-dns', ...args]);
+
+/** Where a folder that defines no release has a helmfile or a chart, the command that reads that. */
 export function otherWayIn(checkout: Checkout, folder: string): string | undefined {
   const files = pathsBelow(checkout, folder, (inner) => !/^(?:\..*|node_modules)$/.test(path.posix.basename(inner)));
   for (const file of files.filter((inside) => /\.(?:ya?ml|gotmpl)$/.test(inside) && checkout.kindOf(inside) === 'file')) {
     const [text, [chart, template]] = [textOf(checkout.read(file)), `./${file}`.split('/templates/')];
     const isInChart = template !== undefined && isChartFolder(checkout, chart ?? '.');
     if (isInChart && /^kind: *(?:Application|HelmRelease)/m.test(text))
-      return `${checkout.nameOf(chart ?? '.')} is a chart that defines releases. Run: ${shellWords(['helm', 'lint-dns', '--releases', checkout.nameOf(chart ?? '.')])}`;
-    if (!isInChart && isHelmfile(text)) return `${checkout.nameOf(file)} is a helmfile. ${pipeHelmfile(checkout.nameOf(file))}`;
+      return `${checkout.nameOf(chart ?? '.')} is a chart that defines releases.\nRun: ${command('--releases', checkout.nameOf(chart ?? '.'))}`;
+    if (!isInChart && isHelmfile(text)) return `${checkout.nameOf(file)} is a helmfile.\n${pipeHelmfile(checkout.nameOf(file))}`;
   }
-  return undefined;
+  const chart = files.find((file) => path.posix.basename(file) === 'Chart.yaml');
+  return (
+    chart && `It defines no release, but holds charts.\nTo check those, drop --releases: ${command(checkout.nameOf(folder))}`
+  );
 }

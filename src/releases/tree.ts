@@ -22,7 +22,7 @@ export interface Tree {
 export function resolveIn(folder: string, reference: string): string {
   const joined = path.posix.join(reference.startsWith('/') ? '.' : folder, reference).replace(/(?<=.)\/$/, '');
   if (joined === '..' || joined.startsWith('../'))
-    throw new InputError(`The path ${reference} leaves the repository. Correct it.`);
+    throw new InputError(`The path ${reference} leaves the repository.\nCorrect the path.`);
   return joined;
 }
 

@@ -42,13 +42,19 @@ export function uncheckedBlocks(named: { name: string; report: ChartReport }[], 
         : plural(reports.length, reports.every(isReleaseReport) ? 'release' : 'source');
     const label = reports.some(({ isUnchecked }) => isUnchecked) ? colours.red('not checked') : colours.yellow('incomplete');
     const files = unique(reports.flatMap(({ problems }) => problems[0]?.file ?? []));
-    const next = step || (files.length ? `To accept that, list ${listed(files, maxNames)} under exclude in the config.` : '');
+    const hasCommand = /: (?:git|helm|helmfile|kubectl) /.test(step);
+    const canExclude = files.length > 0 && !hasCommand && !step.includes(' --');
+    const exclude = `${step ? 'Or, to' : 'To'} do without, list ${listed(files, maxNames)} under exclude in .helm-lint-dns.yaml.`;
+    const causeLine = (cause: string, own: Failure[]): string =>
+      reports.length === 1 || cause.startsWith(namesOf(own)) ? cause : `${namesOf(own)}: ${cause}`;
     return [
       `${colours.bold(label)}  ${printable(title)}`,
-      ...causes.slice(0, maxCauses).flatMap(([cause, own]) => indented(reports.length > 1 ? `${namesOf(own)}: ${cause}` : cause)),
+      ...causes.slice(0, maxCauses).flatMap(([cause, own]) => indented(causeLine(cause, own))),
       ...(causes.length > maxCauses ? indented(`And ${causes.length - maxCauses} more like these, which --verbose lists.`) : []),
       // A command has to stay on one line, to be copied.
-      ...(/: (?:git|helm|helmfile|kubectl) /.test(next) ? [`   ${printable(next)}`] : next ? indented(next) : []),
+      ...(hasCommand
+        ? [`   ${printable(step)}`]
+        : indented([step, canExclude && exclude].filter(Boolean).join(' ')).filter((text) => text.trim())),
     ];
   });
 }

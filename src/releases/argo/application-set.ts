@@ -4,8 +4,8 @@ import { readYaml } from '../../base/yaml.js';
 import type { Context } from '../context.js';
 import { attempt, found, nameOf, namespaceOf, specOf, together, type ClusterObject, type Found } from '../objects.js';
 import { withVariables, type Trace } from '../sites.js';
-import { generate } from './generators.js';
-import { withoutZeros } from './source.js';
+import { generate, PIPE_APPLICATIONS } from './generators.js';
+import { withoutZeros, writtenSources } from './source.js';
 import { fillPlain, fillWithHelm } from './templates.js';
 
 /** The Applications of an ApplicationSet. A generator that cannot be followed does not stop the others. */
@@ -39,6 +39,12 @@ export async function readApplicationSet(context: Context, set: ClusterObject, o
       const body = { ...mergeValues(asMap(template), patch), apiVersion: set.body.apiVersion, kind: 'Application' };
       return { ...set, body, defaultNamespace: namespaceOf(set), trace: withVariables(trace, variables) };
     });
+    // Such as an annotation of a cluster whose Secret is not in git.
+    const addresses = applications
+      .flatMap(writtenSources)
+      .flatMap(({ body }) => [body.repoURL, body.path, body.chart].map(asText));
+    const [unfilled] = /\{\{.*?\}\}/.exec(addresses.join('\n')) ?? [];
+    if (unfilled) throw new InputError(`Nothing in git gives it the parameter ${unfilled}.${PIPE_APPLICATIONS}`);
     return found({ objects: applications });
   };
 

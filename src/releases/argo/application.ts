@@ -149,7 +149,7 @@ export async function readApplication(context: Context, application: ClusterObje
       () => readSource(context, source),
     );
     // Most plugins only wrap Helm or kustomize, so what those would make is checked all the same.
-    const reason = 'It is made by a config management plugin, and plugins are not run. Its folder is read as if it had none.';
+    const reason = 'It is made by a config management plugin, and plugins are not run; its folder was read as if it had none.';
     const rank = sources.length > 1 ? { application: labelOf(application), index } : undefined;
     const placed = { ...placement, rank, ...(namespace && { defaultNamespace: namespace }) };
     return {

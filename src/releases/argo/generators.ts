@@ -39,7 +39,7 @@ export interface Generating {
   objects: ClusterObject[];
 }
 
-const PIPE_APPLICATIONS =
+export const PIPE_APPLICATIONS =
   '\nTo check those that the cluster has: kubectl get applications -A -o yaml | helm lint-dns --releases -';
 
 const normalized = (name: string): string =>

@@ -28,6 +28,7 @@ async function locate({ repositories }: Context, source: ApplicationSource, writ
     throw new InputError(`The values file ${withoutUrlLogins(name)} is not fetched.\nCopy it into the repository.`);
   if (!referenced && /^\$(?!ARGOCD_)[\w-]+$/.test(first))
     throw new InputError(`No source has the ref ${first.slice(1)}, which ${written} needs.\nCorrect the Application.`);
+  if (!referenced && !place) return { inside: name };
   const inside = resolveIn(place?.folder ?? '.', name);
   return { inside, tree: referenced ? await repositories.treeOf(gitSourceOf(referenced), inside, application) : place?.tree };
 }

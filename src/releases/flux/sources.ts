@@ -31,8 +31,9 @@ export function sourceRefOf(written: JsonMap, asker: ClusterObject): SourceRef {
 export const labelOfRef = ({ kind, namespace, name }: SourceRef): string => `${kind} ${namespace}/${name}`;
 
 function gitSourceOf({ url, ref }: JsonMap): GitSource {
-  const { commit, name, semver, tag } = asMap(ref);
-  return { url: asText(url), revision: asText(commit || name || semver || tag).replace(/^refs\/tags\//, ''), isPinned: true };
+  const { commit, name, semver, tag, branch } = asMap(ref);
+  const pinned = asText(commit || name || semver || tag);
+  return { url: asText(url), revision: pinned || asText(branch), isBranch: !pinned || pinned.startsWith('refs/heads/') };
 }
 
 /** Finds the sources that Flux's objects refer to. */

@@ -4,6 +4,7 @@ import { unitOfManifests, type JudgeInCluster } from '../../check/unit.js';
 import type { Manifest } from '../../cluster/manifest.js';
 import type { Finding } from '../../findings/finding.js';
 import { withoutSuperseded } from '../../findings/merge.js';
+import { secretsOfRelease } from '../../findings/secret-sources.js';
 import { toFindings } from '../../findings/to-findings.js';
 import type { SourceMap } from '../../sourcemap/source-map.js';
 import { layerWith, mergedValues } from '../layers.js';
@@ -46,7 +47,13 @@ export function ownValuesFindings(
     }),
   };
   const rules = job.rules.filter(({ subject }) => subject === 'domain' || subject === 'host');
-  const { violations, usedIgnores } = judge({ ...job, rules }, unitOfManifests([manifest], sourceMap, job.settings));
+  const { violations, usedIgnores } = judge(
+    { ...job, rules },
+    {
+      ...unitOfManifests([manifest], sourceMap, job.settings),
+      secrets: secretsOfRelease(secrets, () => [release.name, release.namespace]),
+    },
+  );
   const shown = violations
     .filter(
       (violation) =>

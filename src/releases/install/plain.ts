@@ -43,7 +43,7 @@ export function manifestsReport(
     settings.clusterDomain,
     ...manifests.flatMap(({ name, namespace }) => [name, namespace]),
   ]);
-  const judged = judge(job, unitOfManifests(manifests, sourceMap, settings));
+  const judged = judge(job, { ...unitOfManifests(manifests, sourceMap, settings), secrets });
   const violations = judged.violations
     .filter((violation) => violation.position !== NOWHERE && !restsOnUnknown(violation))
     .map((violation) =>
