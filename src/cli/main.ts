@@ -6,6 +6,7 @@ import { jobsFor } from '../lint/settings.js';
 import { printable, printableLines } from '../report/escape.js';
 import { modeOf } from './modes.js';
 import { namespaceGivenToHelm } from './namespace.js';
+import { resolveCommand } from './resolve-command.js';
 import { rulesCommand } from './rules-command.js';
 import { interruptible } from './signals.js';
 import { statusLine, writeReports } from './streams.js';
@@ -24,6 +25,7 @@ async function main(): Promise<number> {
     const { serveEditor } = await import('../lsp/server.js');
     return serveEditor(options, process.stdin, process.stdout);
   }
+  if (options.resolve !== undefined || options.from !== undefined) return EXIT[await resolveCommand(options)];
   const { inspect, product, hidesFindings } = modeOf(options);
   const onProgress = statusLine();
   const result = await run(options, { inspect, onProgress }).finally(() => onProgress(''));

@@ -1,6 +1,7 @@
 import { checkCharts } from './charts.js';
 import { together, type Checked } from './conclude.js';
 import type { Inputs } from './inputs.js';
+import { checkLive } from './live.js';
 import { checkManifests } from './manifests.js';
 import { checkReleases } from './releases.js';
 import { selectCharts, type Selection } from './selection.js';
@@ -12,6 +13,7 @@ export async function checkInputs(
   { charts, manifests, releases }: Inputs,
   selection?: Selection,
 ): Promise<Checked> {
+  if (session.options.live) return checkLive(session);
   if (releases.length) return checkReleases(session, releases);
   selection ??= charts && (await selectCharts(session, charts));
   const checked = together(

@@ -103,6 +103,10 @@ function identityOf(report: ChartReport): string {
 function compare(comparison: Comparison, change: GitChange, reports: ChartReport[], former: FormerState): void {
   const formerReports = groupBy(former.reports, identityOf);
   const lostService = lostServiceOf(former.services);
+  // A release that does not render now may well have its Service still. It fails the run by itself.
+  const unrendered = new Set(
+    reports.filter(isReleaseReport).flatMap(({ status, release }) => (status === 'failed' ? release.namespace : [])),
+  );
   for (const [identity, own] of groupBy(reports, identityOf)) {
     const then = formerReports.get(identity) ?? [];
     const now = own.flatMap(({ findings }) => findings);
@@ -110,7 +114,11 @@ function compare(comparison: Comparison, change: GitChange, reports: ChartReport
     const { old, gone } = compareWithBase(now, thenFindings, former.services);
     for (const finding of old) comparison.old.add(finding);
     if (own.every(({ status, boundHit }) => status === 'checked' && !boundHit)) comparison.mended.push(...gone);
-    for (const finding of now.filter((each) => !comparison.old.has(each))) explainLoss(finding, lostService(finding), change);
+    for (const finding of now.filter((each) => !comparison.old.has(each))) {
+      const service = lostService(finding);
+      if (service && unrendered.has(service.namespace)) comparison.old.add(finding);
+      else if (service) explainLoss(finding, service, change);
+    }
   }
   const troubled = former.reports.filter(({ isUnchecked, status }) => isUnchecked || status === 'failed');
   for (const { path, status, problems } of troubled) {
@@ -121,9 +129,7 @@ function compare(comparison: Comparison, change: GitChange, reports: ChartReport
 }
 
 /** Names the change that took a finding's Service away. */
-function explainLoss(finding: Finding, service: FormerService | undefined, { ref, files }: GitChange): void {
-  if (!service) return;
-  const { file, line } = service;
+function explainLoss(finding: Finding, { file, line }: FormerService, { ref, files }: GitChange): void {
   const own = files.filter((changed) => changed === realPath(file));
   const inChart = files.filter((changed) => isInside(realPath(finding.chart), changed));
   const suspects = (own.length ? own : inChart).map(displayPath);
