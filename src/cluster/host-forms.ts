@@ -27,7 +27,7 @@ const after = ({ masked, index, token }: Word, length: number): string =>
 export function formOf(word: Word): HostForm | undefined {
   const { token } = word;
   const previous = before(word, 1);
-  if (token.length > MAX_NAME || !/[a-z]/i.test(token) || TIMESTAMP.test(token)) return undefined;
+  if (token.length > MAX_NAME || !/[a-z]/i.test(token) || TIMESTAMP.test(token) || after(word, 3) === '://') return undefined;
   if (followsScheme(word)) return isUrlsHost(word) ? 'url' : undefined;
   if (previous === '/' || previous === '\\') return undefined;
   if (hasSvc(token.toLowerCase())) return isSettingsName(word) ? undefined : 'svc';

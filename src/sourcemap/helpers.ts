@@ -94,6 +94,17 @@ function literalIn(result: Expr, name: string, predictor: Predictor, isUsable: (
 
 const lineOf = ({ file, offset }: Position): string => `${file.name} ${lineStart(textOf(file), offset)}`;
 
+/** Without the key of a whole field. Of a loop, the sketch has only the first turn, which then stands for the others. */
+function strokesOfName(sourceMap: TemplateMap, field: FieldRef): Stroke[] {
+  const all = written(sourceMap, field);
+  if (field.text === undefined) return all.length > 1 ? all.slice(1).filter(({ text }) => /\w/.test(text)) : all;
+  const withoutNumbers = (text: string): string => text.replace(/\d+/g, '0');
+  const isFound = all.map(({ text }) => text).join('').includes(field.text);
+  const strokes = isFound ? [] : sourceMap.takenOutline(field.manifest).strokesOf(field.manifest);
+  const firstTurn = strokes.find(({ text, result }) => result && withoutNumbers(text).includes(withoutNumbers(field.text ?? '')));
+  return firstTurn ? [firstTurn] : all;
+}
+
 /** Where a broken reference is to be mended, if that is in a helper, and the lines that lead there. */
 export function lineToChange(
   sourceMap: TemplateMap,
@@ -101,9 +112,7 @@ export function lineToChange(
   field: FieldRef,
 ): { position: Position; callers: Position[] } | undefined {
   const { position: assembled, origin, isApproximate } = sourceMap.locate(field);
-  const all = written(sourceMap, field);
-  // A whole field starts with its key.
-  const strokes = field.text === undefined && all.length > 1 ? all.slice(1).filter(({ text }) => /\w/.test(text)) : all;
+  const strokes = strokesOfName(sourceMap, field);
   const [lead] = strokes;
   if (origin !== 'template' || isApproximate || !lead) return undefined;
   const chart = sourceMap.entryOf(field.manifest)?.instance.chart;

@@ -116,7 +116,7 @@ export class TemplateMap implements SourceMap {
     return key && positionInValue(key, this.program.markers.restore(source.text), offset, clipped);
   }
 
-  private takenOutline(manifest: Manifest): Outline {
+  takenOutline(manifest: Manifest): Outline {
     return remember(this.outlines, manifest.source, () => this.outline(manifest));
   }
 
