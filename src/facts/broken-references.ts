@@ -39,6 +39,8 @@ export interface Comparison {
   failsAlways?: boolean;
   /** It fails only because the installer changed an override that the chart sets. */
   isOverrideChanged?: boolean;
+  /** The change also parts the pod that dials from a Secret or a ConfigMap that it needs. */
+  strandsPod?: boolean;
   otherRelease?: HostFacts['otherRelease'];
   /** The subchart whose value renames the Service. */
   subchart?: string;
@@ -95,6 +97,7 @@ export function diagnose(installation: Installation, reference: Reference, compa
       Boolean(reference.host?.isCertificateName) ||
       (purpose === 'service-name' && !isHeadlessMeant),
     isNamespaceChosen,
+    isRefused: Boolean(comparison?.strandsPod),
     leavesPods: Boolean(partOff?.leavesPods),
     isDeprecated: isInChart && Boolean(installation.isDeprecated),
     isInstallersToSet:

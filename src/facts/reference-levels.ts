@@ -13,6 +13,8 @@ export interface Circumstances {
   isNamespaceChosen: boolean;
   /** A switch removes the Service and leaves its pods, for those who bring their own. */
   leavesPods: boolean;
+  /** The value that breaks it also keeps the pod from starting, so the chart cannot be installed that way. */
+  isRefused: boolean;
   isDeprecated: boolean;
   /** The installer changed an override that the chart sets, or gave the host; or the part is off, and a value can supply the host. */
   isInstallersToSet: boolean;
@@ -31,7 +33,7 @@ const TABLE: Row[] = [
   [(it) => it.isPartOff && !it.isSureToBeUsed && !it.cannotKnow, 'note'],
   [(it) => it.isNeverLookedUp, 'note'],
   [(it) => it.isNamespaceChosen, 'note'],
-  [(it) => it.leavesPods || it.isDeprecated, 'note'],
+  [(it) => it.isRefused || it.leavesPods || it.isDeprecated, 'note'],
   [(it) => it.isInstallersToSet, 'none'],
   [(it) => it.isSureToBeUsed && it.failsAlways, 'error'],
   [(it) => it.isSureToBeUsed && it.failsAlways && it.isOnlyImpliedPortWrong, 'warning'],

@@ -1,8 +1,8 @@
 import { groupBy } from '../base/collections.js';
 import { formatPath, getIn, lastKey, startsWith } from '../base/json.js';
 import { unique } from '../base/text.js';
-import type { Manifest } from '../cluster/manifest.js';
-import { passagesReadBy } from '../cluster/pod-inputs.js';
+import { resourceName, type Manifest } from '../cluster/manifest.js';
+import { inputsOf, passagesReadBy } from '../cluster/pod-inputs.js';
 import { readersOf, symptomOf } from '../cluster/reference-faults.js';
 import { answerTo, destinationOf, type Reference } from '../cluster/references.js';
 import { isService } from '../cluster/resources.js';
@@ -60,6 +60,7 @@ export function lossesIn({ control, changes, render }: Trial): Failure[] {
       lostWith,
       partOff: meant ? undefined : partOffOf(fails, resolves, lostWith, changes),
       otherRelease: otherRelease(changes, { render, reference }),
+      strandsPod: meant?.name === resolves.service.name && isStranded(fails, resolves),
       subchart: renamedSubchart(fails, changes),
       isOverrideChanged: isPinnedOverride(render, changes),
     };
@@ -101,6 +102,15 @@ function partOffOf(fails: Sighting, resolves: Required<Sighting>, by: string, ch
   const [before, after] = [settingsAround(resolves), settingsAround(fails)];
   const isUnnoticed = isOptional && [...after].some(([pod, settings]) => before.get(pod) === settings);
   return { by, file: entry?.file.name, isMode, leavesPods: leavesPods && !isMode, isUnnoticed };
+}
+
+/** Whether a pod that reads the reference has lost a Secret or a ConfigMap to another namespace. */
+function isStranded(fails: Sighting, resolves: Sighting): boolean {
+  const inputsRead = ({ render: { resources }, reference }: Sighting): string[] =>
+    readersOf(resources, reference).flatMap((pod) => inputsOf(resources, pod).map(({ manifest }) => resourceName(manifest)));
+  const kept = new Set(inputsRead(fails));
+  const isRendered = new Set(fails.render.resources.manifests.map(resourceName));
+  return kept.size > 0 && inputsRead(resolves).some((input) => !kept.has(input) && isRendered.has(input));
 }
 
 /** All that each pod which reads the reference is told. Secrets are often random, so only their keys count. */

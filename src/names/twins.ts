@@ -6,6 +6,7 @@ import type { Manifest } from '../cluster/manifest.js';
 import { confirmedReferences, fieldOfReference, type Reference } from '../cluster/references.js';
 import { wordsIn } from '../cluster/spelled-names.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
+import { isNaming } from './variations.js';
 
 /** How many hyphenated words two names share at their ends. A naming changes the start of a name. */
 function sharedEnding(a: string, b: string): number {
@@ -30,16 +31,18 @@ function siblingsOf({ source, kind }: Manifest, render: RenderedChart): Manifest
 /** The resource of `other` that the same template writes in the same turn. */
 export function twinOf(manifest: Manifest, from: RenderedChart, other: RenderedChart): Manifest | undefined {
   const [ours, theirs] = [siblingsOf(manifest, from), siblingsOf(manifest, other)];
-  if (ours.length === theirs.length) return theirs[ours.indexOf(manifest)];
-  const namesakeIn = ({ resources }: RenderedChart, { kind, name }: Manifest): Manifest | undefined =>
-    resources.named(kind, name)[0];
-  return (
-    namesakeIn(other, manifest) ??
-    likeliest(
-      theirs.filter((each) => !namesakeIn(from, each)),
-      manifest.name,
-    )
-  );
+  const namesakeIn = ({ resources }: RenderedChart, { kind, name, namespace }: Manifest): Manifest | undefined =>
+    resources.namedIn(kind, name, namespace)[0] ?? resources.named(kind, name)[0];
+  const inTurn = ours.length === theirs.length ? theirs[ours.indexOf(manifest)] : undefined;
+  const newcomers = (): Manifest[] => theirs.filter((each) => !namesakeIn(from, each));
+  if (inTurn?.name === manifest.name) return inTurn;
+  return namesakeIn(other, manifest) ?? (inTurn && !namesakeIn(from, inTurn) ? inTurn : likeliest(newcomers(), manifest.name));
+}
+
+/** Whether two renders differ in namings alone, so that they hold the same things in the same order. */
+function haveSameShape({ set: a }: RenderedChart, { set: b }: RenderedChart): boolean {
+  const [ours, theirs] = [a, b].map(({ changes }) => JSON.stringify(changes.filter((change) => !isNaming(change))));
+  return (a.base ?? a) === (b.base ?? b) && ours === theirs;
 }
 
 const placeOf = ({ manifest, path, host }: Reference): string =>
@@ -63,9 +66,11 @@ export function lineOf({ sourceMap }: RenderedChart, reference: Reference): stri
 export function twinReference(reference: Reference, from: RenderedChart, other: RenderedChart): Reference | undefined {
   const [ours, theirs] = [neighboursOf(reference, from), neighboursOf(reference, other)];
   if (theirs.includes(reference)) return reference;
-  if (ours.length === theirs.length) return theirs[ours.indexOf(reference)];
+  const inTurn = ours.length === theirs.length ? theirs[ours.indexOf(reference)] : undefined;
+  if (inTurn && (inTurn.name === reference.name || haveSameShape(from, other))) return inTurn;
   const namesakes = theirs.filter(({ name }) => name === reference.name);
-  if (namesakes.length === 1 || reference.host?.form === 'word') return namesakes[0];
+  if (namesakes.length === 1) return namesakes[0];
+  if (reference.host?.form === 'word') return namesakes[0] ?? inTurn;
   const onLine = (namesakes.length ? namesakes : theirs).filter((each) => lineOf(other, each) === lineOf(from, reference));
   const hasLineAlone = onLine.length === 1 && ours.filter((each) => lineOf(from, each) === lineOf(from, reference)).length === 1;
   return hasLineAlone ? onLine[0] : (likeliest(onLine, reference.name) ?? namesakes[0]);
