@@ -1,7 +1,6 @@
 import { remember } from '../base/collections.js';
 import { asMap, asText, getIn, isMap, lastKey, walk, type Path } from '../base/json.js';
 import { escapeRegExp } from '../base/text.js';
-import { dialledPortOf } from './dialled-port.js';
 import type { FieldRef } from './field-ref.js';
 import { fieldOfHost, hostNamesOf, VARIABLE, type HostName } from './host-names.js';
 import type { Manifest } from './manifest.js';
@@ -121,8 +120,6 @@ function backendPaths({ kind, body }: Manifest): Path[] {
   });
   return paths;
 }
-
-export const portOf = (reference: Reference): string | undefined => dialledPortOf(reference)?.port.toString();
 
 /** How sure a name is to be looked up. A `setting` may lie idle, and a `link` is only shown or compared. */
 export type Purpose = 'backend' | 'webhook' | 'service-name' | 'upstream' | 'test' | 'wait' | 'argument' | 'setting' | 'link';

@@ -157,7 +157,7 @@ function causeOf(
   const moved = elsewhere.find((service) => service.namespace === reference.manifest.namespace);
   const meant = moved ?? elsewhere.find((service) => provenance.haveSameMaker(service, reference.manifest)) ?? elsewhere[0];
   // Of a namespace that the input does not hold, only a Service that came with the reference says anything.
-  const cameTogether = comparison ?? (moved && provenance.haveSameMaker(moved, reference.manifest));
+  const cameTogether = comparison ?? (moved && (namespace === 'default' || provenance.haveSameMaker(moved, reference.manifest)));
   if (meant && (isKnown || cameTogether))
     return !comparison && operatorResourceFor(resources, name) ? undefined : { fault: 'namespace', meant };
 

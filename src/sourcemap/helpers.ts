@@ -99,7 +99,10 @@ function strokesOfName(sourceMap: TemplateMap, field: FieldRef): Stroke[] {
   const all = written(sourceMap, field);
   if (field.text === undefined) return all.length > 1 ? all.slice(1).filter(({ text }) => /\w/.test(text)) : all;
   const withoutNumbers = (text: string): string => text.replace(/\d+/g, '0');
-  const isFound = all.map(({ text }) => text).join('').includes(field.text);
+  const isFound = all
+    .map(({ text }) => text)
+    .join('')
+    .includes(field.text);
   const strokes = isFound ? [] : sourceMap.takenOutline(field.manifest).strokesOf(field.manifest);
   const firstTurn = strokes.find(({ text, result }) => result && withoutNumbers(text).includes(withoutNumbers(field.text ?? '')));
   return firstTurn ? [firstTurn] : all;
