@@ -15,7 +15,7 @@ const EXIT = { clean: 0, findings: 1, notChecked: 2 } as const;
 
 async function main(): Promise<number> {
   const command = createCommand().configureOutput({ outputError: (text, write) => write(printableLines(text).join('\n')) });
-  const options = { namespace: namespaceGivenToHelm(), ...optionsOf(command.parse()) };
+  const options = { namespace: await namespaceGivenToHelm(), ...optionsOf(command.parse()) };
   if (options.debug) process.env.HELM_DEBUG = 'true';
   if (options.listRules || options.explain !== undefined) {
     process.stdout.write(await rulesCommand(jobsFor(options), options.explain));

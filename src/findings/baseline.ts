@@ -4,7 +4,7 @@ import { validators } from '#compiled-schemas';
 import { groupBy } from '../base/collections.js';
 import { context } from '../base/context.js';
 import { FatalError, reasonOf } from '../base/errors.js';
-import { asMap, type Json } from '../base/json.js';
+import { asMap, parseJson } from '../base/json.js';
 import { absolute, displayPath, kindOf, relativePath, writeAtomically } from '../base/paths.js';
 import { rank, worst } from '../base/severity.js';
 import { readTextFile, textOf, type TextFile } from '../base/text-file.js';
@@ -42,7 +42,11 @@ export class Baseline {
     this.file = readTextFile(name, 'baseline');
     const text = textOf(this.file);
     if (!text.trim() && mayBeNew) return;
-    const stored = parse(this.file, text);
+    const stored = parseJson(text);
+    if (stored === undefined)
+      throw new FatalError(
+        `${this.file.name} is not a baseline: it is not valid JSON. Restore it, or delete it and run with --update-baseline.`,
+      );
     if (Number(asMap(stored).version) > VERSION)
       throw new FatalError(`${this.file.name} was written by a later release. Update the plugin.`);
     checkShape(this.file, stored, validators.baseline);
@@ -127,14 +131,4 @@ function merged(found: BaselineEntry, kept: BaselineEntry | undefined): Baseline
   if (!kept) return found;
   if (!kept.severity) return kept;
   return { ...found, severity: worst([kept.severity, found.severity ?? 'error']), foundWith: kept.foundWith && found.foundWith };
-}
-
-function parse(file: TextFile, text: string): Json {
-  try {
-    return JSON.parse(text) as Json;
-  } catch (error) {
-    throw new FatalError(
-      `${file.name} is not a baseline: ${reasonOf(error)}. Restore it, or delete it and run with --update-baseline.`,
-    );
-  }
 }

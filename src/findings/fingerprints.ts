@@ -29,22 +29,24 @@ export const scopeInManifests: FingerprintScope = ({ field }) => [
   field && resourceName(field.manifest),
 ];
 
+/** A longer line, such as minified JSON, is hashed once and not again for each resource on it. */
+const LONG_LINE = 100_000;
+
 /** For violations in the order of their lines. Those on equal lines are told apart by their count. */
-function fingerprintsOf(violations: Placed[], scopeOf: FingerprintScope): string[] {
-  const newCounter = (identity: string): (() => string) => {
-    const digestWith = digesterAfter(identity);
-    let ordinal = 0;
-    return () => digestWith(String(ordinal++)).slice(0, 32);
-  };
-  const byIdentity = new Map<string, () => string>();
-  // A long line with many findings is read once.
-  const byLine = new Map<string, () => string>();
+function fingerprintsOf(violations: Placed[], scopeOf: FingerprintScope, longLine = LONG_LINE): string[] {
+  const lines = new Map<string, { text: string; hash: string }>();
+  const counters = new Map<string, () => string>();
   return violations.map((violation) => {
     const { file, offset, length } = violation.position;
+    const { text, hash } = remember(lines, length ? `${file.name} ${lineStart(textOf(file), offset)}` : '', () => {
+      const line = length ? lineAround(textOf(file), offset).trim().replace(/\s+/g, ' ') : '';
+      return { text: line, hash: digest(line) };
+    });
     const scope = [violation.rule.id, ...scopeOf(violation)].join('\n');
-    const next = remember(byLine, `${scope}\n${file.name} ${length ? lineStart(textOf(file), offset) : ''}`, () => {
-      const identity = `${scope}\n${length ? lineAround(textOf(file), offset).trim().replace(/\s+/g, ' ') : ''}`;
-      return remember(byIdentity, identity, () => newCounter(identity));
+    const next = remember(counters, `${scope}\n${hash}`, () => {
+      const digestWith = digesterAfter(`${scope}\n${text.length > longLine ? hash : text}`);
+      let ordinal = 0;
+      return () => digestWith(String(ordinal++)).slice(0, 32);
     });
     return next();
   });
@@ -107,10 +109,15 @@ export function identitiesOf(
       findings.map((merged) => merged.flatMap((violation) => placedAt(violation, placesOf(violation)))),
       scopeOf,
     );
-  const elsewhere = [at(callersOf), hasBaseline ? at(({ formerPositions }) => formerPositions?.() ?? []) : []];
+  const stored = hasBaseline
+    ? [at(({ formerPositions }) => formerPositions?.() ?? []), fingerprintsOf(best, scopeOf, Infinity).map((each) => [each])]
+    : [];
+  const elsewhere = [at(callersOf), ...stored];
   return best.map((violation, index) => ({
     fingerprint: current[index] ?? '',
-    formerFingerprints: unique(elsewhere.flatMap((fingerprints) => fingerprints[index] ?? [])),
+    formerFingerprints: unique(elsewhere.flatMap((fingerprints) => fingerprints[index] ?? [])).filter(
+      (each) => each !== current[index],
+    ),
     cause: causeOf(violation, clean),
   }));
 }

@@ -97,6 +97,7 @@ const NOT_FOR_EDITORS = [
   'shard',
   'releases',
   'live',
+  'resolve',
   'repo',
 ] as const;
 
