@@ -28,8 +28,8 @@ export type Cluster = Pick<Installation, 'resources' | 'isKnownWhole' | 'isAcros
 export type JudgeInCluster = (job: Job, unit: Unit) => { violations: LocatedViolation[]; usedIgnores: number[] };
 
 export function unitOfRender(render: RenderedChart): Unit {
-  const { wholeCluster, formerServices } = render.analysis.settings;
-  const installation = { isWholeCluster: wholeCluster, formerServices, ...installationOf(render) };
+  const { wholeCluster, formerServices, explore } = render.analysis.settings;
+  const installation = { isWholeCluster: wholeCluster, formerServices, isExplored: explore, ...installationOf(render) };
   return { installation, render, sourceMap: render.sourceMap, locate: (violation) => locateInRender(violation, render) };
 }
 
