@@ -15,7 +15,7 @@ function pod(name, secrets, args = []) {
 }
 
 const service = (name, app, spec = '') =>
-  `apiVersion: v1\nkind: Service\nmetadata:\n  name: ${name}\nspec: {selector: {app: ${app}}, ports: [{port: 443}]${spec}}`;
+  `apiVersion: v1\nkind: Service\nmetadata:\n  name: ${name}\nspec: {selector: {app: ${app}}, ports: [{name: tls, port: 443}, {name: web, port: 80}]${spec}}`;
 
 const certificate = (name, dnsNames, mark = '') =>
   `apiVersion: cert-manager.io/v1\nkind: Certificate\nmetadata: {name: ${name}}\nspec:\n  secretName: ${name}\n` +
@@ -58,7 +58,7 @@ test("without a scheme, it takes a client with the server's authority, and a los
     `${certificate('fixed-tls', ['fixed'], '<<< note certificate-missing-name')}\n  commonName: fixed`,
     served('lax', ['lax']),
     served('strict', ['strict'], WARNING),
-    [service('myrelease-far', 'far'), pod('far', ['far-tls']), certificate('far-tls', ['far'])],
+    [service('myrelease-far', 'far'), pod('far', ['far-tls']), certificate('far-tls', ['far'], WARNING)],
     certificate('client-tls', []),
     pod('one', ['client-tls'], ['--a=myrelease-lost:443', '--b=lax.myns.svc:443', '--c=myrelease-fixed:443']),
     pod('two', ['client-tls'], ['--db=strict.myns.svc:443', '--sslmode=verify-full']),
@@ -75,6 +75,18 @@ test('a certificate that a pod mounts for another use is not held against its Se
     certificate('metrics-tls', ['metrics.myns.svc']),
     webhook('gate'),
     pod('client', [], ['https://web', 'https://edge']),
+  ]));
+
+test('with no client, a certificate that is meant for a Service needs a full name of it', () =>
+  expectIn([
+    served('short', ['short', 'short.myns'], WARNING),
+    served('moved', ['moved.elsewhere.svc'], WARNING),
+    served('full', ['full.myns.svc']),
+    served('members', ['members-0.members.myns.svc'], '', ', clusterIP: None'),
+    served('outside', ['shop.example.com', 'localhost']),
+    [service('ledger-api', 'ledger'), certificate('unmounted', ['ledger.myns.svc'], WARNING)],
+    [service('plain', 'plain').replaceAll(/name: \w+, port/g, 'appProtocol: http, port'), pod('plain', ['plain-tls'])],
+    certificate('plain-tls', ['plain']),
   ]));
 
 test('a wildcard does not stand for the name above it', () =>

@@ -43,6 +43,9 @@ function serviceLabelsOf(resources: Resources, { names, commonName }: Certificat
   });
 }
 
+export const listsOnlyOutsideNames = (resources: Resources, certificate: Certificate): boolean =>
+  certificate.names.length > 0 && !serviceLabelsOf(resources, { ...certificate, commonName: '' }).length;
+
 /** Whether a certificate behind a Service is there to serve it, and not for a client or for a host outside. */
 export function isMeantFor(resources: Resources, certificate: Certificate, service: Manifest): boolean {
   const labels = serviceLabelsOf(resources, certificate);
@@ -50,6 +53,7 @@ export function isMeantFor(resources: Resources, certificate: Certificate, servi
   const others = pods.flatMap(secretsUsedBy).filter(({ name }) => !certificate.secrets.includes(name));
   const named = labels.flatMap((label) => resources.services(label));
   if (named.includes(service)) return true;
+  if (listsOnlyOutsideNames(resources, certificate)) return false;
   if (named.length) {
     // One certificate may serve all the Services of its pods, unless these mount what could be another.
     const sharesPods = named.some((other) => resources.podsBehind(other).some((pod) => pods.includes(pod)));

@@ -35,7 +35,7 @@ function podsReading(resources: Resources, passage: Passage): Pod[] {
   return index.get(passage) ?? [];
 }
 
-const schemeOf = ({ passage, index }: HostName): string | undefined => SCHEME.exec(lineBefore(passage.text, index))?.[1];
+export const schemeOf = ({ passage, index }: HostName): string | undefined => SCHEME.exec(lineBefore(passage.text, index))?.[1];
 
 /** What the programs that read a passage are told, each as `label=text`. */
 function settingsAround(resources: Resources, passage: Passage): string[] {

@@ -1,8 +1,11 @@
 import { remember } from '../base/collections.js';
 import { certificatesOf, covers, type Certificate } from '../cluster/certificates.js';
+import { servicePortFor } from '../cluster/dialled-port.js';
 import type { FieldRef } from '../cluster/field-ref.js';
 import { fieldOfHost, VARIABLE } from '../cluster/host-names.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
+import { isPlainText } from '../cluster/plain-text.js';
+import { hostReference } from '../cluster/references.js';
 import { isHeadless, serviceOf } from '../cluster/resolve.js';
 import type { Resources } from '../cluster/resources.js';
 import { certificatesBehind, isMeantFor } from '../cluster/served-certificates.js';
@@ -10,6 +13,7 @@ import { checksName, kindOfClient } from '../cluster/tls-clients.js';
 import type { Installation } from './installation.js';
 import { withLazyFacts, type SubjectOf } from './subject.js';
 import type { TlsNameFacts } from './types.js';
+import { fullNameOf, unnamedServices } from './unnamed-services.js';
 import { apiServerCalls } from './webhooks.js';
 
 type TlsName = SubjectOf<'tls-name'> & { anchor: FieldRef };
@@ -17,7 +21,9 @@ type TlsName = SubjectOf<'tls-name'> & { anchor: FieldRef };
 /** The names by which a Service is dialled, each beside the certificate that answers. */
 export function tlsNameSubjects(resources: Resources): TlsName[] {
   if (!certificatesOf(resources).length) return [];
-  return [...calledByApiServer(resources), ...dialledByClients(resources), ...aboveWildcards(resources)];
+  const ofCallers = [...calledByApiServer(resources), ...dialledByClients(resources), ...aboveWildcards(resources)];
+  const judged = new Set(ofCallers.map(({ anchor }) => anchor));
+  return [...ofCallers, ...withoutClients(resources).filter(({ anchor }) => !judged.has(anchor))];
 }
 
 /** Adds what only the maker of the certificate's manifest knows. */
@@ -72,6 +78,8 @@ function dialledByClients(resources: Resources): TlsName[] {
     const certificate = behind.find((each) => covers(each, host.name)) ?? meant;
     const caller = certificate && kindOfClient(resources, host, certificate);
     if (!certificate || !caller) return [];
+    const port = servicePortFor(resources, hostReference(host), service);
+    if (caller === 'trusting-client' && port && isPlainText(resources, service, port)) return [];
     const facts: TlsNameFacts = {
       host: host.text,
       caller,
@@ -101,4 +109,19 @@ function aboveWildcards(resources: Resources): TlsName[] {
       return behind.includes(certificate) ? [tlsName(certificate, facts, [nameOf(service)])] : [];
     }),
   );
+}
+
+/** A client that is not in the input may dial any Service by its full name. */
+function withoutClients(resources: Resources): TlsName[] {
+  return unnamedServices(resources).map(({ certificate, service }) => {
+    const facts: TlsNameFacts = {
+      host: fullNameOf(service),
+      caller: 'none',
+      resource: resourceName(service),
+      isListed: false,
+      isVerified: true,
+    };
+    const mounts = resources.podsBehind(service).map(({ manifest, path }) => ({ manifest, path: [...path, 'volumes'] }));
+    return tlsName(certificate, facts, [nameOf(service), ...mounts]);
+  });
 }

@@ -530,8 +530,8 @@ export type TlsNameFacts = {
   host?: string;
   /** The resource that has the name, as Kind/name. */
   resource?: string;
-  /** Who dials it: a tls-client has a TLS scheme or asks for the check, a trusting-client only mounts a certificate of the same authority, and unknown is for the name above a wildcard. */
-  caller?: 'api-server' | 'tls-client' | 'trusting-client' | 'unknown';
+  /** Who dials it: a tls-client has a TLS scheme or asks for the check, a trusting-client only mounts a certificate of the same authority, unknown is for the name above a wildcard, and none for a Service that no client in the input speaks for. */
+  caller?: 'api-server' | 'tls-client' | 'trusting-client' | 'unknown' | 'none';
   /** The Secret or Certificate, or the workload whose flags list the names. */
   certificate?: string;
   /** The certificate's DNS names. */

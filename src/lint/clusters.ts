@@ -76,7 +76,6 @@ export function judgeClusters(all: Member[], facts: ClusterFacts, { inspect }: H
           const subjects: Subject[] = [];
           const assessor = new Assessor(job, inspect && ((subject) => subjects.push(subject)));
           const violations = violationsIn(cluster, unit, assessor, job);
-          for (const subject of subjects) inspect?.subject?.(subject, path);
           inspect?.unit?.(path, unit, subjects, violations);
           return { violations, usedIgnores: [...assessor.ignores.usedEntries] };
         }) ?? [],

@@ -16,8 +16,6 @@ export interface Hooks {
     release?: (checked: CheckedRelease, kustomize: Kustomize) => Promise<void>;
     /** Is shown each cluster of manifests or releases, before it is judged. */
     cluster?: (cluster: Cluster, destination: string) => void;
-    /** Is shown each subject of a file or a release, with the path of its report. */
-    subject?: (subject: Subject, path: string) => void;
     /** Is shown each file or release once it is judged, with the path of its report. */
     unit?: (path: string, unit: Unit, subjects: Subject[], violations: LocatedViolation[]) => void;
   };
