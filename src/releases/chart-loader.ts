@@ -65,8 +65,8 @@ export class ReleaseCharts {
     }
     const request = requestFor(source);
     if (source.kind === 'unknown' && !(await supply.onDisk(request)).length) throw new InputError(source.reason);
-    const { location, version, from } = await supply.find(request);
+    const { location, ...found } = await supply.find(request);
     const loaded = await loadChart(supply, location);
-    return location.kind === 'remote' ? loaded : { ...loaded, taken: [{ name: source.name, version, from }, ...loaded.taken] };
+    return location.kind === 'remote' ? loaded : { ...loaded, taken: [{ name: source.name, ...found }, ...loaded.taken] };
   }
 }

@@ -1,12 +1,12 @@
 import path from 'node:path';
 import { stringify } from 'yaml';
 import { groupBy, uniqueBy } from '../base/collections.js';
-import { compareText, plural } from '../base/text.js';
+import { compareText, plural, unique } from '../base/text.js';
 import type { Finding } from '../findings/finding.js';
 import { isReleaseReport, type ReleaseReport, type ReleaseSummary } from '../findings/release-report.js';
 import type { RunResult } from '../findings/run-result.js';
 import { markdown, printable } from './escape.js';
-import { Layout } from './layout.js';
+import type { Layout } from './layout.js';
 import { uncheckedBlocks } from './unchecked-releases.js';
 
 interface Row {
@@ -57,13 +57,14 @@ function takenLines({ charts }: RunResult): string[] {
     ({ name, version }) => `${name} ${version}`,
   );
   const byPlace = groupBy(taken, ({ from }) => (from.includes('://') ? from : path.posix.dirname(from)));
-  return [...byPlace].map(([place, own]) =>
-    printable(`Took ${own.length > 1 ? plural(own.length, 'chart') : `${own[0].name} ${own[0].version}`} from ${place}.`),
-  );
+  return [...byPlace].map(([place, own]) => {
+    const what = own.length > 1 ? plural(own.length, 'chart') : `${own[0].name} ${own[0].version}`;
+    return printable(`${[`Took ${what} from ${place}`, ...unique(own.flatMap(({ remark }) => remark ?? []))].join('; ')}.`);
+  });
 }
 
 /** A row for each release, the values to paste, and what was not checked. */
-export function clusterBlocks(
+export function releaseBlocks(
   result: RunResult,
   layout: Layout,
   { quiet, verbose }: { quiet: boolean; verbose: boolean },
@@ -92,7 +93,6 @@ export function clusterBlocks(
     table,
     ...values,
     ...uncheckedBlocks([...rows, ...sources], layout, verbose),
-    (result.releases?.remarks ?? []).flatMap((remark) => layout.wrapped(remark)),
   ];
 }
 
@@ -128,6 +128,3 @@ export function releasesSummary(result: RunResult, counts: string[]): string {
   ];
   return parts.filter(Boolean).join('; ') || 'No release was selected';
 }
-
-export const releaseBlocks = (result: RunResult, { isColorSupported }: Layout['colours'], quiet: boolean): string[][] =>
-  clusterBlocks(result, new Layout({ colour: isColorSupported, width: 120 }), { quiet, verbose: false });

@@ -1,7 +1,6 @@
 import { groupBy } from '../base/collections.js';
 import { plural, unique } from '../base/text.js';
 import type { ChartReport } from '../findings/chart-report.js';
-import { isReleaseReport } from '../findings/release-report.js';
 import type { RunResult } from '../findings/run-result.js';
 import { BOUND_HIT, shownFindings } from './entries.js';
 import { printable } from './escape.js';
@@ -24,9 +23,9 @@ export function textReport(result: RunResult, options: TextOptions): string {
   const layout = new Layout(options);
   const blocks = [
     ...findingBlocks(shownFindings(result, options.quiet), layout, options.verbose),
-    ...result.charts.flatMap((chart) => (isReleaseReport(chart) ? [] : chartBlocks(chart, options, layout))),
+    ...result.charts.flatMap((chart) => (result.releases ? [] : chartBlocks(chart, options, layout))),
     options.quiet || (result.releases && !options.verbose) ? [] : takenLines(result.charts, layout),
-    ...(result.releases ? releaseBlocks(result, layout.colours, options.quiet) : []),
+    ...(result.releases ? releaseBlocks(result, layout, options) : []),
     summaryLines(result, options, layout),
   ];
   return blocks
