@@ -1,3 +1,4 @@
+import { redactedInRun } from '../findings/redact.js';
 import { checkCharts } from './charts.js';
 import { together, type Checked } from './conclude.js';
 import type { Inputs } from './inputs.js';
@@ -7,19 +8,19 @@ import { checkReleases } from './releases.js';
 import { selectCharts, type Selection } from './selection.js';
 import type { Session } from './session.js';
 
-/** The reports of all the inputs, before the baseline. */
-export async function checkInputs(
-  session: Session,
-  { charts, manifests, releases }: Inputs,
-  selection?: Selection,
-): Promise<Checked> {
+async function checkByKind(session: Session, { charts, manifests, releases }: Inputs, selection?: Selection): Promise<Checked> {
   if (session.options.live) return checkLive(session);
   if (releases.length) return checkReleases(session, releases);
-  selection ??= charts && (await selectCharts(session, charts));
-  const checked = together(
+  return together(
     session.options,
     charts && (await checkCharts(session, charts, selection)),
     manifests.length ? await checkManifests(session, manifests) : undefined,
   );
-  return { ...checked, excluded: selection?.excluded };
+}
+
+/** The reports of all the inputs, before the baseline. */
+export async function checkInputs(session: Session, inputs: Inputs, selection?: Selection): Promise<Checked> {
+  if (inputs.charts && !session.options.live) selection ??= await selectCharts(session, inputs.charts);
+  const checked = await checkByKind(session, inputs, selection);
+  return { ...checked, reports: redactedInRun(checked.reports), excluded: selection?.excluded };
 }
