@@ -36,6 +36,7 @@ const SYSTEM_REASONS: Record<string, string> = {
   ENOSPC: 'the disk is full',
   EDQUOT: 'the disk quota is used up',
   EMFILE: 'too many files are open (raise "ulimit -n", or lower --jobs)',
+  EFBIG: 'a file may not be that large here',
   EROFS: 'the file system is read-only',
 };
 

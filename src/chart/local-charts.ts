@@ -54,7 +54,7 @@ export class LocalCharts {
 
   /** Nothing, if no sound chart is there. */
   at(entry: string): Promise<LocalChart | undefined> {
-    return remember(this.charts, realPath(entry), () => this.read(entry));
+    return remember(this.charts, entry, () => remember(this.charts, `real ${realPath(entry)}`, () => this.read(entry)));
   }
 
   private async read(entry: string): Promise<LocalChart | undefined> {
