@@ -40,7 +40,9 @@ test('an abort ends its own run and leaves nothing of it, while another goes on'
   const before = listeners();
   const waiting = (workspace, signal) =>
     within(workspace, signal && { signal }, () =>
-      withHelm({ ...LIMITED, binary: '/bin/sh' }, (helm) => helm.run(['-c', 'echo $$ > pid; until [ -e go ]; do sleep 0.05; done'])),
+      withHelm({ ...LIMITED, binary: '/bin/sh' }, (helm) =>
+        helm.run(['-c', 'echo $$ > pid; until [ -e go ]; do sleep 0.05; done']),
+      ),
     );
   const [first, second] = [waiting(aborted, controller.signal).catch((error) => error), waiting(other)];
   while (!aborted.snapshot().pid) await sleep(20);
@@ -56,7 +58,9 @@ test('an abort ends its own run and leaves nothing of it, while another goes on'
 
 test('the settings that speed Helm up change neither its output nor its errors', () => {
   const value = '{{ list 1.5 1e7 (toDate "2006-01-02" "2024-03-05" | date "Monday January") (title "école") | toJson | quote }}';
-  const workspace = new Workspace(chart({ 'templates/cm.yaml': configMap(`a: ${value}`), 'values.schema.json': '{"properties": {"n": {"maximum": 1000}}}' }));
+  const workspace = new Workspace(
+    chart({ 'templates/cm.yaml': configMap(`a: ${value}`), 'values.schema.json': '{"properties": {"n": {"maximum": 1000}}}' }),
+  );
   return within(workspace, {}, () =>
     withHelm(LIMITED, async (helm) => {
       const results = [];
@@ -96,9 +100,14 @@ test('the overlay stands in for files, also for those that are nowhere else, and
     const files = [...readChartFolder('chart', new SizeBudget('chart')).values()];
     assert.equal(
       files.map(({ name, data }) => `${name} ${data}`),
-      ['Chart.yaml saved', 'ci/a.yaml ', 'ci/b.yaml unsaved', 'templates/new.yaml unsaved', 'values.yaml unsaved'].map((each) => `chart/${each}`),
+      ['Chart.yaml saved', 'ci/a.yaml ', 'ci/b.yaml unsaved', 'templates/new.yaml unsaved', 'values.yaml unsaved'].map(
+        (each) => `chart/${each}`,
+      ),
     );
-    assert.equal([...filesRead], files.map(({ disk }) => disk));
+    assert.equal(
+      [...filesRead],
+      files.map(({ disk }) => disk),
+    );
     assert.equal(expandGlob('.', 'chart/ci/*.yaml').map(displayPath), ['chart/ci/a.yaml', 'chart/ci/b.yaml']);
   });
 });
@@ -110,7 +119,14 @@ test('a symlink that leads nowhere is never passed over', async () => {
   const { status, charts } = await workspace.report(['charts']);
   assert.equal(
     [status, charts.map(({ path, problems }) => [path, problems.some(({ message }) => message.includes('is a symlink to'))])],
-    [2, [['charts/half', true], ['charts/moved', true], ['charts/sound', false]]],
+    [
+      2,
+      [
+        ['charts/half', true],
+        ['charts/moved', true],
+        ['charts/sound', false],
+      ],
+    ],
   );
   assert.match((await workspace.lint(['charts/sound', '--values-set', 'sets/*.yaml'])).said, 'sets/b.yaml: it is a symlink to');
 });

@@ -219,4 +219,16 @@ test('a packed dependency is checked as it ships, and shown at its source while 
   assert.equal(filesOf(await workspace.report(['chart', '--dependency-build'])), []);
 });
 
+test('a subchart that is there twice passes only while both copies are alike', async () => {
+  const own = { ...cache('1.0.0'), '.helmignore': 'notes/', 'notes/todo.txt': 'not packed' };
+  const workspace = new Workspace({ ...chart(needing('1.0.0', 'file://charts/cache')), ...chart(own, 'chart/charts/cache') });
+  await workspace.helm('dependency', 'build', 'chart');
+  assert.is((await workspace.lint(['chart', '--cache'])).status, 0);
+  await packageInto(workspace, 'chart/charts', [cache('1.0.0', FAULTY)]);
+  const { status, charts } = await workspace.report(['chart', '--cache']);
+  assert.is(status, 2);
+  assert.match(charts[0].problems[0].message, 'cache-1.0.0.tgz was not checked. It differs from chart/charts/cache,');
+  assert.is((await workspace.lint(['chart', '--dependency-build'])).status, 0);
+});
+
 test.run();

@@ -5,7 +5,6 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
 import { LIMITS } from '../src/base/limits.ts';
-import { encode } from '../src/base/text.ts';
 import { FORMATS } from '../src/report/formats.ts';
 import { chartWorkspace, configMap, FAULTY, pod, service } from './support/charts.js';
 import { Workspace } from './support/workspace.js';
@@ -89,8 +88,26 @@ test('a byte order mark, CRLF and UTF-16 change nothing', async () => {
   const text = `${service('db')}---\n${BAD}`;
   const { findings } = await piped(text);
   assert.is(findings.length, 1);
-  for (const encoding of ['utf8-bom', 'utf16le', 'utf16be'])
-    assert.equal((await piped(encode(text.replaceAll('\n', '\r\n'), encoding))).findings, findings, encoding);
+  const saved = `\ufeff${text.replaceAll('\n', '\r\n')}`;
+  for (const bytes of [Buffer.from(saved), Buffer.from(saved, 'utf16le'), Buffer.from(saved, 'utf16le').swap16()])
+    assert.equal((await piped(bytes)).findings, findings);
+});
+
+test('JSON that is joined in any way is read whole, and a piece that is cut short is an error', async () => {
+  const [sound, bad] = [service('db'), BAD].map((text) => JSON.stringify(parse(text)));
+  const joins = [
+    sound + bad,
+    `${sound} \ufeff${bad}`,
+    `[${sound}][${bad}]`,
+    `# all\n---\n${sound}\n${bad}`,
+    `# all\n${sound}${bad}`,
+  ];
+  const files = Object.fromEntries(
+    joins.map((text, index) => [`${index}.json`, text.replaceAll('"metadata":{', `$&"namespace":"n${index}",`)]),
+  );
+  const { findings, status } = await new Workspace(files).report(Object.keys(files));
+  assert.equal([status, findings.map(({ file }) => file)], [1, Object.keys(files)]);
+  for (const rest of [bad.slice(0, -1), 'oops', `,${bad}`]) assert.is((await piped(sound + rest)).status, 2, rest);
 });
 
 test('what is not manifests gives exit 2 and the next step', async () => {
@@ -127,7 +144,7 @@ test('input past the limit is refused', async () => {
   );
   const { status, stdout } = await workspace.lint(['big.yaml']);
   assert.is(status, 2);
-  assert.match(stdout, 'than the limit of 128 MiB. Check it in parts');
+  assert.match(stdout, 'than the limit of 128 MiB. Check the path, or split the file');
 });
 
 test('a flag that needs a chart is refused', async () => {

@@ -15,7 +15,9 @@ export async function readStandardInput(limit: number): Promise<Buffer> {
       if ((size += bytes.length) > limit) throw new TooLargeError(limit);
     }
   } catch (error) {
-    throw new InputError(`Cannot read standard input: ${reasonOf(error)}. Check what is piped in.`);
+    throw new InputError(
+      `Cannot read standard input: ${reasonOf(error)}. Check what is piped in${error instanceof TooLargeError ? ', or split it' : ''}.`,
+    );
   }
   return Buffer.concat(chunks);
 }

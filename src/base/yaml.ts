@@ -1,4 +1,3 @@
-import { parseAllDocuments, type Document } from 'yaml';
 import { remember } from './collections.js';
 import type { Json, Path } from './json.js';
 import { textOf, type TextFile } from './text-file.js';
@@ -52,18 +51,4 @@ export function findNode(roots: YamlNode[], path: Path): (YamlNode & { depth: nu
     }
   }
   return best;
-}
-
-export const parseDocuments = (text: string): Document.Parsed[] & { text: string } =>
-  Object.assign(
-    parseAllDocuments(text, { schema: 'failsafe', uniqueKeys: false, strict: false, prettyErrors: false, logLevel: 'silent' }),
-    { text },
-  );
-
-export function findKey(
-  { text }: { text: string },
-  path: Path,
-): { start: number; end: number; valueEnd: number; depth: number } | undefined {
-  const node = findNode(outlineYaml(text), path);
-  return node && { start: node.start, end: node.keyEnd, valueEnd: node.end, depth: node.depth };
 }

@@ -1,18 +1,18 @@
-import { createScanner } from 'jsonc-parser';
 import { context } from '../base/context.js';
 import { FatalError, InputError } from '../base/errors.js';
-import { isMap, parseJson, type Json } from '../base/json.js';
+import { isMap, type Json } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { displayPath, kindOf, readUserFile } from '../base/paths.js';
 import { readStandardInput } from '../base/stdin.js';
 import { namingFile, STANDARD_INPUT, textOf, type TextFile } from '../base/text-file.js';
-import { positionAt, toUtf8, unique } from '../base/text.js';
+import { positionAt, toUtf8 } from '../base/text.js';
 import { readYaml } from '../base/yaml.js';
 import { manifestsIn, type Manifest } from '../cluster/manifest.js';
 import type { WrittenDocument } from '../sourcemap/yaml-map.js';
 import type { Helm } from '../tools/helm.js';
 import { readWithHelm } from '../tools/read-with-helm.js';
 import { chartHolding } from './discover.js';
+import { documentsOf } from './documents.js';
 
 /** A file of rendered manifests, as far as it could be read. */
 export interface ManifestFile {
@@ -33,7 +33,7 @@ export async function readManifests(helm: Helm, written: string, namespace: stri
   try {
     const file = await readWhole(written, name);
     const read: ManifestFile = { name, documents: new Map(), errors: [] };
-    for (const document of documentsOf(file)) await addDocument(helm, read, document, namespace);
+    for (const parsed of await parseAll(helm, file)) addDocument(read, parsed, namespace);
     if (read.documents.size) return read;
     return { ...read, errors: read.errors.length ? read.errors.slice(0, 1) : [emptyInput(name)] };
   } catch (error) {
@@ -53,48 +53,46 @@ export async function readWhole(written: string, name: string): Promise<TextFile
     throw new InputError('"-" reads manifests from standard input. Pipe them in, or name a file.');
   const limit = LIMITS.outputBytes;
   const { data, encoding } = toUtf8(written === '-' ? await readStandardInput(limit) : readUserFile(written, 'file', limit));
-  // A lone carriage return ends a line in YAML, but not for our parsers.
-  const text = data.toString().replace(/\r(?!\n)/g, '\n');
+  // A lone carriage return ends a line, and files that were joined keep their byte order marks.
+  const text = data
+    .toString()
+    .replace(/\r(?!\n)/g, '\n')
+    .replace(/(?<=^|[}\]] ?)\ufeff/gm, '');
   return { name, data: Buffer.from(text), encoding };
 }
 
-const cutAt = ({ file, start, text }: WrittenDocument, cuts: number[]): WrittenDocument[] =>
-  unique([0, ...cuts]).map((cut, index, all) => ({ file, start: start + cut, text: text.slice(cut, all[index + 1]) }));
-
-function documentsOf(file: TextFile): WrittenDocument[] {
-  const text = textOf(file);
-  const markers = Array.from(text.matchAll(/^(?<!^%.*\r?\n)\ufeff?(?:%YAML|---(?=\s|$))/gm), ({ index }) => index);
-  return cutAt({ file, start: 0, text }, markers).flatMap((document) => cutAt(document, joinedJsonStarts(document.text)));
+interface Parsed {
+  document: WrittenDocument;
+  bodies: Json[];
+  /** Why Helm cannot read it either. */
+  fault?: string;
 }
 
-/** `jq`, `kubectl -o json` and `cat` put one JSON value after another. Helm's reader would take the first, and say nothing. */
-function joinedJsonStarts(text: string): number[] {
-  if (!/^(?:\ufeff?---)?\s*(?:\[\s*)?\{\s*"/.test(text)) return [];
-  const scanner = createScanner(text);
-  const starts: number[] = [];
-  for (let depth = 0; scanner.getPosition() < text.length;) {
-    scanner.scan();
-    const [offset, token] = [scanner.getTokenOffset(), text[scanner.getTokenOffset()]];
-    if ((token === '{' || token === '[') && !depth++) starts.push(offset);
-    else if (token === '}' || token === ']') depth--;
-  }
-  // YAML in flow style may look the same at first, and have brackets in its comments and strings.
-  return starts.length > 1 && parseJson(text.slice(starts[0], starts[1]).trim()) !== undefined ? starts.slice(1) : [];
+async function parseAll(helm: Helm, file: TextFile): Promise<Parsed[]> {
+  const all = documentsOf(file).map((document) => ({ document, bodies: namingFile(file, () => readYaml(document.text)) }));
+  const rejected = all.flatMap(({ document, bodies }) => (bodies ? [] : document));
+  const reread = await readWithHelm(
+    helm,
+    rejected.map(({ text }) => text),
+  );
+  const helms = new Map(rejected.map((document, index) => [document, reread[index]]));
+  return all.map(({ document, bodies }) => {
+    const body = helms.get(document) ?? null;
+    return typeof body === 'string' ? { document, bodies: [], fault: body } : { document, bodies: bodies ?? [body] };
+  });
 }
 
-async function addDocument(helm: Helm, read: ManifestFile, document: WrittenDocument, namespace: string): Promise<void> {
+function addDocument(read: ManifestFile, { document, bodies, fault }: Parsed, namespace: string): void {
   const { file, start, text } = document;
   const complain = (offset: number, below: number, problem: string): void => {
     const line = positionAt(textOf(file), start + offset).line + below;
     read.errors.push(new InputError(`${file.name}:${line}: ${problem}`, { file: file.name, line }));
   };
-  const quick = namingFile(file, () => readYaml(text));
-  const bodies = quick ?? (await readWithHelm(helm, [text]));
+  if (fault) complain(0, Number(/line (\d+)/.exec(fault)?.[1] ?? 1) - 1, notYaml(text, fault));
   for (const body of bodies.filter((each) => each !== null && !isPullNotice(each))) {
     const manifests = manifestsIn(body, { source: file.name, namespace });
     const isList = manifests.length === 0 && isMap(body);
-    if (!quick && typeof body === 'string') complain(0, Number(/line (\d+)/.exec(body)?.[1] ?? 1) - 1, notYaml(text, body));
-    else if (holdsAction(text, body)) complain(Math.max(0, text.search(ACTION)), 0, A_TEMPLATE);
+    if (holdsAction(text, body)) complain(Math.max(0, text.search(ACTION)), 0, A_TEMPLATE);
     else if (!isList && !(manifests.length && manifests.every(({ kind }) => kind)))
       complain(Math.max(0, text.search(/^[^\s#-]/m)), 0, NO_RESOURCE);
     else for (const manifest of manifests) read.documents.set(manifest, document);

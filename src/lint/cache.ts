@@ -59,7 +59,7 @@ export class Cache {
 
 export async function keyOf(
   { helm, settings, config, rules }: Job,
-  { location, top, ciFiles, missing, needsBuild }: LoadedChart,
+  { location, top, ciFiles, unmet, twins, needsBuild }: LoadedChart,
 ): Promise<string> {
   const ownRules = rules.map((rule) => (BUILT_IN_RULES.includes(rule) ? rule.id : rule.schema));
   const inputs = {
@@ -67,7 +67,8 @@ export async function keyOf(
     config: { ...config, folder: displayPath(config.folder) },
     ownRules,
     ciFiles,
-    missing,
+    unmet,
+    twins,
     needsBuild,
     location: { ...location, path: undefined },
   };

@@ -36,12 +36,10 @@ export function withoutCrdSchema(document: Document): Document {
 export async function parseManifests(helm: Helm, documents: Document[], namespace: string): Promise<Manifest[][]> {
   const bodies = documents.map((document) => readYaml(document.text));
   const rejected = [...bodies.keys()].filter((index) => !bodies[index]);
-  const reread = rejected.length
-    ? await readWithHelm(
-        helm,
-        rejected.map((index) => documents[index]?.text ?? ''),
-      )
-    : [];
+  const reread = await readWithHelm(
+    helm,
+    rejected.map((index) => documents[index]?.text ?? ''),
+  );
   for (const [position, index] of rejected.entries()) {
     const body = reread[position];
     if (!isMap(body))

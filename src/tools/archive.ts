@@ -9,9 +9,10 @@ const BLOCK = 512;
 const REPACK = 'Make it again with "helm package".';
 
 /** A chart archive of these files. It is stored, not compressed, as it lives for one run. */
-export function packChart(files: Iterable<[path: string, data: Buffer]>): Buffer {
+export function packChart(files: Iterable<[path: string, data: Buffer | string]>): Buffer {
   const blocks: Buffer[] = [];
-  for (const [inside, data] of files) {
+  for (const [inside, content] of files) {
+    const data = typeof content === 'string' ? Buffer.from(content) : content;
     const path = `chart/${inside}`;
     const header = new Header({ path, size: data.length, mode: 0o644, type: 'File', mtime: new Date(0) });
     const block = Buffer.alloc(BLOCK);

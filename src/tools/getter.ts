@@ -13,7 +13,7 @@ export const isAddress = (name: string): boolean => /^[a-z][a-z\d+.-]+:\/\//i.te
 
 /** The bytes behind an address. Helm fetches them, so that its proxies, certificates and getter plugins apply. */
 export async function fetchWithHelm(helm: Helm, address: string, what: string): Promise<Buffer> {
-  const chart = helm.scratch.write(packChart(Object.entries(PRINTER).map(([path, text]) => [path, Buffer.from(text)])), '.tgz');
+  const chart = helm.scratch.write(packChart(Object.entries(PRINTER)), '.tgz');
   const result = await helm.runOnline([
     'template',
     'getter',

@@ -5,8 +5,6 @@ import { FatalError } from '../base/errors.js';
 import { runProgram, type ProgramFailure } from './program.js';
 import { Scratch, unwritableTemporaryFolder } from './scratch.js';
 
-export { giveWay } from './program.js';
-
 /** A Helm that was `stopped` has said nothing about the chart. */
 export type HelmResult = { ok: true; stdout: string } | { ok: false; error: string; stopped: boolean };
 

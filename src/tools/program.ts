@@ -68,7 +68,7 @@ export function runProgram(program: string, args: string[], options: ProgramOpti
     if (child.pid === undefined) return;
     signal.addEventListener('abort', abort);
     child.stdin?.on('error', () => {}).end(input);
-    giveWay(child);
+    giveWay(child.pid);
     scratch?.tie(child);
   });
 }
@@ -85,9 +85,9 @@ function failureOf(error: ExecFileException, stderr: string, seconds: number): O
 }
 
 /** Our one thread feeds every child, so it comes first where they want the same core. */
-export function giveWay({ pid }: ChildProcess): void {
+function giveWay(pid: number): void {
   try {
-    if (pid) setPriority(pid, Math.min(getPriority() + 5, 19));
+    setPriority(pid, Math.min(getPriority() + 5, 19));
   } catch {
     // It has ended already, or the system forbids it.
   }
