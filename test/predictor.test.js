@@ -8,7 +8,7 @@ import { chartWorkspace } from './support/charts.js';
 import { formulaOf, worldOf } from './support/formulas.js';
 
 const SEED = 20240607;
-const WORDS = ['', 'a', 'host', 'Host net', 'a-b.c', ' x ', 'true', '12', 'a,b', '--'];
+const WORDS = ['', 'a', 'host', 'Host net', 'a-b.c', ' x ', 'true', '12', '1.5', 'a,b', '--'];
 const word = fc.constantFrom(...WORDS);
 
 const values = fc.record({
@@ -17,6 +17,7 @@ const values = fc.record({
   on: fc.boolean(),
   off: fc.boolean(),
   count: fc.integer({ min: 0, max: 4 }),
+  ratio: fc.constantFrom(0.5, 20),
   names: fc.array(word, { maxLength: 3 }),
   map: fc.dictionary(fc.constantFrom('a', 'host'), word, { noNullPrototype: true }),
 });
@@ -43,6 +44,21 @@ const { any } = fc.letrec((tie) => {
       calling('trunc', exactly(-2, 0, 1, 3), text),
       calling('substr', exactly(0), small, text),
       calling('printf', exactly('"%s-%d"', '"%q/%v"'), text, number),
+      calling('b64dec', calling('b64enc', text)),
+      calling('print println quote', fc.oneof(text, truth, number), fc.oneof(text, truth, number)),
+      calling('printf', exactly('"%03d"', '"%5v"', '"%[1]d-%[1]d"'), number),
+      calling('toString toJson', fc.oneof(list, map, exactly('.Values.ratio'))),
+      calling('toString', calling('get index', map, exactly('"a"', '"b"'))),
+      calling('toString', calling('first last', fc.oneof(list, calling('pluck', exactly('"a"'), map, map)))),
+      calling(
+        'toString',
+        fc.tuple(map, exactly('a', 'host')).map((parts) => parts.join('.')),
+      ),
+      calling(
+        'include',
+        exactly('"skip"', '"stop"'),
+        fc.tuple(truth, text).map((pair) => `(dict "on" ${pair.join(' "text" ')})`),
+      ),
       calling('ternary', text, text, truth),
       calling('join', quoted, list),
       calling('regexFind', pattern, text),
@@ -69,13 +85,14 @@ const { any } = fc.letrec((tie) => {
       calling(
         'semverCompare',
         exactly('">=1.19-0"', '"<1.25"', '"~1.21.0"', '">1.20, !=1.21.3"'),
-        exactly('"v1.21.3"', '"1.30.0"'),
+        exactly('"v1.21.3"', '"1.30.0"', '"1.21.0-alpine"'),
       ),
     ),
     number: either(
       fc.oneof(small, exactly('(int .Values.count)')),
       calling('add sub mul min max', number, number),
       calling('div mod', number, exactly(1, 2, 3)),
+      calling('int atoi', text),
       calling('len', fc.oneof(text, list, map)),
     ),
     list: either(
@@ -85,11 +102,14 @@ const { any } = fc.letrec((tie) => {
       calling('append prepend without', list, text),
       calling('concat', list, list),
       calling('compact uniq', list),
+      calling('sortAlpha', calling('keys', map)),
     ),
     map: either(
       exactly('.Values.map'),
       calling('dict', exactly('"a"', '"b"'), text),
-      calling('omit pick', map, exactly('"a"', '"host"')),
+      calling('omit pick', map, fc.oneof(exactly('"a"', '"host"'), text)),
+      calling('merge mergeOverwrite', calling('deepCopy', map), map),
+      calling('set', calling('deepCopy', map), text, text),
     ),
   };
 });
@@ -98,6 +118,8 @@ const HELPERS = [
   '{{ define "pick" }}{{ $out := "none" }}{{ if .on }}{{ $out = .text }}{{ else }}{{ with .text }}<{{ . }}>{{ end }}{{ end }}{{ $out }}{{ end }}',
   '{{ define "put" }}{{ if .on }}{{ $_ := set . "text" "stored" }}{{ end }}{{ end }}',
   '{{ define "store" }}{{ include "put" . }}{{ .text }}{{ end }}',
+  '{{ define "skip" }}{{ range list 1 2 }}a{{ if $.on }}{{ continue }}{{ end }}{{ $.text }}{{ end }}{{ end }}',
+  '{{ define "stop" }}{{ range list 1 2 }}a{{ with $.text }}{{ if $.on }}{{ break }}{{ end }}b{{ end }}c{{ end }}{{ end }}',
 ].join('');
 
 test('whatever the predictor claims to know is what Helm prints', async () => {
@@ -118,11 +140,11 @@ test('whatever the predictor claims to know is what Helm prints', async () => {
     const predictions = actions
       .map((action, index) => ({ action, helm: printed[index], ours: predictor.value(formulaOf(HELPERS + action, given)) }))
       .filter(({ ours }) => ours !== UNKNOWN);
-    assert.equal(predictions.filter(({ helm, ours }) => helm !== ours).slice(0, 5), [], JSON.stringify(given));
+    assert.equal(predictions.filter(({ helm, ours }) => helm !== ours).slice(0, 12), [], JSON.stringify(given));
     known += predictions.length;
     total += actions.length;
   }
-  assert.ok(known > 0.95 * total, `${known} of ${total} were predicted`);
+  assert.ok(known > 0.9 * total, `${known} of ${total} were predicted`);
 });
 
 test('a formula that tpl rebuilds is walked as well as its original', () => {

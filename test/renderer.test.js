@@ -2,34 +2,24 @@ import { X509Certificate } from 'node:crypto';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parseAllDocuments } from 'yaml';
-import { loadChart } from '../src/chart/load.ts';
-import { buildProgram } from '../src/chart/program.ts';
 import { analyseChart } from '../src/domain/analysis.ts';
-import { Helm } from '../src/tools/helm.ts';
 import { Renderer } from '../src/render/renderer.ts';
 import { readSuppliedSets } from '../src/check/supplied.ts';
-import { chartWorkspace, configMap, ERROR, expectMarked } from './support/charts.js';
-import { HELM } from './support/workspace.js';
+import { chartWorkspace, configMap, DOMAIN, ERROR, expectMarked } from './support/charts.js';
+import { withProgram } from './support/programs.js';
 
 const SETTINGS = { valuesFiles: [], setFlags: [], valuesSets: [], releaseName: 'myrelease', namespace: 'myns', apiVersions: [] };
 
 /** The `data` of the one ConfigMap that the marked copy of the chart renders. */
-async function renderMarked(files) {
-  const workspace = chartWorkspace(files);
-  const helm = new Helm({ binary: HELM, jobs: 1, timeoutSeconds: 60 });
-  try {
-    const location = { kind: 'folder', label: 'chart', path: workspace.path('chart') };
-    const program = await buildProgram(helm, await loadChart({ helm, options: {} }, location));
+const renderMarked = (files) =>
+  withProgram(chartWorkspace(files), async (program, helm) => {
     const { sets } = await readSuppliedSets({ helm, settings: SETTINGS }, program);
     const { ok, stdout, error } = await new Renderer(helm, analyseChart(program, SETTINGS, sets)).render(sets[0], 'marked');
     assert.ok(ok, error);
     return parseAllDocuments(stdout)
       .find((document) => document.get('data'))
       .toJS().data;
-  } finally {
-    helm.close();
-  }
-}
+  });
 
 test('certificates get elliptic keys, and keep their names and their issuer', async () => {
   const data = await renderMarked({
@@ -56,14 +46,34 @@ test('certificates get elliptic keys, and keep their names and their issuer', as
   assert.is(data.text, 'genCA "root" 1');
 });
 
-test('a chart that insists on an RSA key is still checked', () =>
+test('a branch for an RSA key is rendered', () =>
   expectMarked({
     'values.yaml': 'clusterDomain: cluster.local\n',
-    'templates/cm.yaml': `{{- if not (contains "RSA" (genCA "root" 1).Key) }}{{ fail "no RSA" }}{{ end }}\n${configMap(
+    'templates/cm.yaml': `{{- if contains "RSA" (genCA "root" 1).Key }}\n${configMap(
       'own: db.myns.svc.{{ .Values.clusterDomain }}',
       `url: db.myns.svc.cluster.local ${ERROR}`,
-    )}`,
+    )}{{- end }}`,
   }));
+
+test('the findings are the same with elliptic keys and with those that the chart asks for', async () => {
+  const files = {
+    'values.yaml': DOMAIN,
+    'templates/tls.yaml': [
+      `{{- $names := list "hook.myns.svc.cluster.local" (print "api.myns.svc." .Values.clusterDomain) }} ${ERROR}`,
+      '{{- $signed := genSignedCert "hook" nil $names 1 (genCA "root" 1) }}',
+      'apiVersion: v1\nkind: Secret\nmetadata: {name: tls}\ndata:',
+      '  tls.crt: {{ $signed.Cert | b64enc }}',
+      '  tls.key: {{ $signed.Key | b64enc }}',
+    ].join('\n'),
+  };
+  const looksIntoKey = { 'templates/_keys.tpl': '{{ define "is-rsa" }}{{ contains "RSA" .Key }}{{ end }}' };
+  const keyOf = async (more) =>
+    (await renderMarked({ 'templates/cm.yaml': configMap('key: {{ (genCA "a" 1).Key | quote }}'), ...more })).key;
+  assert.match(await keyOf({}), 'BEGIN EC');
+  assert.match(await keyOf(looksIntoKey), 'BEGIN RSA');
+  const [quick, own] = [await expectMarked(files), await expectMarked({ ...files, ...looksIntoKey })];
+  assert.equal(quick.findings, own.findings);
+});
 
 test('the copy holds every file of the chart, read or not', async () => {
   const data = await renderMarked({

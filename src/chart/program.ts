@@ -12,7 +12,7 @@ import { ValueKey } from '../template/value-key.js';
 import type { Helm } from '../tools/helm.js';
 import { allCharts, isLibrary, type Chart, type LoadedChart } from './chart.js';
 import { crdsWithNames } from './crds.js';
-import { contestedGlobals, defaultValues } from './values-defaults.js';
+import { localGlobals, defaultValues } from './values-defaults.js';
 import { allInstances, instantiate, type Instance } from './instances.js';
 import { Markers, mayHoldMarker } from './markers.js';
 
@@ -124,11 +124,11 @@ function contextsOf(
   sourceOf: (file: TextFile) => Source,
 ): Map<Instance, { scope: Scope; enabled: Expr }> {
   const contexts = new Map<Instance, { scope: Scope; enabled: Expr }>();
-  const contested = contestedGlobals(root);
+  const local = localGlobals(root);
   const prepare = (instance: Instance, enabledAbove: Expr, parent?: Instance): Scope => {
     const ownSwitch = enabledExpr(instance, keys, parent);
     const enabled = choice(enabledAbove, ownSwitch, constant(false));
-    const own = scopeOf(instance, keys, contested, sourceOf);
+    const own = scopeOf(instance, keys, local, sourceOf);
     const subcharts = new Map(instance.children.map((child) => [child.name, prepare(child, enabled, instance)]));
     const scope = { ...own, subcharts, enabled: ownSwitch };
     contexts.set(instance, { scope, enabled });
@@ -141,13 +141,13 @@ function contextsOf(
 function scopeOf(
   { chart, name, prefix, source }: Instance,
   keys: ValueKey,
-  contested: JsonMap,
+  local: JsonMap,
   sourceOf: (file: TextFile) => Source,
 ): Omit<Scope, 'subcharts' | 'enabled'> {
   const values = keys.at(prefix);
   values.isChartRoot = true;
-  if (prefix.length && Object.keys(contested).length)
-    values.globals = call('globals', valueAt(keys.child('global')), valueAt(values.child('global')), constant(contested));
+  if (prefix.length && Object.keys(local).length)
+    values.globals = call('globals', valueAt(keys.child('global')), valueAt(values.child('global')), constant(local));
   const bundled = (): [string, TextFile][] =>
     [...chart.files].filter(([inside]) => !/^(?:templates\/|(?:Chart|values)\.yaml$|values\.schema\.json$)/.test(inside));
   return {

@@ -1,7 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
-import { asMap, childOf, getIn, isMap, mergeValues, setIn, walk, type JsonMap, type Path } from '../base/json.js';
+import { asMap, childOf, getIn, isMap, mergeValues, setIn, walk, type Json, type JsonMap, type Path } from '../base/json.js';
 import { isTruthy } from '../template/expression.js';
-import { isLibrary } from './chart.js';
 import { allInstances, type Instance } from './instances.js';
 import { mayHoldMarker } from './markers.js';
 
@@ -12,19 +10,17 @@ function globalsSeen(instance: Instance, fromAbove: JsonMap = {}, section: JsonM
   return [[instance, globals], ...instance.children.flatMap((child) => globalsSeen(child, globals, asMap(values[child.name])))];
 }
 
-/** The keys of `global` whose default differs between subcharts, as a tree with `true` at each. A domain is one for all. */
-export function contestedGlobals(root: Instance): JsonMap {
-  const seen = globalsSeen(root).flatMap(([{ chart, prefix }, globals]) => (prefix.length && !isLibrary(chart) ? [globals] : []));
-  let contested: JsonMap = {};
-  const visit = (leaf: JsonMap[string], path: Path): boolean => {
+/** The keys of `global` that only subcharts give a default, as a tree with `true` at each. A domain is one for all. */
+export function localGlobals(root: Instance): JsonMap {
+  let local: JsonMap = {};
+  const visit = (leaf: Json, path: Path): boolean => {
     if (isMap(leaf)) return true;
-    const isOwn = isTruthy(leaf) && getIn(root.values.global, path) === undefined && !mayHoldMarker(JSON.stringify(leaf));
-    if (isOwn && seen.some((other) => !isDeepStrictEqual(getIn(other, path), leaf)))
-      contested = asMap(setIn(contested, path, true));
+    const isGiven = (isTruthy(leaf) || leaf === false) && !mayHoldMarker(JSON.stringify(leaf));
+    if (isGiven && getIn(root.values.global, path) === undefined) local = asMap(setIn(local, path, true));
     return false;
   };
-  for (const globals of seen) walk(globals, visit);
-  return contested;
+  for (const [, globals] of globalsSeen(root)) walk(globals, visit);
+  return local;
 }
 
 /** The parts of `values` that lie in the tree of `keys`, or those that do not. */
@@ -38,16 +34,16 @@ function partOf(values: JsonMap, keys: JsonMap, isInside: boolean): JsonMap {
   );
 }
 
-/** The defaults of the whole release. The globals are gathered at the top, but for the contested ones, which stay with each subchart. */
+/** The defaults of the whole release. The globals are gathered at the top, but for the local ones, which stay with each subchart. */
 export function defaultValues(root: Instance): JsonMap {
   const gathered = withSubcharts(root);
   if (allInstances(root).length === 1) return gathered;
-  const contested = contestedGlobals(root);
-  const shared = { ...gathered, global: partOf(asMap(gathered.global), contested, false) };
+  const local = localGlobals(root);
+  const shared = { ...gathered, global: partOf(asMap(gathered.global), local, false) };
   return globalsSeen(root)
     .slice(1)
     .reduce<JsonMap>(
-      (values, [{ prefix }, globals]) => asMap(setIn(values, [...prefix, 'global'], partOf(globals, contested, true))),
+      (values, [{ prefix }, globals]) => asMap(setIn(values, [...prefix, 'global'], partOf(globals, local, true))),
       shared,
     );
 }

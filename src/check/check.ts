@@ -46,7 +46,7 @@ function toCheck(bench: Examination): Check {
       label: location.label,
       clean,
       scopeOf: scopeInChart(program),
-      reproduce: (violation) => reproductionOf(analysis, violation, (text) => text),
+      reproduce: (violation) => reproductionOf(analysis, violation),
       hasBaseline: job.settings.hasBaseline,
     },
     violations,

@@ -16,6 +16,8 @@ export interface Passage {
 
 const BASE64_RUN = /[A-Za-z0-9+/]{20}[A-Za-z0-9+/]*={0,2}/g;
 const PEM = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
+/** What the API server and kubectl add to a stored resource. They repeat the rest of it. */
+const COPIES = new Set<unknown>(['managedFields', 'kubectl.kubernetes.io/last-applied-configuration']);
 const MAX_ENCODINGS = 3;
 const known = new WeakMap<Manifest, Passage[]>();
 
@@ -68,12 +70,14 @@ export function passagesOf(manifest: Manifest): Passage[] {
     };
     walk(manifest.body, (value, path) => {
       const key = path.at(-1);
+      if (COPIES.has(key) && path[0] === 'metadata') return false;
       if (typeof key === 'string' && key.includes('.'))
         passages.push({ manifest, path: [...path], text: key, label: lastKey(path.slice(0, -1)), form: 'key' });
-      if (typeof value !== 'string') return;
+      if (typeof value !== 'string') return true;
       const passage: Passage = { manifest, path: [...path], text: value, label: labelAt(manifest, path), form: 'value' };
       const isEncoded = path.length === 2 && path[0] === (manifest.kind === 'Secret' ? 'data' : 'binaryData');
       add(isEncoded ? { ...passage, text: decodeBase64(value) ?? '', form: 'decoded' } : passage, 0);
+      return true;
     });
     return passages;
   });

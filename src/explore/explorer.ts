@@ -88,7 +88,7 @@ export class Explorer {
       await new Pursuit(workshop, this.plannerFor(base)).run(open);
     }
     const isLost = (target: Target): boolean =>
-      !target.isQuiet && !pursuit.failed.has(target) && (Boolean(target.literal) || this.isUnsolved(target, sightings, first));
+      !pursuit.failed.has(target) && (target.isForLiteral ?? (!target.isQuiet && this.isUnsolved(target, sightings, first)));
     await this.flip(missed().filter(isLost), first, sightings);
     if (this.experiment.stops.length) return [];
     this.untried = missed().filter((target) => pursuit.untried.has(target)).length;

@@ -76,14 +76,14 @@ const completed = (planner: Planner, attempt: Attempt): Change[][] =>
  * For a target that the formulas could not reach: other values for the keys that its guards read, the likeliest first.
  * No prediction is asked whether they will do, so a wrong one cannot stand in their way.
  */
-export function flipsFor(planner: Planner, { ways, literal }: Target): Change[][] {
+export function flipsFor(planner: Planner, { ways, isForLiteral = false }: Target): Change[][] {
   const possible = ways.filter(({ guards }) => !planner.rulesOut(guards));
   // That no values reach a literal is a formula's word too, and gets one try.
   if (!possible.length)
     return ways.slice(0, MAX_WAYS).flatMap(({ guards }) => completed(planner, nearestAttempt(planner, guards)));
-  const attempts = possible.slice(0, MAX_WAYS).flatMap(({ guards }) => flipsAlong(planner, guards, Boolean(literal)));
+  const attempts = possible.slice(0, MAX_WAYS).flatMap(({ guards }) => flipsAlong(planner, guards, isForLiteral));
   return uniqueBy(attempts, ({ changes }) => JSON.stringify(changes))
     .filter(({ changes }) => changes.length)
-    .slice(0, 1 + (literal ? MAX_FLIPS.literal : MAX_FLIPS.other))
+    .slice(0, 1 + (isForLiteral ? MAX_FLIPS.literal : MAX_FLIPS.other))
     .flatMap((attempt) => completed(planner, attempt));
 }

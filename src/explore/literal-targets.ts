@@ -34,11 +34,15 @@ export function literalTargets(analysis: ChartAnalysis, log: RenderLog): Target[
     const [ways = [], places = []] = [routes().ways, routes().places].map((map) => map.get(literal)?.filter(isPrinted));
     if (!(ways.length || places.length) || isSurelyIdle(literal)) return [];
     const label = labelOf(literal);
-    if (ways.length) return [{ label, ways, literal: compared.has(literal) ? undefined : literal }];
-    return [places, ...branchesAround(literal, places)].map((each) => ({ label, ways: each, isQuiet: true }));
+    if (ways.length) return [{ label, ways, isForLiteral: true, literal: compared.has(literal) ? undefined : literal }];
+    const branches = branchesAround(literal, places).map((each) => ({ label, ways: each, isQuiet: true }));
+    return [{ label, ways: places, isQuiet: true, isForLiteral: true }, ...branches];
   });
   const hidden = routes().hidden.filter(isPrinted);
-  return [...ofLiterals, ...hidden.map((way) => ({ label: 'a domain that is encoded or joined', ways: [way], isQuiet: true }))];
+  return [
+    ...ofLiterals,
+    ...hidden.map((way) => ({ label: 'a domain that is encoded or joined', ways: [way], isQuiet: true, isForLiteral: true })),
+  ];
 }
 
 const MAX_BRANCHES = 16;

@@ -16,6 +16,8 @@ export interface Target {
   ways: Way[];
   /** Its marker tells whether it was reached. */
   literal?: Literal;
+  /** It stands for a literal, with a marker to tell or without. */
+  isForLiteral?: boolean;
   /** Otherwise, what its template's output must hold. Without one, any output will do. */
   sign?: Sign;
   /** Where to say that it was not explored. */

@@ -101,9 +101,9 @@ function merged(name: string, candidates: Expr[]): Expr {
   return present.length > 1 ? call(name, ...present) : (present[0] ?? NIL);
 }
 
-/** A field of a subchart's `global`. Where `contested` has the key, the subchart's own default holds unless the top chart sets one. */
-function globalField(top: Expr, own: Expr, contested: Expr, step: string | number): Expr {
-  const [above, below] = [fieldOf(top, step), fieldOf(contested, step)];
+/** A field of a subchart's `global`. Where `local` has the key, the subchart's own default holds unless the top chart sets one. */
+function globalField(top: Expr, own: Expr, local: Expr, step: string | number): Expr {
+  const [above, below] = [fieldOf(top, step), fieldOf(local, step)];
   if (below.kind !== 'constant' || !below.value) return above;
   return below.value === true
     ? choice(presenceOf(above), above, fieldOf(own, step))

@@ -271,7 +271,8 @@ export class Expander {
     const first = args[0] ?? NIL;
     const second = args[1] ?? NIL;
     if (name === 'include') return this.includeComputed(first, second);
-    if (name === 'get') return args.slice(1).reduce((from, step) => this.index(from, step), first);
+    if (name === 'index') return args.slice(1).reduce((from, step) => this.index(from, step), first);
+    if (name === 'get') return orBlank(this.index(first, second));
     if (name === 'hasKey') return presenceOf(this.index(first, second));
     if (name === 'tpl') {
       const expandSource = (source: Source): Expr =>
@@ -370,6 +371,9 @@ const siteOf = ({ start, end }: Span, { source, dot, variables }: Frame): Site =
   dot,
   dollar: variables.root,
 });
+
+/** `get` gives an empty string where `index` gives nil. */
+const orBlank = (field: Expr): Expr => (argsOf(field, 'dict', 'list') ? field : choice(presenceOf(field), field, EMPTY));
 
 const isRoot = (expr: Expr): boolean => expr.kind === 'builtin' && !expr.path;
 

@@ -44,7 +44,8 @@ export function mergedWith(winner: Known, other: Known, givesWay: (value: Known)
 }
 
 export const numberOf = (value: Known): number => Number(value) || 0;
-export const whole = (value: Known): number => Math.trunc(numberOf(value));
+export const whole = (value: Known): number =>
+  typeof value === 'string' && !/^[-+]?\d+(?:\.0*)?$/.test(value) ? 0 : Math.trunc(numberOf(value));
 export const same = (a: Known, b: Known): boolean => (a ?? null) === (b ?? null);
 
 const bounded = (count: number): number => Math.min(Math.max(count, 0), MAX_COUNT);
@@ -101,10 +102,20 @@ export function printf(format: Known, ...args: Known[]): string {
   let next = 0;
   return printed(format).replace(FORMAT_VERB, (verb) => {
     if (verb === '%%') return '%';
-    const text = printed(args[next++]);
-    return verb.endsWith('q') ? JSON.stringify(text) : text;
+    const [, flags = '', index, width = '0'] = /^%([-+# 0]*)(?:\[(\d+)\])?(\d*)/.exec(verb) ?? [];
+    if (index) next = Number(index) - 1;
+    const plain = printed(args[next++]);
+    const text = verb.endsWith('q') ? JSON.stringify(plain) : plain;
+    const size = bounded(Number(width));
+    return flags.includes('-') ? text.padEnd(size) : text.padStart(size, flags.includes('0') ? '0' : ' ');
   });
 }
+
+/** Go's `print` puts a space between two operands of which neither is a string. */
+export const printedInRow = (...parts: Known[]): string =>
+  parts.map((part, index) => (index && [part, parts[index - 1]].every(isSpaced) ? ' ' : '') + printed(part)).join('');
+
+const isSpaced = (value: Known): boolean => typeof value !== 'string' && value !== undefined;
 
 export function dict(...args: Known[]): JsonMap {
   return Object.fromEntries(args.flatMap((key, index) => (index % 2 ? [] : [[printed(key), args[index + 1]]])));

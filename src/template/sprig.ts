@@ -3,7 +3,7 @@ import { asList, asMap, childOf, isMap } from '../base/json.js';
 import { unique } from '../base/text.js';
 import { allowsVersion } from '../base/versions.js';
 import { indexed, presenceOf } from './access.js';
-import { argsOf, call, choice, isTruthy, NIL, type Expr } from './expression.js';
+import { argsOf, call, choice, constant, isTruthy, NIL, type Expr } from './expression.js';
 import {
   counted,
   dict,
@@ -16,6 +16,7 @@ import {
   numberOf,
   parsed,
   printed,
+  printedInRow,
   printf,
   same,
   typeOf,
@@ -29,7 +30,7 @@ import type { Use } from './value-key.js';
 
 /**
  * All that we know of one function of Go, Sprig or Helm. What is left out is unknown.
- * `include`, `tpl`, `index` and `hasKey` need the whole chart, and are followed in expand.ts.
+ * `include`, `tpl`, `index`, `get` and `hasKey` need the whole chart, and are followed in expand.ts.
  * A prediction only chooses what to render and where to point: findings come from Helm's output.
  */
 export interface TemplateFunction {
@@ -135,7 +136,10 @@ const HIDES_TEXT: TemplateFunction = { emits: 'none' };
 
 const encoded = (text: string): string => Buffer.from(text).toString('base64');
 const decoded = (text: string): string => Buffer.from(text, 'base64').toString();
-const json = (value: Known): string => JSON.stringify(value ?? null);
+const json = (value: Known): string =>
+  JSON.stringify(value ?? null, (_, item: Known) =>
+    isMap(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
+  );
 
 const LOGIC: Record<string, TemplateFunction> = {
   not: {
@@ -194,7 +198,12 @@ const TEXT: Record<string, TemplateFunction> = {
     wraps: true,
     fills: 'as-given',
   } satisfies TemplateFunction,
-  print: { aliases: ['println'], evaluate: (...parts) => parts.map(printed).join(''), folds: true, use: 'printed', joins: true },
+  print: { evaluate: printedInRow, folds: true, use: 'printed', joins: true },
+  println: {
+    rewrite: (...parts) =>
+      call('print', ...parts.flatMap((part, index) => [part, constant(index < parts.length - 1 ? ' ' : '\n')])),
+    use: 'printed',
+  },
   printf: { evaluate: printf, folds: true, use: 'printed' },
   cat: { evaluate: (...parts) => parts.flatMap((part) => (isNil(part) ? [] : [printed(part)])).join(' ') },
   lower: { evaluate: (text) => printed(text).toLowerCase(), folds: true, use: 'printed' },
@@ -238,7 +247,11 @@ const TEXT: Record<string, TemplateFunction> = {
     folds: true,
     use: 'printed',
   },
-  quote: { evaluate: (value) => (isNil(value) ? '' : JSON.stringify(printed(value))), use: 'printed', wraps: true },
+  quote: {
+    evaluate: (...values) => values.flatMap((value) => (isNil(value) ? [] : JSON.stringify(printed(value)))).join(' '),
+    use: 'printed',
+    wraps: true,
+  },
   squote: { evaluate: (value) => (isNil(value) ? '' : `'${printed(value)}'`), use: 'printed', wraps: true },
   indent: { evaluate: indented, wraps: true },
   nindent: { evaluate: (width, text) => `\n${indented(width, text)}`, wraps: true },
@@ -315,6 +328,7 @@ const COLLECTIONS: Record<string, TemplateFunction> = {
   first: { evaluate: (list) => asList(list)[0], rewrite: first, use: 'list' },
   last: { evaluate: (list) => asList(list).at(-1), use: 'list' },
   has: { evaluate: (item, list) => asList(list).some((other) => same(item, other)), use: 'list', emits: 'none', compares: 'any' },
+  // A loop over the result must still see the elements, so their order is not followed.
   sortAlpha: { rewrite: unchanged },
   toStrings: { rewrite: unchanged },
   deepCopy: { rewrite: unchanged, copies: true },
@@ -327,12 +341,11 @@ const COLLECTIONS: Record<string, TemplateFunction> = {
   },
   unset: { rewrite: (map = NIL, key = NIL) => call('omit', map, key), mutates: true },
   get: {
-    aliases: ['index'],
     evaluate: (from, step) => childOf(from, typeof step === 'number' ? step : printed(step)),
     emits: 'first',
   },
   dig: { rewrite: dig },
-  keys: { evaluate: (map) => Object.keys(asMap(map)), use: 'map', emits: 'keys' },
+  keys: { evaluate: (map) => Object.keys(asMap(map)).sort(), use: 'map', emits: 'keys' },
   omit: { evaluate: (map, ...keys) => entriesOf(map, (key) => !keys.includes(key)), use: 'map', emits: 'first' },
   pick: { evaluate: (map, ...keys) => entriesOf(map, (key) => keys.includes(key)), rewrite: pick },
   pluck: { rewrite: (key = NIL, ...maps) => call('presentOf', ...maps.map((map) => indexed(map, [key]))) },
