@@ -1,7 +1,7 @@
 import { Secrets } from '../base/secrets.js';
-import type { Position } from '../base/text-file.js';
+import { textOf, type Position } from '../base/text-file.js';
 import { checkChart } from '../check/check.js';
-import type { FieldRef } from '../cluster/field-ref.js';
+import { findTextOf, type FieldRef } from '../cluster/field-ref.js';
 import type { Resources } from '../cluster/resources.js';
 import type { Subject } from '../facts/subject.js';
 import type { LocatedViolation } from '../findings/located.js';
@@ -10,6 +10,7 @@ import type { Hooks } from '../lint/hooks.js';
 import { secretsOf } from '../releases/install/placing.js';
 import { pathOf, type CheckedRelease } from '../releases/install/render.js';
 import { restsOnUnknown } from '../releases/install/secrets.js';
+import { spanOf } from '../releases/sites.js';
 
 /** A chart, a release or a file of manifests, with all that the rules were shown of it and what they found. */
 export interface Judged {
@@ -20,6 +21,16 @@ export interface Judged {
   secrets: Secrets;
   /** Where a field is written, and what is installed with it. Unknown for a render that was made only to compare. */
   placeOf: (field: FieldRef) => { position: Position; resources: Resources } | undefined;
+}
+
+/** A line of someone else's chart says little: its values, or else the release, are what the repository has. */
+function inGit({ release, values }: CheckedRelease, position: Position, field: FieldRef): Position {
+  if (position.file === values.file) return values.inGit(position).position;
+  if (release.chart.kind === 'local' && !position.file.archive) return position;
+  const offset = field.text?.includes('.') ? findTextOf(field, textOf(values.file), 0) : undefined;
+  return offset === undefined
+    ? spanOf(release.site)
+    : values.inGit({ file: values.file, offset, length: field.text?.length ?? 0 }).position;
 }
 
 /** Hooks that show `take` every input of a run, in the same shape whichever way it came. */
@@ -60,10 +71,7 @@ export function watchingInputs(take: (judged: Judged) => void): Hooks['inspect']
         secrets: new Secrets(...(release ? [release.check.secrets, secretsOf(release)] : []), unit.secrets ?? new Secrets()),
         placeOf: (field) => {
           const { position } = unit.sourceMap.locate(field);
-          return {
-            position: position.file === release?.values.file ? release.values.inGit(position).position : position,
-            resources,
-          };
+          return { position: release ? inGit(release, position, field) : position, resources };
         },
       });
     },

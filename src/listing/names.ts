@@ -42,6 +42,12 @@ function answerOf({ isAnswered, serviceName, service, operatorResource, broken =
   return meant === serviceName ? 'nothing' : `nothing: meant for Service/${meant}`;
 }
 
+/** Any word in a setting may be a host. One that nothing answers is listed only if it is written as one, and not by our exploring. */
+function isInCluster({ purpose, isAnswered, hasSvc, isInUrl, port, use }: HostFacts, valuesSet: string | null): boolean {
+  const isWrittenAsHost = (isInUrl || port || use !== 'program') && !valuesSet?.startsWith('explored');
+  return Boolean(purpose && (isAnswered || hasSvc || isWrittenAsHost));
+}
+
 const readers = new WeakMap<Resources, Map<Manifest, { path: Path; workload: Manifest }[]>>();
 
 /** The workloads whose programs read a field. */
@@ -85,7 +91,7 @@ export function diallingsOf({ path, subjects, violations, secrets, placeOf }: Ju
     const found = violationsAbout(subject, field).sort((a, b) => rank(b.severity) - rank(a.severity));
     const [worst] = found;
     const { facts } = subject;
-    const place = worst || facts.purpose ? placeOf(field) : undefined;
+    const place = worst || isInCluster(facts, valuesSet) ? placeOf(field) : undefined;
     const position = place?.position ?? worst?.position;
     if (!position) return [];
     const setName = valuesSet && (worst?.subject === subject ? (worst.set?.name ?? valuesSet) : valuesSet);

@@ -6,16 +6,24 @@ import type { Dialling } from '../listing/names.js';
 export const NAME_FORMATS = ['table', 'mermaid', 'json'] as const;
 export type NameFormat = (typeof NAME_FORMATS)[number];
 
-function table(chart: string, diallings: Dialling[]): string {
+/** A row for each workload and name, at the first of its lines. */
+function table(chart: string, all: Dialling[]): string {
+  const alike = groupBy(all, ({ namespace, from, name, state, findings }) =>
+    JSON.stringify([namespace, from, name, state, findings]),
+  );
+  const diallings = [...alike.values()].map((lines) => ({
+    ...lines.reduce((a, b) => (a.seenWith && !b.seenWith ? b : a)),
+    more: lines.length - 1,
+  }));
   const isSpread = diallings.some(({ namespace }) => namespace !== diallings[0]?.namespace);
   const inChart = (file: string): string => (file.startsWith(`${chart}/`) ? path.posix.relative(chart, file) : file);
-  const columns: [heading: string, cell: (dialling: Dialling) => string][] = [
+  const columns: [heading: string, cell: (dialling: Dialling & { more: number }) => string][] = [
     ['', ({ state }) => (state === 'broken' ? '!' : ' ')],
     ['NAMESPACE', ({ namespace }) => (isSpread ? namespace : '')],
     ['FROM', ({ from }) => from],
     ['DIALS', ({ name }) => name],
     ['ANSWERED BY', ({ answer }) => answer],
-    ['LINE', ({ file, line }) => `${inChart(file)}:${line}`],
+    ['LINE', ({ file, line, more }) => `${inChart(file)}:${line}${more ? ` and ${more} more` : ''}`],
     ['FINDING', ({ findings: [worst] }) => (worst ? `${worst.severity} ${worst.rule}` : '')],
     ['WITH', ({ seenWith }) => seenWith ?? ''],
   ];
