@@ -1,21 +1,16 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { runProgram } from '../tools/program.js';
 
 /** The arguments of the Helm that started us, where the system tells them. */
-function helmsArguments(): string[] {
-  try {
-    return process.platform === 'linux'
-      ? readFileSync(`/proc/${process.ppid}/cmdline`, 'utf8').split('\0')
-      : execFileSync('ps', ['-o', 'args=', '-p', String(process.ppid)], { encoding: 'utf8', stdio: 'pipe' }).split(/\s+/);
-  } catch {
-    return [];
-  }
+async function helmsArguments(): Promise<string[]> {
+  if (process.platform === 'linux') return (await readFile(`/proc/${process.ppid}/cmdline`, 'utf8').catch(() => '')).split('\0');
+  const result = await runProgram('ps', ['-o', 'args=', '-p', String(process.ppid)]);
+  return result.ok ? result.stdout.split(/\s+/) : [];
 }
 
 /** Helm takes `-n` for itself, and sets the same variable whether it was given or not. */
-export function namespaceGivenToHelm(): string | undefined {
+export async function namespaceGivenToHelm(): Promise<string | undefined> {
   const { HELM_PLUGIN_NAME, HELM_NAMESPACE } = process.env;
-  return HELM_PLUGIN_NAME && helmsArguments().some((word) => /^(?:-n|--namespace)(?:=|$)/.test(word))
-    ? HELM_NAMESPACE
-    : undefined;
+  const words = HELM_PLUGIN_NAME ? await helmsArguments() : [];
+  return words.some((word) => /^(?:-n|--namespace)(?:=|$)/.test(word)) ? HELM_NAMESPACE : undefined;
 }

@@ -1,1 +1,0 @@
-export { meetsRange } from '../base/versions.js';
