@@ -23,6 +23,7 @@ const FIXED_WORDS = [
   /Neither kustomize nor kubectl is on the PATH/,
   /exit status \d+|executable file not found|unable to find binary|not found|did not finish within \d+ s/,
 ];
+const MAX_READ = 4000;
 const FIXED = new RegExp(FIXED_WORDS.map(({ source }) => source).join('|'), 'g');
 /** A file with its line, an expression of a template, a value's path, or what a template says as it gives up. */
 const QUOTED = /([\w./@+-]*\.(?:ya?ml|tpl|txt|json|env))(?::\d+){0,2}|at <([^<>\n]+)>|at '([\w/.-]+)'|(?<=:\d+\): )(.+)/g;
@@ -32,8 +33,12 @@ const QUOTED = /([\w./@+-]*\.(?:ya?ml|tpl|txt|json|env))(?::\d+){0,2}|at <([^<>\
  * Masking would not do, since a tool may quote a secret in pieces or in any encoding.
  */
 export function summarised(error: string, reason: string, isPublic: (text: string) => boolean = () => false): string {
-  const vouched = [...error.matchAll(QUOTED)].filter((match) => isPublic(match.slice(1).join('')));
-  const kept = [...error.matchAll(FIXED), ...vouched].sort((a, b) => a.index - b.index).map(([text]) => text);
-  const summary = [...new Set(kept)].join(': ').replace(/(?<= (?:at|on)): /g, ' ');
+  const start = error.slice(0, MAX_READ);
+  const vouched = [...start.matchAll(QUOTED)].filter((match) => isPublic(match.slice(1).join('')));
+  const kept = [...start.matchAll(FIXED), ...vouched].sort((a, b) => a.index - b.index).map(([text]) => text);
+  const summary = kept
+    .filter((text, index) => !kept.slice(0, index).some((earlier) => earlier.startsWith(text)))
+    .join(': ')
+    .replace(/(?<= (?:at|on)): /g, ' ');
   return `${summary ? `${summary}. The rest of the` : 'The'} error is not shown, as ${reason}.`;
 }

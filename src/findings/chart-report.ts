@@ -5,6 +5,8 @@ import type { Finding } from './finding.js';
 
 export interface Problem {
   message: string;
+  /** The part of the message that Helm wrote. `redacted` decides how much of it is shown. */
+  quote?: string;
   valuesSet: string | null;
   file: string | null;
   line: number | null;

@@ -1,14 +1,10 @@
 import type { InputError } from '../base/errors.js';
-import { withoutYamlQuotes } from '../base/secret-syntax.js';
 import { escapeRegExp, unique } from '../base/text.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
 import { emptyReport, type ChartReport, type Problem } from './chart-report.js';
 
-/** `quote` is the part of the message that another tool wrote. `redacted` decides how much of it is shown. */
-export type QuotingProblem = Problem & { quote?: string };
-
 export function problemOf({ message, place }: InputError, valuesSet: string | null = null): Problem {
-  return { message: withoutYamlQuotes(message), valuesSet, file: place?.file ?? null, line: place?.line ?? null };
+  return { message, valuesSet, file: place?.file ?? null, line: place?.line ?? null };
 }
 
 export function failedReport(path: string, error: InputError, name = ''): ChartReport {
@@ -31,7 +27,7 @@ export function renderProblem(
   analysis: ChartAnalysis,
   valuesSet: string,
   { error, stopped }: { error: string; stopped: boolean },
-): QuotingProblem {
+): Problem {
   const { instances } = analysis.program;
   const names = new Map(
     instances.flatMap(({ source, chart }) =>

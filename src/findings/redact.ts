@@ -3,11 +3,10 @@ import { isMap } from '../base/json.js';
 import { describeLink, outsideFiles, type OutsideFile } from '../base/outside-files.js';
 import { isInside } from '../base/paths.js';
 import { MASK, withoutUrlLogins } from '../base/secret-syntax.js';
-import type { Redact, Secrets } from '../base/secrets.js';
+import { Secrets, type Redact } from '../base/secrets.js';
 import { summarised } from '../base/tool-errors.js';
-import type { ChartReport } from './chart-report.js';
+import type { ChartReport, Problem } from './chart-report.js';
 import type { Finding } from './finding.js';
-import type { QuotingProblem } from './problems.js';
 import { isReleaseReport } from './release-report.js';
 import { NO_REPRODUCTION } from './reproduce.js';
 
@@ -40,6 +39,18 @@ function redactedFinding(finding: Finding, secrets: Secrets): Finding {
     chart,
     excerpt: excerpt && secrets.hide(excerpt.text) === excerpt.text ? excerpt : null,
     notFixed: notFixed && secrets.hideInError(notFixed),
+  };
+}
+
+function redactedProblem({ message, quote = '', valuesSet, file, line }: Problem, secrets: Secrets): Problem {
+  const shown = quote && secrets.quoted(quote);
+  return {
+    message: secrets.hideInError(message.replace(quote, () => shown)),
+    // A release has more secrets than its chart, and may yet cut the quote down.
+    ...(quote && shown === quote && { quote: secrets.hideInError(quote) }),
+    valuesSet: valuesSet && hideInFlags(valuesSet, secrets),
+    file,
+    line,
   };
 }
 
@@ -78,11 +89,7 @@ export function redacted<Report extends ChartReport>(report: Report, secrets: Se
   const shown = {
     ...cleaned(rest, (text) => secrets.hide(withoutUrlLogins(text))),
     findings: findings.map((finding) => redactedFinding(finding, secrets)),
-    problems: problems.map(({ quote, message, valuesSet, ...place }: QuotingProblem) => ({
-      message: secrets.hideInError(quote ? message.replace(quote, () => secrets.quoted(quote)) : message),
-      valuesSet: valuesSet && hideInFlags(valuesSet, secrets),
-      ...place,
-    })),
+    problems: problems.map((problem) => redactedProblem(problem, secrets)),
     tried: tried.map(({ name, error }) => ({
       name: hideInFlags(name, secrets),
       error: error && secrets.hideInError(secrets.quoted(error)),
@@ -96,8 +103,8 @@ export function redacted<Report extends ChartReport>(report: Report, secrets: Se
   return withoutOutsideFiles(shown, secrets.outsideFiles());
 }
 
-/** The same for what only the whole run can tell: which of the files that it has read lie outside the repository. */
-export function redactedInRun(reports: ChartReport[]): ChartReport[] {
+/** The same for what only the whole run can tell: its login, and which of the files that it has read lie outside the repository. */
+export function redactedInRun(reports: ChartReport[], secrets = new Secrets()): ChartReport[] {
   const outside = reports.some(({ findings, problems }) => findings.length + problems.length)
     ? outsideFiles(context().filesRead)
     : [];
@@ -107,7 +114,7 @@ export function redactedInRun(reports: ChartReport[]): ChartReport[] {
     const isNamed = (name: string): boolean =>
       report.problems.some(({ file, message }) => file === name || message.includes(name));
     return withoutOutsideFiles(
-      report,
+      redacted(report, secrets),
       outside.filter(({ name }) => isOfCluster || isInside(report.path, name) || isNamed(name)),
     );
   });

@@ -37,11 +37,7 @@ function probeChanges({ domains, program }: ChartAnalysis, { subject, guards, se
 }
 
 /** Plain Helm on the untouched chart. */
-export function reproductionOf(
-  analysis: ChartAnalysis,
-  violation: LocatedViolation,
-  _unused?: (text: string) => string,
-): Reproduction {
+export function reproductionOf(analysis: ChartAnalysis, violation: LocatedViolation): Reproduction {
   const { program, settings } = analysis;
   if (!violation.set || violation.subject.facts.isInNotes) return NO_REPRODUCTION;
   const set = exploredSet(violation.set, [...violation.set.changes, ...probeChanges(analysis, violation)]);

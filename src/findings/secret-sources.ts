@@ -1,7 +1,7 @@
 import { lazy } from '../base/collections.js';
 import { asMap, asText, type Json, type JsonMap } from '../base/json.js';
 import { describeLink, outsideFiles } from '../base/outside-files.js';
-import { secretsIn, wordsIn } from '../base/secret-syntax.js';
+import { credentialsIn, secretsIn, wordsIn } from '../base/secret-syntax.js';
 import { Secrets } from '../base/secrets.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import { readYaml } from '../base/yaml.js';
@@ -88,13 +88,28 @@ export function secretsOfChart(
 
 /** The secrets of a release, or of the manifests beside releases. `texts` came from Secrets. A chart's own add to them. */
 export function secretsOfRelease(texts: string[], names: () => (string | undefined)[], loaded?: LoadedChart): Secrets {
+  const files = lazy(() => (loaded ? allFiles(loaded.top).map(([, file]) => file) : []));
+  const isIn = (word: string): boolean => files().some(({ data }) => data.includes(word));
   return new Secrets()
     .addNames(names)
-    .add({
-      words: () => texts.flatMap(linesOf),
-      isPublic: (word) => Boolean(loaded && allFiles(loaded.top).some(([, { data }]) => data.includes(word))),
-    })
-    .seal({ reason: () => (texts.length ? 'the release has values from a Secret' : undefined) });
+    .add({ words: () => texts.flatMap(linesOf), isPublic: isIn })
+    .seal({
+      reason: () => (texts.length ? 'the release has values from a Secret' : undefined),
+      isPublic: (text) => isIn(text) || files().some(({ name }) => name === text),
+    });
+}
+
+/** What the command line gives to log in with. A server may echo it. */
+export function secretsOfLogin({
+  password = '',
+  repo = '',
+  paths,
+}: {
+  password?: string;
+  repo?: string;
+  paths: string[];
+}): Secrets {
+  return new Secrets().add({ words: () => [password, ...[repo, ...paths].flatMap(credentialsIn)], isOnlyInErrors: true });
 }
 
 /** What a Secret holds, decoded. */
