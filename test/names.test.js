@@ -261,4 +261,12 @@ test('reading the host name is not setting it', async () => {
   });
 });
 
+test('a name that lacks both its first labels is malformed outside a URL too, and a suffix is not', () =>
+  expectMarked({
+    'templates/cm.yaml': configMap(
+      'a: wget {{ .Values.name }}.{{ .Values.space }}.svc/key <<< error malformed-dns-name',
+      'b: .svc.k8s.example',
+    ),
+  }));
+
 test.run();

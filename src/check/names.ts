@@ -5,7 +5,7 @@ import type { Explorer } from '../explore/explorer.js';
 import type { RenderLog } from '../explore/render-log.js';
 import { subjectsOf } from '../facts/collect.js';
 import { referenceSubject } from '../facts/hosts.js';
-import { isFieldRef, type Subject } from '../facts/subject.js';
+import { isFieldRef } from '../facts/subject.js';
 import type { LocatedViolation } from '../findings/located.js';
 import { Explainer, lossesIn, type Failure } from '../names/comparison.js';
 import { smallestSet } from '../names/smallest-set.js';
@@ -34,7 +34,7 @@ export async function compareInstallations(
   ];
   const ofReferences = failures.flatMap((failure) => {
     const { fails, resolves } = failure;
-    return assessor.ofSubjects(subjectsFor(failure), fails.render).map((violation) => ({
+    return violationsOf(failure, assessor).map((violation) => ({
       ...violation,
       set:
         trials && violation.subject.kind === 'host'
@@ -53,14 +53,17 @@ function unansweredInNotes(render: RenderedChart): Failure[] {
     .map((reference) => ({ fails: { render, reference }, comparison: {}, causes: [] }));
 }
 
-function subjectsFor({ fails: { render, reference }, comparison }: Failure): Subject[] {
+function violationsOf({ fails: { render, reference }, comparison }: Failure, assessor: Assessor): LocatedViolation[] {
   const { installation } = unitOfRender(render);
-  if (!reference.host?.isCertificateName) return [referenceSubject(installation, reference, comparison)];
+  const ofReference = (): LocatedViolation[] =>
+    assessor.ofSubjects([referenceSubject(installation, reference, comparison)], render);
+  if (!reference.host?.isCertificateName) return ofReference();
   if (!comparison.lostWith) return [];
   // What matters most of a name in a certificate is whether the certificate still covers its Service.
-  const ofCertificate = subjectsOf(installation).filter(
+  const subjects = subjectsOf(installation).filter(
     ({ kind, anchor }) =>
       !['host', 'name', 'resource'].includes(kind) && isFieldRef(anchor) && anchor.manifest === reference.manifest,
   );
-  return [referenceSubject(installation, reference, comparison), ...ofCertificate];
+  const ofCertificate = assessor.ofSubjects(subjects, render);
+  return ofCertificate.length ? ofCertificate : ofReference();
 }
