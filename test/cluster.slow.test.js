@@ -24,17 +24,14 @@ if (programs) await cluster.start(programs);
 test.after(() => cluster.stop());
 
 const inNamespace = (namespace, manifest) => ({ ...manifest, metadata: { namespace, ...manifest.metadata } });
-const createNamespace = (name) => cluster.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
 
-/** Creates what DNS records come from, and waits until CoreDNS has them. */
-async function install(namespace, manifests, isReady) {
-  await createNamespace(namespace);
-  const sources = manifests.filter(({ kind }) => /^(?:Service|Pod|Deployment|StatefulSet)$/.test(kind));
-  for (const manifest of sources) await cluster.create(inNamespace(namespace, manifest));
-  const podCount = sources.reduce((sum, { kind, spec }) => sum + (kind === 'Service' ? 0 : (spec.replicas ?? 1)), 0);
-  await cluster.runPods(namespace, podCount, isReady);
-  await cluster.settle(namespace);
-}
+/** Only what DNS records come from. */
+const install = (namespace, manifests, isReady) =>
+  cluster.install(
+    namespace,
+    manifests.filter(({ kind }) => /^(?:Service|Pod|Deployment|StatefulSet)$/.test(kind)),
+    isReady,
+  );
 
 withCluster('the invalid-* rules agree with a server-side dry run, both ways', async () => {
   const verdicts = { accepted: 0, refused: 0 };

@@ -8,7 +8,6 @@ export interface ListedEndpoint {
   address: string;
   isReady: boolean;
   hostname?: string;
-  podName?: string;
 }
 
 const known = new WeakMap<Resources, Map<string, Manifest[]>>();
@@ -21,13 +20,24 @@ export function listedEndpointsOf(resources: Resources, { namespace, name }: Man
       (slice) => `${slice.namespace}/${asText(getIn(slice.body, ['metadata', 'labels', 'kubernetes.io/service-name']))}`,
     ),
   );
-  return byService
+  const sliced = byService
     .get(`${namespace}/${name}`)
     ?.flatMap(({ body }) => asMaps(body.endpoints))
-    .map(({ addresses, conditions, hostname, targetRef }) => ({
-      address: asText(asList(addresses)[0]),
-      isReady: asMap(conditions).ready !== false,
-      hostname: asText(hostname) || undefined,
-      podName: asText(asMap(targetRef).name) || undefined,
-    }));
+    .map(({ addresses, conditions, hostname }) => listed(asList(addresses)[0], hostname, asMap(conditions).ready !== false));
+  return sliced ?? olderEndpoints(resources.namedIn('Endpoints', name, namespace)[0]);
+}
+
+const listed = (address: unknown, hostname: unknown, isReady: boolean): ListedEndpoint => ({
+  address: asText(address),
+  hostname: asText(hostname) || undefined,
+  isReady,
+});
+
+/** Charts write an Endpoints with no subsets for a program to fill. */
+function olderEndpoints(endpoints: Manifest | undefined): ListedEndpoint[] | undefined {
+  const all = asMaps(endpoints?.body.subsets).flatMap(({ addresses, notReadyAddresses }) => [
+    ...asMaps(addresses).map(({ ip, hostname }) => listed(ip, hostname, true)),
+    ...asMaps(notReadyAddresses).map(({ ip, hostname }) => listed(ip, hostname, false)),
+  ]);
+  return all.length ? all : undefined;
 }

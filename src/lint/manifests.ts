@@ -72,7 +72,12 @@ export function checkGroups(
 
 function memberOf(job: Job, { name, manifests, sourceMap, errors, isUnchecked }: ManifestGroup): Member {
   const { settings, config } = job;
-  const source = { label: name, clean: (text: string): string => text, scopeOf: scopeInManifests, hasBaseline: false };
+  const source = {
+    label: name,
+    clean: (text: string): string => text,
+    scopeOf: scopeInManifests,
+    hasBaseline: settings.hasBaseline,
+  };
   return {
     path: name,
     destination: '',

@@ -72,7 +72,7 @@ export function noPodsStep(resources: Resources, service: Manifest, isKnownEmpty
   if (!isKnownEmpty && otherSource && otherSource !== 'elsewhere')
     return { topic: 'pods', text: `${text}, but ${SOURCES[otherSource]}` };
   const remedy = missed
-    ? `The pods of ${missed.resource} lack only ${missed.lacks?.join(', ')}. Correct the selector, or their labels.`
+    ? `The pods of ${missed.resource} lack ${missed.lacks?.join(', ')}. Correct the selector, or their labels.`
     : 'Install the workload, or select by labels that its pods have.';
   return failing('pods', text, reason, remedy);
 }

@@ -50,7 +50,7 @@ function hostsEntryOf({ spec, manifest }: Pod, name: string): string | undefined
 
 function dnsPolicyStep(resources: Resources, pod: Pod): Step {
   const egress = pod.spec.hostNetwork === true ? undefined : egressOf(resources, pod)?.facts;
-  if (!egress) return { topic: 'policy', text: 'none limits what it dials' };
+  if (!egress) return { topic: 'policy', text: 'none limits its egress' };
   const names = egress.policies?.join(', ');
   if (egress.allowsUdpDns)
     return {

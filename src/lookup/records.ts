@@ -9,7 +9,9 @@ import { servicePortsOf } from '../cluster/ports.js';
 import { hasRecord, isHeadless } from '../cluster/resolve.js';
 import type { Resources } from '../cluster/resources.js';
 import { selectorOf } from '../cluster/selectors.js';
+import { AS_WRITTEN } from '../facts/installation.js';
 import { publishesUnready } from '../facts/peer-names.js';
+import { serviceSubject } from '../facts/services.js';
 
 /** What cluster DNS does with one full name. */
 export interface DnsAnswer {
@@ -57,6 +59,9 @@ function addressesOf(resources: Resources, service: Manifest, hostname?: string)
   }
   if (!listed && resources.mayLack('Pod', service.namespace))
     return { status: 'unknown', text: `${what}, which could not be listed` };
+  const { otherSource } = serviceSubject({ resources, provenance: AS_WRITTEN }, service).facts;
+  if (!listed && (otherSource === 'operator' || otherSource === 'run-time-label'))
+    return { status: 'answered', text: `${what}, once a program has brought or labelled them` };
   if (hostname === undefined) {
     const reason = selectorOf(service) ? 'selects no running pod' : 'has no selector and no endpoints';
     return { status: 'absent', text: `no address: the headless ${placeOf(service)} ${reason}`, service };

@@ -9,11 +9,13 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as pause } from 'node:timers/promises';
-import { fromCondaForge } from '../../scripts/lib/tools.js';
+import { fromCondaForge, onPath } from '../../scripts/lib/tools.js';
 
 const LOOPBACK = '127.0.0.1';
 const PATIENCE_MS = 180_000;
 const NDOTS = 5;
+/** Each has a context of its name. The tenant may do only what a test grants. */
+const GROUPS_BY_USER = { test: 'system:masters', viewer: 'system:masters', tenant: 'tenants' };
 
 /** The programs of a control plane, or nothing where they cannot be installed. */
 export function controlPlanePrograms() {
@@ -24,6 +26,7 @@ export function controlPlanePrograms() {
     apiServer: kubernetes('kube-apiserver'),
     controllers: kubernetes('kube-controller-manager'),
     coreDns: fromCondaForge('coredns', 'coredns', 'coredns'),
+    kubectl: onPath('kubectl') ?? fromCondaForge('kubectl', 'kubernetes-client', 'kubectl'),
   };
   return Object.values(programs).every(Boolean) ? programs : undefined;
 }
@@ -42,6 +45,12 @@ function collectionOf({ apiVersion, kind, metadata: { namespace } = {} }) {
   return `/${group}/${apiVersion}${namespace ? `/namespaces/${namespace}` : ''}/${plural}`;
 }
 
+/** With no upstream, a name outside the zone fails. */
+function orNothing(error) {
+  if (/^E(?:NOTFOUND|NODATA|SERVFAIL|REFUSED|BADNAME)$/.test(error.code)) return undefined;
+  throw error;
+}
+
 const flags = (settings) => Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
 
 /** etcd, an API server, a controller manager and CoreDNS, all on loopback. There is no kubelet: `runPods` plays its part. */
@@ -54,8 +63,10 @@ export class Cluster {
   #port;
   #podCount = 0;
 
-  constructor(domain) {
+  /** `plugins` are further lines of the Corefile. */
+  constructor(domain, plugins = []) {
     this.domain = domain;
+    this.plugins = plugins;
     process.on('exit', () => this.#kill());
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
   }
@@ -66,12 +77,15 @@ export class Cluster {
     this.dnsPort = dns;
     await this.#startApiServer(programs, `http://${LOOPBACK}:${etcd}`, `http://${LOOPBACK}:${peers}`);
     const kubeconfig = this.#write('kubeconfig', JSON.stringify(this.#kubeconfig()));
+    this.kubeconfig = kubeconfig;
     const controllers = 'statefulset,job,deployment,replicaset,endpoint,endpointslice';
     this.#spawn(programs.controllers, flags({ kubeconfig, controllers, 'secure-port': 0, 'leader-elect': false }));
-    const corefile = `.:${dns} {\nbind ${LOOPBACK}\nkubernetes ${this.domain} {\nkubeconfig ${kubeconfig} test\n}\n}\n`;
+    const corefile = `.:${dns} {\nbind ${LOOPBACK}\n${this.plugins.join('\n')}\nkubernetes ${this.domain} {\nkubeconfig ${kubeconfig} test\n}\n}\n`;
     this.#spawn(programs.coreDns, ['-conf', this.#write('Corefile', corefile)]);
     this.#resolver.setServers([`${LOOPBACK}:${dns}`]);
     await this.create({ apiVersion: 'v1', kind: 'Node', metadata: { name: 'node' } });
+    const metadata = { name: 'coredns', namespace: 'kube-system' };
+    await this.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { Corefile: corefile } });
     await this.until('CoreDNS answers', () => this.ask(`kubernetes.default.svc.${this.domain}`).catch(() => false));
   }
 
@@ -89,6 +103,8 @@ export class Cluster {
     );
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     const key = this.#write('accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }));
+    const tokens = Object.entries(GROUPS_BY_USER).map(([user, group]) => `${this.tokenOf(user)},${user},${user},${group}\n`);
+    const audit = { apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules: [{ level: 'Metadata', users: ['viewer'] }] };
     this.#spawn(
       programs.apiServer,
       flags({
@@ -99,7 +115,10 @@ export class Cluster {
         // The default reconciler refuses a loopback address.
         'endpoint-reconciler-type': 'none',
         'cert-dir': this.#folder,
-        'token-auth-file': this.#write('tokens.csv', `${this.#token},test,test,system:masters\n`),
+        'token-auth-file': this.#write('tokens.csv', tokens.join('')),
+        'authorization-mode': 'RBAC',
+        'audit-policy-file': this.#write('audit.json', JSON.stringify(audit)),
+        'audit-log-path': path.join(this.#folder, 'audit.log'),
         'service-account-issuer': 'test',
         'service-account-key-file': key,
         'service-account-signing-key-file': key,
@@ -128,10 +147,25 @@ export class Cluster {
       apiVersion: 'v1',
       kind: 'Config',
       clusters: [{ name: 'test', cluster }],
-      users: [{ name: 'test', user: { token: this.#token } }],
-      contexts: [{ name: 'test', context: { cluster: 'test', user: 'test' } }],
+      users: Object.keys(GROUPS_BY_USER).map((name) => ({ name, user: { token: this.tokenOf(name) } })),
+      contexts: Object.keys(GROUPS_BY_USER).map((name) => ({
+        name,
+        context: { cluster: 'test', user: name, namespace: 'shop' },
+      })),
       'current-context': 'test',
     };
+  }
+
+  tokenOf(user) {
+    return `${user}-${this.#token}`;
+  }
+
+  /** What the API server has logged of the viewer. */
+  viewersRequests() {
+    return readFileSync(path.join(this.#folder, 'audit.log'), 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
   }
 
   #write(name, content) {
@@ -151,10 +185,16 @@ export class Cluster {
     rmSync(this.#folder, { recursive: true, force: true, maxRetries: 3 });
   }
 
-  async stop() {
+  /** The kubeconfig stays. */
+  async stopServers() {
     this.#agent?.destroy();
-    this.#kill();
+    for (const { child } of this.#servers) child.kill('SIGKILL');
     await Promise.all(this.#servers.map(({ closed }) => closed));
+  }
+
+  async stop() {
+    await this.stopServers();
+    this.#kill();
   }
 
   /** Waits for `probe` to give something, and gives that. */
@@ -172,7 +212,7 @@ export class Cluster {
 
   async #call(method, url, body) {
     const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
-    const headers = { authorization: `Bearer ${this.#token}`, 'content-type': type };
+    const headers = { authorization: `Bearer ${this.tokenOf('test')}`, 'content-type': type };
     const sent = request({ host: LOOPBACK, port: this.#port, path: url, method, headers, agent: this.#agent });
     const [response] = await once(sent.end(body && JSON.stringify(body)), 'response');
     return { isOk: response.statusCode < 300, status: response.statusCode, answer: await text(response) };
@@ -198,6 +238,19 @@ export class Cluster {
     const { isOk, status, answer } = await this.#call('POST', url, manifest);
     if (!isOk && status !== 400 && status !== 422) throw new Error(`POST ${url}: ${answer}`);
     return isOk ? undefined : JSON.parse(answer).message;
+  }
+
+  /** Creates the namespace and the manifests in it, and waits until CoreDNS has their records. */
+  async install(namespace, manifests, isReady) {
+    await this.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } });
+    for (const manifest of manifests) await this.create({ ...manifest, metadata: { namespace, ...manifest.metadata } });
+    const workloads = manifests.filter(({ kind }) => /^(?:Pod|Deployment|StatefulSet)$/.test(kind));
+    await this.runPods(
+      namespace,
+      workloads.reduce((sum, { spec }) => sum + (spec.replicas ?? 1), 0),
+      isReady,
+    );
+    await this.settle(namespace);
   }
 
   /** Waits for `count` pods in the namespace, and reports each as running. Their addresses are only ever data. */
@@ -246,14 +299,13 @@ export class Cluster {
     await this.until(`CoreDNS has seen ${namespace}`, () => this.ask(`${name}.${namespace}.svc.${this.domain}`));
   }
 
+  addressesOf(name) {
+    return this.#resolver.resolve4(name).catch(orNothing);
+  }
+
   /** What CoreDNS has for exactly this name: addresses, or an alias. */
   async ask(name) {
-    const orNothing = (error) => {
-      // With no upstream, a name outside the zone fails.
-      if (/^E(?:NOTFOUND|NODATA|SERVFAIL|REFUSED|BADNAME)$/.test(error.code)) return undefined;
-      throw error;
-    };
-    return (await this.#resolver.resolve4(name).catch(orNothing)) ?? this.#resolver.resolveCname(name).catch(orNothing);
+    return (await this.addressesOf(name)) ?? this.#resolver.resolveCname(name).catch(orNothing);
   }
 
   /** The search list that the kubelet gives a pod of the namespace. */
