@@ -4,23 +4,8 @@ import * as assert from 'uvu/assert';
 import { readTextFile } from '../src/base/text-file.ts';
 import { writeFiles } from '../src/repair/write.ts';
 import { chart, chartWorkspace, configMap, DOMAIN, FAULTY, HARD, metadata, pod, SOFT, withArgs } from './support/charts.js';
+import { expectFixed, reasons } from './support/fixing.js';
 import { HELM, serving, Workspace } from './support/workspace.js';
-
-/** Fixes a chart whose files hold `«before»«after»` pairs, and compares every file. A second run must change nothing. */
-async function expectFixed(files, status = 0) {
-  const side = (group) =>
-    Object.fromEntries(
-      Object.entries(files).map(([name, text]) => [name, text.replace(/«([^»]*)»«([^»]*)»/g, (...match) => match[group])]),
-    );
-  const workspace = chartWorkspace(side(1));
-  const report = await workspace.report(['chart', '--fix']);
-  for (const [name, text] of Object.entries(side(2))) assert.fixture(workspace.read(`chart/${name}`), text);
-  assert.is(report.status, status, report.stdout);
-  const once = workspace.snapshot();
-  await workspace.lint(['chart', '--fix']);
-  assert.equal(workspace.snapshot(), once);
-  return report;
-}
 
 const value = (root = '') => `«cluster.local»«{{ ${root}.Values.clusterDomain }}»`;
 const newValue = (read = '.Values.clusterDomain') => `«cluster.local»«{{ ${read} | default "cluster.local" }}»`;
@@ -141,7 +126,6 @@ test('an edit that cannot be proved is dropped alone, and its finding says why',
   );
 });
 
-const reasons = ({ findings }) => findings.flatMap(({ notFixed }) => notFixed ?? []);
 const OWN = `db.{{ .Release.Namespace }}.svc.${value()}`;
 
 test('under a set that chooses another domain, the output may change as if that domain were typed in', () =>

@@ -29,6 +29,7 @@ export interface Comparison {
 }
 
 const PEM = /-----BEGIN [A-Z ]+-----[^-]+-----END [A-Z ]+-----/g;
+const DIGEST = /\b[0-9a-f]{8,}\b/g;
 const BASE64_RUN = /[A-Za-z0-9+/]{20,}={0,2}/g;
 
 /** With base64 decoded, and certificates and keys, which are new in each render, reduced to their names. */
@@ -88,10 +89,8 @@ export function compare(before: Output, after: Output): Comparison {
 }
 
 /** Whether it looks like the checksum of another resource, which changes when that does. */
-export function isChecksum({ path, before = '', after = '' }: Difference): boolean {
-  const digest = path.includes('annotations') ? /\b[0-9a-f]{8,}\b/g : /\b[0-9a-f]{40,}\b/g;
-  return before.replace(digest, '') === after.replace(digest, '');
-}
+export const isChecksum = ({ before = '', after = '' }: Difference): boolean =>
+  before.replace(DIGEST, '') === after.replace(DIGEST, '');
 
 /** The words of a text that may be hosts, at the odd indexes, and what stands between them. */
 export const splitAtWords = (text = ''): string[] => text.split(/([a-z0-9](?:[\w.-]*[a-z0-9])?)/i);

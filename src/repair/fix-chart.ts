@@ -90,7 +90,7 @@ async function repairInRounds<Task>(
 
   while (outcome.last.analysis) {
     const [before, analysis] = [outcome.last, outcome.last.analysis];
-    const planning = { analysis, released, isDependency: shared.isDependency(loaded) };
+    const planning = { analysis, renders: before.renders, released, isDependency: shared.isDependency(loaded) };
     const repairs = before.findings.flatMap((backed) => {
       const planned = reasons.get(backed.finding.fingerprint) ?? repairsOf(backed, planning, purpose);
       if (typeof planned !== 'string') return planned;

@@ -25,5 +25,5 @@ export function otherValuesTest(helm: Helm): Test {
     }
     return undefined;
   };
-  return { name: 'other values', failureOf };
+  return { id: 'other values', failureOf };
 }

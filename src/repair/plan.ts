@@ -1,6 +1,7 @@
 import { unique } from '../base/text.js';
 import type { Program } from '../chart/program.js';
 import type { ChartAnalysis } from '../domain/analysis.js';
+import type { RenderedChart } from '../domain/rendered-chart.js';
 import type { LocatedViolation } from '../findings/located.js';
 import type { Guard } from '../template/predict.js';
 import type { Change } from '../values/changes.js';
@@ -37,6 +38,7 @@ export interface Plan {
 /** What a plan may draw on. */
 export interface Planning {
   analysis: ChartAnalysis;
+  renders: RenderedChart[];
   /** The chart before any repair, whose values.yaml `helm upgrade --reuse-values` keeps. */
   released: Program;
   /** Another chart of the run has this one as a dependency. */

@@ -8,7 +8,7 @@ type Print = ExprOf<'print'>;
 const indexes = new WeakMap<Program, Map<string | undefined, Print[]>>();
 
 /** The actions of a file that print something, in their order. One in a helper is there once for each kind of call. */
-function printsIn(program: Program, file: TextFile): Print[] {
+export function printsIn(program: Program, file: TextFile): Print[] {
   const index = remember(indexes, program, () => {
     const prints: Print[] = [];
     eachExpr(

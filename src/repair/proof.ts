@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { remember, uniqueBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { textOf } from '../base/text-file.js';
@@ -12,6 +13,7 @@ import type { ChartAnalysis } from '../domain/analysis.js';
 import { parseManifests, splitDocuments, withoutCrdSchema } from '../render/output.js';
 import { Renderer } from '../render/renderer.js';
 import type { Helm } from '../tools/helm.js';
+import { describeChanges } from '../values/changes.js';
 import type { ValuesSet } from '../values/values-set.js';
 import { compare, isChecksum, splitAtWords, type Comparison, type Difference, type Output } from './differences.js';
 import { editedChart, identityOf, textsOf, type Texts } from './edited-chart.js';
@@ -21,10 +23,11 @@ import { WayCover, withChanges } from './proof-sets.js';
 import { waysToEdits } from './ways.js';
 
 const CLOCK_TICK_MS = 1100;
+const MAX_NAMED_CHANGES = 3;
 
 /** One thing that plans must pass. */
 export interface Test {
-  name: string;
+  id: string;
   failureOf: (plans: Plan[]) => Promise<Refusal | undefined>;
 }
 
@@ -50,6 +53,8 @@ export class ChartProof {
   private readonly parsed = new Map<string, Manifest[]>();
   /** The places that differ between two renders of the untouched chart. */
   private readonly random = new Set<string>();
+  /** What one repeated render shows to be random spares the next. */
+  private readonly inTurn = pLimit(1);
 
   /** The chart renders under each of `rendered`. */
   constructor(
@@ -112,8 +117,11 @@ export class ChartProof {
     return this.options.isBystander ? ` in ${this.analysis.program.loaded.location.label}, which shares the file` : '';
   }
 
-  private describe({ base, name }: ValuesSet): string {
-    return (base ? name.replace(/^explored: /, '') : name) + this.where;
+  /** An explored set may have dozens of changes, and the last are those that the proof made. */
+  private describe({ base, name, changes, world }: ValuesSet): string {
+    const last = describeChanges(changes.slice(-MAX_NAMED_CHANGES), world).replace(/=\[.*\]/, '=[...]');
+    const over = base?.files.length ? ` over ${base.name}` : '';
+    return (base ? last + (changes.length > MAX_NAMED_CHANGES ? ' and more' : '') + over : name) + this.where;
   }
 
   private changesValues(plan: Plan): boolean {
@@ -136,13 +144,14 @@ export class ChartProof {
         const comparison = compare(before, after);
         const objection = plans.map((plan) => plan.objection?.(comparison, set)).find(Boolean);
         if (objection) return `${objection} under ${name}`;
-        const [open] = await this.unexplainedByChance(comparison, plans, () => this.render(texts, set));
+        if (!this.unexplained(comparison, plans).length) return undefined;
+        const [open] = await this.inTurn(() => this.unexplainedByChance(comparison, plans, () => this.render(texts, set)));
         if (!open) return undefined;
         failure = `the edit would change the output under ${name}, in ${open.manifest.source.replace(/^[^/]*\//, '')}`;
       }
       return failure;
     };
-    return { name, failureOf };
+    return { id: `${set.name} ${kept.size}${this.where}`, failureOf };
   }
 
   /** Of two values that an edit reads, we do not know which wins, or whether a default does. */

@@ -3,11 +3,25 @@ import type { ChartReport } from '../findings/chart-report.js';
 import type { LocatedViolation } from '../findings/located.js';
 import type { BackedFinding } from '../findings/to-findings.js';
 import { whyNotEditable, type Purpose } from './editable.js';
+import { certificateNameRepair } from './kinds/certificate-name.js';
+import { conditionRepair } from './kinds/condition.js';
 import { domainRepair } from './kinds/domain.js';
 import { hostNetworkRepair } from './kinds/host-network.js';
+import { referenceRepair, serviceNameRepair } from './kinds/reference.js';
+import { unreadyPeersRepair } from './kinds/unready-peers.js';
 import { editsOf, type Plan, type Planning, type Refusal, type RepairKind } from './plan.js';
 
-const KINDS: RepairKind[] = [domainRepair, hostNetworkRepair];
+const KINDS: RepairKind[] = [
+  domainRepair,
+  hostNetworkRepair,
+  referenceRepair,
+  serviceNameRepair,
+  conditionRepair,
+  certificateNameRepair,
+  unreadyPeersRepair,
+];
+
+const kindOf = ({ violations: [best] }: BackedFinding): RepairKind | undefined => KINDS.find(({ handles }) => handles(best));
 
 /** The plans to try for one violation of a finding, the best first. */
 export interface Repair {
@@ -21,7 +35,7 @@ export interface Repair {
 export function repairsOf(backed: BackedFinding, planning: Planning, purpose: Purpose): Repair[] | Refusal {
   const { program, settings } = planning.analysis;
   const { violations } = backed;
-  const kind = KINDS.find(({ handles }) => handles(violations[0]));
+  const kind = kindOf(backed);
   if (!kind) return [];
   const { isUnsafe = false, pick = () => violations.slice(0, 1) } = kind;
   const whyNot = (plan: Plan): Refusal | undefined =>
@@ -42,12 +56,14 @@ export function repairsOf(backed: BackedFinding, planning: Planning, purpose: Pu
 }
 
 /** The report, with `fixable` set on each finding that has an edit to try. */
-export function withFixable({ report, findings, analysis }: Check): ChartReport {
+export function withFixable({ report, findings, analysis, renders, secrets }: Check): ChartReport {
   if (!analysis || analysis.settings.isInstallation) return report;
-  const planning = { analysis, released: analysis.program, isDependency: false };
+  const planning = { analysis, renders, released: analysis.program, isDependency: false };
   for (const each of findings) {
     const repairs = each.finding.notFixed ?? repairsOf(each, planning, 'write');
     each.finding.fixable = typeof repairs !== 'string' && repairs.length > 0;
+    const advice = kindOf(each)?.advice?.(each.violations[0]);
+    if (advice) each.finding.advice = secrets.hide(advice);
   }
   const addsValue = findings.some(({ finding, violations: [{ rule }] }) => finding.fixable && rule.repair === 'use-domain-value');
   for (const { finding, violations } of findings) {

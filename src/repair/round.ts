@@ -38,6 +38,7 @@ export class Round {
   readonly refused = new Map<Repair, Refusal>();
   private readonly failed = new Map<string, Refusal>();
   private readonly tests = new Map<Plan, Test[]>();
+  private readonly tested = new Set<Plan>();
   private readonly own: ChartProof;
   private readonly bystanders: ChartProof[] = [];
 
@@ -107,8 +108,15 @@ export class Round {
       const size = this.failed.size;
       await this.findTests(plans);
       if (this.failed.size > size) continue;
-      const tests = [otherValuesTest(this.input.job.helm), ...plans.flatMap((plan) => this.tests.get(plan) ?? [])];
-      if (!plans.length || !(await this.dropFailing(plans, tests))) return chosen;
+      const fresh = plans.filter((plan) => !this.tested.has(plan));
+      if (!fresh.length) return chosen;
+      const tests = [otherValuesTest(this.input.job.helm), ...fresh.flatMap((plan) => this.tests.get(plan) ?? [])];
+      await this.dropFailing(
+        fresh,
+        tests,
+        plans.filter((plan) => this.tested.has(plan)),
+      );
+      for (const plan of fresh) this.tested.add(plan);
     }
   }
 
@@ -137,10 +145,11 @@ export class Round {
   }
 
   /** Several repairs may have the same edits, as for the callers of one helper. Those pass or fail as one. */
-  private async dropFailing(plans: Plan[], tests: Test[]): Promise<boolean> {
+  private async dropFailing(plans: Plan[], tests: Test[], passed: Plan[] = []): Promise<boolean> {
     const failing = await failingGroups(
       [...groupBy(plans, keyOf).values()],
-      uniqueBy(tests, ({ name }) => name),
+      uniqueBy(tests, ({ id }) => id),
+      passed,
     );
     for (const [[plan], reason] of failing) if (plan) this.failed.set(keyOf(plan), reason);
     return failing.size > 0;

@@ -5,10 +5,10 @@ type Group = Plan[];
 
 /**
  * The groups of plans that fail, each with its reason. All are tried together, and only a test that fails is repeated, on halves of them.
- * The others have passed every test only if none failed.
+ * `proved` are made in each try.
  */
-export async function failingGroups(groups: Group[], tests: Test[]): Promise<Map<Group, Refusal>> {
-  const failures = await Promise.all(tests.map(({ failureOf }) => failureOf(groups.flat())));
+export async function failingGroups(groups: Group[], tests: Test[], proved: Plan[]): Promise<Map<Group, Refusal>> {
+  const failures = await Promise.all(tests.map(({ failureOf }) => failureOf([...proved, ...groups.flat()])));
   const failing = new Map<Group, Refusal>();
 
   /** Adds to `passed` what passes of some groups that failed together. */
@@ -20,7 +20,7 @@ export async function failingGroups(groups: Group[], tests: Test[]): Promise<Map
     const middle = Math.ceil(failed.length / 2);
     let accepted = passed;
     for (const half of [failed.slice(0, middle), failed.slice(middle)]) {
-      const reason = await test.failureOf([...accepted, ...half].flat());
+      const reason = await test.failureOf([proved, ...accepted, ...half].flat());
       accepted = reason ? await halve(test, half, reason, accepted) : [...accepted, ...half];
     }
     return accepted;
@@ -29,7 +29,7 @@ export async function failingGroups(groups: Group[], tests: Test[]): Promise<Map
   for (const [index, test] of tests.entries()) {
     const left = groups.filter((group) => !failing.has(group));
     if (!failures[index] || !left.length) continue;
-    const failure = failing.size ? await test.failureOf(left.flat()) : failures[index];
+    const failure = failing.size ? await test.failureOf([...proved, ...left.flat()]) : failures[index];
     if (failure) await halve(test, left, failure, []);
   }
   return failing;
