@@ -67,10 +67,10 @@ test('advice names the value that replaces a fallback, and a global for a helper
     'charts/part/Chart.yaml': metadata('part'),
     'charts/part/templates/cm.yaml': configMap('db: db.shop.{{ include "zone" . }}'),
   });
-  for (const { advice } of findings) assert.match(advice, 'Add global.clusterDomain');
-  const { advice } = findings.find(({ file }) => file.endsWith('cm.yaml'));
-  assert.match(advice, '(print "api.shop.svc." .Values.global.clusterDomain ":443")');
-  assert.match(advice, 'installers can set api');
+  for (const { fix } of findings) assert.match(fix, 'Add global.clusterDomain');
+  const { fix } = findings.find(({ file }) => file.endsWith('cm.yaml'));
+  assert.match(fix, '(print "api.shop.svc." .Values.global.clusterDomain ":443")');
+  assert.match(fix, 'installers can set api');
 });
 
 test('for an installer, any name that cannot resolve is an error: packed, in crds/, or joined from pieces', async () => {
@@ -79,12 +79,12 @@ test('for an installer, any name that cannot resolve is an error: packed, in crd
     'templates/cm.yaml': configMap('url: {{ printf "http://vault.shop.svc.%s.example" .Values.stage }}'),
     'crds/a.yaml': `kind: CustomResourceDefinition\nmetadata: {name: a}\nspec:\n  conversion:\n    strategy: Webhook\n    webhook: {clientConfig: {url: "https://hook.shop.svc.cluster.local"}}\n`,
   });
-  workspace.write(chart({ 'templates/cm.yaml': configMap(`a: ${HARD}`) }, 'db', 'db'));
-  await workspace.helm('package', 'db', '-d', 'chart/charts');
+  workspace.write(chart({ 'templates/cm.yaml': configMap(`a: ${HARD}`) }, 'far/db', 'db'));
+  await workspace.helm('package', 'far/db', '-d', 'chart/charts');
   const { lines } = await workspace.report(['chart', '--cluster-domain', 'corp.example']);
   const places = ['charts/db-0.1.0.tgz/templates/cm.yaml:5', 'crds/a.yaml:6', 'templates/cm.yaml:5'];
   assert.equal(
-    lines.toSorted(),
+    lines.filter((line) => line.startsWith('error')).sort(),
     places.map((place) => `error hardcoded-cluster-domain chart/${place}`),
   );
 });

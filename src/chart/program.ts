@@ -7,7 +7,7 @@ import { Expander, type Encounter } from '../template/expand.js';
 import { call, choice, constant, EMPTY, keysIn, valueAt, type Expr, type Scope, type Source } from '../template/expression.js';
 import { buildLibrary, inHelmsOrder } from '../template/library.js';
 import type { Guard } from '../template/predict.js';
-import type { Reach } from '../template/reach.js';
+import type { SourceReach } from '../template/source-reach.js';
 import { ValueKey } from '../template/value-key.js';
 import type { Helm } from '../tools/helm.js';
 import { allCharts, isLibrary, type Chart, type LoadedChart } from './chart.js';
@@ -27,7 +27,7 @@ export interface Entry {
   isNotes: boolean;
 }
 
-type Template = Pick<Entry, 'name' | 'instance' | 'file'>;
+type TemplateFile = Pick<Entry, 'name' | 'instance' | 'file'>;
 
 /** A chart with its templates as expressions over its values. Every literal in it is marked. */
 export interface Program {
@@ -44,7 +44,7 @@ export interface Program {
   files: Map<string, TextFile>;
   owners: Map<TextFile, Chart>;
   encounters: Encounter[];
-  reach: Reach;
+  reach: SourceReach;
   /** False if the templates were too large to follow to the end. */
   isComplete: boolean;
 }
@@ -66,7 +66,7 @@ export async function buildProgram(helm: Helm, loaded: LoadedChart): Promise<Pro
   );
 
   const contexts = contextsOf(root, keys, sourceOf);
-  const outputs = new Map<Template, Expr>();
+  const outputs = new Map<TemplateFile, Expr>();
   for (const template of templates.toSorted((a, b) => inHelmsOrder(a.name, b.name))) {
     const { name, instance } = template;
     const context = contexts.get(instance);

@@ -5,7 +5,7 @@ import { buildProgram, type Program } from '../chart/program.js';
 import { analyseChart, type ChartAnalysis } from '../domain/analysis.js';
 import { Explorer } from '../explore/explorer.js';
 import { gapSubjects, type Gap } from '../explore/gaps.js';
-import { unreachedSubjects } from '../explore/literal-targets.js';
+import { unreachedSubjects } from '../explore/unreached.js';
 import { RenderLog } from '../explore/render-log.js';
 import { type Problem } from '../findings/chart-report.js';
 import type { LocatedViolation } from '../findings/located.js';

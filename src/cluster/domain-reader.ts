@@ -1,6 +1,7 @@
 import { lazy, remember } from '../base/collections.js';
 import { asList, asText, getIn, startsWith } from '../base/json.js';
 import { classifyDomain, shorterCertificateName, type DomainUse, type Surroundings } from './domain-use.js';
+import type { Manifest } from './manifest.js';
 import { passagesOf, type Passage } from './passages.js';
 import { passagesReadBy } from './pod-inputs.js';
 import type { Pod } from './pod-specs.js';
@@ -9,7 +10,7 @@ import { wordsOf } from './setting-names.js';
 import { referredName, webhookServicePaths } from './special-lookups.js';
 
 /** Where a default domain stands in a passage. */
-interface Span {
+interface DomainPlace {
   index: number;
   length: number;
 }
@@ -30,9 +31,11 @@ export class DomainReader {
   constructor(
     private readonly resources: () => Resources,
     private readonly words: DomainWords,
+    /** Those of the same chart under other values, where a webhook that is off here may be on. */
+    private readonly otherManifests: Manifest[] = [],
   ) {}
 
-  useOf(passage: Passage, span: Span): DomainUse {
+  useOf(passage: Passage, span: DomainPlace): DomainUse {
     if (passage.manifest.kind === 'CustomResourceDefinition' && !passage.path.includes('clientConfig')) return 'description';
     const use = classifyDomain(this.surroundings(passage, span));
     const isFixed = (): boolean => !this.words.isConfigured(passage.text.slice(span.index, span.index + span.length));
@@ -40,14 +43,14 @@ export class DomainReader {
   }
 
   /** Whether it ends a name in a certificate that only the API server verifies, and that also has the name which that calls. */
-  isSpareForApiServer(passage: Passage, span: Span): boolean {
+  isSpareForApiServer(passage: Passage, span: DomainPlace): boolean {
     const name = shorterCertificateName(this.surroundings(passage, span))?.toLowerCase();
     if (!name || this.dialledInFull().has(name)) return false;
     // A program may register its webhook itself, or another switch may render it.
     return this.calledByApiServer().has(name) || /\b(?:webhooks?|admission|injector)\b/.test(wordsOf(name.replace(/\..*/, '')));
   }
 
-  private surroundings({ manifest, text, label, path, form }: Passage, { index, length }: Span): Surroundings {
+  private surroundings({ manifest, text, label, path, form }: Passage, { index, length }: DomainPlace): Surroundings {
     return {
       text,
       index,
@@ -63,7 +66,7 @@ export class DomainReader {
   }
 
   private readonly calledByApiServer = lazy(() => {
-    const { manifests } = this.resources();
+    const manifests = [...this.resources().manifests, ...this.otherManifests];
     return new Set(manifests.flatMap((manifest) => webhookServicePaths(manifest).map((path) => referredName(manifest, path))));
   });
 

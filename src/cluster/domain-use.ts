@@ -36,7 +36,7 @@ export interface Surroundings {
 }
 
 /** The surroundings, taken apart. */
-interface Reading extends Surroundings {
+interface DomainContext extends Surroundings {
   /** The line up to the domain, and the start of what follows it. */
   before: string;
   after: string;
@@ -53,7 +53,7 @@ const NAME_BEFORE = /(?:[\w.*\\-]|\[\.\]|\$\{[^}\s]*\}|\$\([^)]*\)|\$)*$/;
 /** The labels that stand before the domain, with their final dot. */
 export const labelsBefore = (text: string, index: number): string => NAME_BEFORE.exec(lineBefore(text, index))?.[0] ?? '';
 
-function read(place: Surroundings): Reading {
+function read(place: Surroundings): DomainContext {
   const { text, index, length, label } = place;
   const written = labelsBefore(text, index);
   const afterEscapedSpace = written.replace(/^.*(?:\\[nt]| )/, '');
@@ -70,7 +70,7 @@ function read(place: Surroundings): Reading {
 }
 
 /** The first that applies decides. */
-const USES: [DomainUse, (reading: Reading) => boolean][] = [
+const USES: [DomainUse, (reading: DomainContext) => boolean][] = [
   ['comment', ({ context }) => context.role === 'comment'],
   ['description', ({ context }) => context.role === 'prose'],
   ['run-time-fallback', isFallbackOfVariable],
@@ -95,12 +95,12 @@ const FALLBACK_OPENERS = [
   /\benv\.\w+\s*(?:\|\||\?\?)\s*["']$/,
 ];
 
-function isFallbackOfVariable({ before }: Reading): boolean {
+function isFallbackOfVariable({ before }: DomainContext): boolean {
   const opening = before.replace(/\.?(?:svc\.)?$/, '');
   return FALLBACK_OPENERS.some((opener) => opener.test(opening));
 }
 
-function namesObject({ path = [], isKey, label = '' }: Reading): boolean {
+function namesObject({ path = [], isKey, label = '' }: DomainContext): boolean {
   const holder = String(path.at(-2));
   if (/^(?:labels|matchLabels|nodeSelector)$/.test(holder)) return true;
   if (isKey) return /^(?:annotations|selector|data|stringData|binaryData)$/.test(label);
@@ -108,19 +108,19 @@ function namesObject({ path = [], isKey, label = '' }: Reading): boolean {
   return path.at(-1) === 'name' && /^(?:metadata|configMap|\w+Ref)$/.test(holder);
 }
 
-function isIdentity({ before, after, context, path = [] }: Reading): boolean {
+function isIdentity({ before, after, context, path = [] }: DomainContext): boolean {
   const isTrustDomain = [...context.settings, lastKey(path)].some((setting) => /trust ?domain/.test(wordsOf(setting)));
   return isTrustDomain || before.endsWith('spiffe://') || after.startsWith('/ns/');
 }
 
 /** As in `cluster.local/nfs` and `db.svc.cluster.local.crt`. */
-function isPartOfPath({ isBare, before, after }: Reading): boolean {
+function isPartOfPath({ isBare, before, after }: DomainContext): boolean {
   const isPrefix = isBare && /^\/[\w{*$]/.test(after) && !before.endsWith('//');
   return isPrefix || /^\.(?:crt|key|pem|conf|json|ya?ml|db|zone)\b/.test(after);
 }
 
 /** `app.cluster.local`, `prod-cluster.local` and `cluster.local.example.com` are names of their own. */
-function isPartOfOtherName({ isBare, labels, after, namespace }: Reading): boolean {
+function isPartOfOtherName({ isBare, labels, after, namespace }: DomainContext): boolean {
   const goesOn = /^(?:-?\w|\\?\.(?:[a-z]\w{4}|[a-z]+\d|(?:com|org|net|io)\b))/i.test(after);
   const followsServiceLabel = /(?:^|[^\w-])(?:svc|pod)\.$/.test(labels) || labels.endsWith(`.${namespace}.`);
   const followsVariable = /(?:[*})]|\$\w+)\.$/.test(labels);
@@ -131,12 +131,12 @@ function isPartOfOtherName({ isBare, labels, after, namespace }: Reading): boole
 const namesZones = (line: string): boolean => /^\s*kubernetes\s|^[^=(]*\{\s*$/.test(line);
 
 /** A DNS server that serves the configured domain may serve the default one too. */
-function isSpareZone({ text, index, length, before, isConfigured }: Reading): boolean {
+function isSpareZone({ text, index, length, before, isConfigured }: DomainContext): boolean {
   const line = before + (/^.*/.exec(text.slice(index, index + length + 400))?.[0] ?? '');
   return namesZones(line) && text.split('\n').some((other) => namesZones(other) && other.split(/\s+/).some(isConfigured));
 }
 
-function isListedInCertificate({ isCertificate, context, text, before, written }: Reading): boolean {
+function isListedInCertificate({ isCertificate, context, text, before, written }: DomainContext): boolean {
   const isInSigningRequest = context.settings.includes('hosts') && /"(?:CN|algo)"/.test(text);
   return (
     Boolean(isCertificate) || isInSigningRequest || context.settings.some(isCertificateName) || before.endsWith(`DNS:${written}`)
@@ -144,13 +144,13 @@ function isListedInCertificate({ isCertificate, context, text, before, written }
 }
 
 /** What follows `start` in each word of the neighbours that starts with it. */
-function endingsOf(start: string, { text, neighbours = () => [text] }: Reading): string[] {
+function endingsOf(start: string, { text, neighbours = () => [text] }: DomainContext): string[] {
   const word = new RegExp(`(?<![\\w.-])${escapeRegExp(start)}([^\\s,"']*)`, 'g');
   return neighbours().flatMap((neighbour) => [...neighbour.matchAll(word)].map(([, ending = '']) => ending));
 }
 
 /** The certificate has the same name under the configured domain. */
-function isSpareCertificateName(reading: Reading): boolean {
+function isSpareCertificateName(reading: DomainContext): boolean {
   const { text, index, length, written, isConfigured } = reading;
   const own = text.slice(index, index + length);
   return (

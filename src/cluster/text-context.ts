@@ -86,13 +86,13 @@ const BLOCK_COMMENT = new RegExp(
 );
 const LONG_LINE = new RegExp(`^.{${MAX_LOOK_BACK},}`, 'gm');
 
-type Span = [start: number, end: number];
+type CommentRange = [start: number, end: number];
 
 /** The comments whose sign may be too far back to see from a place in them. */
-function longCommentsIn(text: string): Span[][] {
+function longCommentsIn(text: string): CommentRange[][] {
   const closed = text.slice(0, Math.max(text.lastIndexOf('-->'), text.lastIndexOf('*/')) + 4);
-  const blocks = [...closed.matchAll(BLOCK_COMMENT)].map(({ 0: block, index }): Span => [index, index + block.length]);
-  const lines = [...text.matchAll(LONG_LINE)].flatMap(({ 0: line, index }): Span[] => {
+  const blocks = [...closed.matchAll(BLOCK_COMMENT)].map(({ 0: block, index }): CommentRange => [index, index + block.length]);
+  const lines = [...text.matchAll(LONG_LINE)].flatMap(({ 0: line, index }): CommentRange[] => {
     const sign = line.replace(QUOTED, (quoted) => '"'.repeat(quoted.length)).search(/^\s*(?:\/\/|;)|(?:^|\s)#/);
     return sign < 0 ? [] : [[index + sign, index + line.length]];
   });
@@ -100,7 +100,7 @@ function longCommentsIn(text: string): Span[][] {
 }
 
 // A text is asked about at each of its names in turn.
-const longComments = new LRUCache<string, Span[][]>({ max: 4, memoMethod: longCommentsIn });
+const longComments = new LRUCache<string, CommentRange[][]>({ max: 4, memoMethod: longCommentsIn });
 
 function isInLongComment(text: string, index: number): boolean {
   if (text.length < MAX_LOOK_BACK && !text.includes('<!--') && !text.includes('/*')) return false;

@@ -70,7 +70,7 @@ export function adviceFor(
   return replacing ? `${remedy} Until then, installers can set ${formatPath(replacing.path)} to the whole name.` : remedy;
 }
 
-interface Reading {
+interface ValueCode {
   /** A pipeline that gives the `replaced` text. */
   code: string;
   replaced: string;
@@ -78,7 +78,7 @@ interface Reading {
   isAtHand: boolean;
 }
 
-function editAt(program: Program, { literal, form }: WrittenDomain, { code, replaced, isAtHand }: Reading): string {
+function editAt(program: Program, { literal, form }: WrittenDomain, { code, replaced, isAtHand }: ValueCode): string {
   const argument = code.includes(' ') ? `(${code})` : code;
   const inText = `{{ ${code} }} in place of ${replaced}`;
   if (!literal && form === 'certificate')

@@ -24,7 +24,7 @@ export interface Mention {
 const occurrences = new WeakMap<Manifest, { passage: Passage; occurrence: Occurrence }[]>();
 
 /** The mentions in manifests that still hold their markers. Their fields are those of the unmarked ones. */
-export function mentionsIn(analysis: ChartAnalysis, set: ValuesSet, marked: Manifest[]): Mention[] {
+export function mentionsIn(analysis: ChartAnalysis, set: ValuesSet, marked: Manifest[], ofBase?: Manifest[]): Mention[] {
   const { markers } = analysis.program;
   const reader = new DomainReader(
     lazy(() => new Resources(marked, set.world.namespace)),
@@ -32,6 +32,7 @@ export function mentionsIn(analysis: ChartAnalysis, set: ValuesSet, marked: Mani
       isConfigured: (word) => isConfiguredDomain(analysis, set, word),
       isDefault: (word) => markers.restore(word) === DEFAULT_DOMAIN,
     },
+    ofBase,
   );
   return marked.flatMap((manifest) => {
     const found = remember(occurrences, manifest, () =>

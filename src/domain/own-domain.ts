@@ -12,7 +12,7 @@ const DOMAIN_WORD = /(?:domain|suffix|zone|base|fqdn|dns)$/;
 const NEUTRAL_WORD =
   /^(?:global|common|general|config|settings|advanced|net|network|networking|service|svc|internal|local|default|root|name|dns|domain|suffix|zone|base|fqdn)$/;
 const FOREIGN_WORD =
-  /^(?:remote|peer|external|upstream|downstream|other|target|source|destination|primary|secondary|standby|federat|mirror|backup|tenant|guest|virtual|host|management|hub|spoke|central|parent|ingress|public|env)/;
+  /^(?:remote|peer|external|upstream|downstream|other|target|source|destination|primary|secondary|standby|federat|mirror|backup|tenant|guest|virtual|host|management|hub|spoke|central|parent|ingress|public)/;
 
 const wordsOf = (text: string): string[] =>
   text

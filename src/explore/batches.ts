@@ -11,7 +11,7 @@ export interface Option {
   guards: Guard[];
   attempt: Attempt;
   /** What a shared render must leave as these changes alone would. */
-  steady: Guard[];
+  keeps: Guard[];
 }
 
 /** Options that share a render. */
@@ -22,11 +22,10 @@ export interface Batch {
 
 const MAX_WAYS = 24;
 const MAX_OPTIONS = 4;
-const MAX_OPTIONAL_BATCHES = 2;
 
 export const guardsOf = (options: Option[]): Guard[] => options.flatMap(({ guards }) => guards);
 
-export const isMasked = ({ steady }: Option, predictor: Predictor): boolean => predictor.allows(steady) === false;
+export const isMasked = ({ keeps }: Option, predictor: Predictor): boolean => predictor.allows(keeps) === false;
 
 /** Whether it gives values of its own, where the user would give theirs. */
 export const givesContent = ({ changes }: Attempt): boolean =>
@@ -48,11 +47,10 @@ export function optionsFor(planner: Planner, target: Target): Option[] {
   const ways = target.ways.toSorted((a, b) => unmet(a.guards) - unmet(b.guards)).slice(0, MAX_WAYS);
   const isUsable = (attempt: Attempt): boolean =>
     attempt !== planner.start &&
-    !(target.takesOnlySwitches && givesContent(attempt)) &&
-    !(target.isOptional && attempt.changes.some(isRisky));
+    !(target.takesOnlySwitches && givesContent(attempt));
   const found: Pick<Option, 'guards' | 'attempt'>[] = [];
   for (const { guards } of ways) {
-    const attempts = planner.solve(planner.start, guards, target.isOptional ? 1 : 3);
+    const attempts = planner.solve(planner.start, guards, 3);
     // The way looks open, yet the target did not show: something on it could not be predicted.
     if (attempts[0] && !attempts[0].predictor.allows(guards)) attempts.push(...planner.solve(attempts[0], guards, 2, guards));
     found.push(...attempts.filter(isUsable).map((attempt) => ({ guards, attempt })));
@@ -62,7 +60,7 @@ export function optionsFor(planner: Planner, target: Target): Option[] {
   found.sort((a, b) => cost(a.attempt) - cost(b.attempt));
   return uniqueBy(found, ({ attempt }) => JSON.stringify(attempt.changes))
     .slice(0, MAX_OPTIONS)
-    .map(({ guards, attempt }) => ({ target, guards, attempt, steady: target.steady?.(attempt.predictor) ?? [] }));
+    .map(({ guards, attempt }) => ({ target, guards, attempt, keeps: target.keeps?.(attempt.predictor) ?? [] }));
 }
 
 /**
@@ -92,7 +90,7 @@ function acceptable(planner: Planner, option: Option): Option | undefined {
   return attempt && { ...option, attempt };
 }
 
-/** Puts each option into the first batch that can take it. Those that are optional come last, and mostly ride along. */
+/** Puts each option into the first batch that can take it. */
 function group(planner: Planner, options: Option[], isAllowed: (draft: Batch) => boolean): Batch[] {
   const drafts: Batch[] = [];
   const join = (draft: Batch, option: Option): boolean => {
@@ -102,12 +100,8 @@ function group(planner: Planner, options: Option[], isAllowed: (draft: Batch) =>
     draft.options.push(option);
     return true;
   };
-  const isOptional = ({ target }: Option): boolean => Boolean(target.isOptional);
-  for (const option of options.toSorted((a, b) => Number(isOptional(a)) - Number(isOptional(b)))) {
-    if (drafts.some((draft) => join(draft, option))) continue;
-    if (isOptional(option) && drafts.length >= MAX_OPTIONAL_BATCHES) continue;
-    drafts.push({ options: [option], attempt: option.attempt });
-  }
+  for (const option of options)
+    if (!drafts.some((draft) => join(draft, option))) drafts.push({ options: [option], attempt: option.attempt });
   return drafts;
 }
 

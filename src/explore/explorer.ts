@@ -10,15 +10,14 @@ import type { Guard } from '../template/predict.js';
 import { assignmentsIn, type Change } from '../values/changes.js';
 import { exploredSet, type ValuesSet } from '../values/values-set.js';
 import { renderBound } from './bound.js';
-import { flipsFor } from './flips.js';
-import { obstacleTo, type Gap } from './gaps.js';
+import { gapsAmong, type Gap } from './gaps.js';
 import { Planner } from './planner.js';
 import { unparsableSettings } from './pod-settings.js';
-import { MAX_REMEDIES, Pursuit } from './pursuit.js';
+import { MAX_REMEDIES, Rounds } from './rounds.js';
 import type { RenderLog } from './render-log.js';
 import { Sightings } from './sightings.js';
-import { isIncluded, type Target } from './target.js';
-import { findTargets } from './targets.js';
+import type { Target } from './target.js';
+import { findTargets } from './targets/index.js';
 
 const MAX_BASES = 3;
 
@@ -78,48 +77,20 @@ export class Explorer {
     if (!first) return [];
     const targets = findTargets(this.analysis, this.log, rules);
     const sightings = new Sightings(this.log, targets);
-    const workshop = { program: this.analysis.program, log: this.log, sightings, render: (sets: ValuesSet[]) => this.wave(sets) };
-    const pursuit = new Pursuit(workshop, this.plannerFor(first));
-    await pursuit.run(targets);
-    const missed = (): Target[] => targets.filter((target) => !target.isOptional && !sightings.isShown(target));
+    const tools = { program: this.analysis.program, log: this.log, sightings, render: (sets: ValuesSet[]) => this.wave(sets) };
+    const planner = this.plannerFor(first);
+    const rounds = new Rounds(tools, planner);
+    await rounds.run(targets);
+    const missed = (): Target[] => targets.filter((target) => !sightings.isShown(target));
     for (const base of others) {
       // Another base may hold what a feature needs to render. Short of that, it is worth its renders only to prove a literal.
-      const open = missed().filter((target) => target.literal || pursuit.failed.has(target));
-      await new Pursuit(workshop, this.plannerFor(base)).run(open);
+      const open = missed().filter((target) => target.literal || (!target.isQuiet && rounds.failed.has(target)));
+      await new Rounds(tools, this.plannerFor(base)).run(open);
     }
-    const isLost = (target: Target): boolean =>
-      !pursuit.failed.has(target) && (target.isForLiteral ?? (!target.isQuiet && this.isUnsolved(target, sightings, first)));
-    await this.flip(missed().filter(isLost), first, sightings);
+    await rounds.flip(missed());
     if (this.experiment.stops.length) return [];
-    this.untried = missed().filter((target) => pursuit.untried.has(target)).length;
-    const shownLines = new Set(
-      targets.flatMap((target) => (!isIncluded(target) && sightings.isShown(target) ? target.label : [])),
-    );
-    return missed().flatMap((target): Gap | [] => {
-      if (target.isQuiet) return [];
-      // A template that another includes, to hash or compare it, has been checked as itself.
-      if (isIncluded(target) && shownLines.has(target.label)) return [];
-      const obstacle = obstacleTo(target, this.plannerFor(first));
-      if (!obstacle) return [];
-      if (pursuit.untried.has(target)) return { target, reason: 'bound' };
-      if (sightings.isShownUnforeseen(target)) return [];
-      return { target, reason: pursuit.failed.has(target) ? 'failure' : obstacle };
-    });
-  }
-
-  private isUnsolved(target: Target, sightings: Sightings, base: ValuesSet): boolean {
-    return obstacleTo(target, this.plannerFor(base)) === 'condition' && !sightings.isShownUnforeseen(target);
-  }
-
-  /** Each round renders the next flip of every target that has not shown. */
-  private async flip(targets: Target[], base: ValuesSet, sightings: Sightings): Promise<void> {
-    let open = targets.map((target) => ({ target, flips: flipsFor(this.plannerFor(base), target) }));
-    for (let round = 0; open.length; round++) {
-      open = open.filter(
-        ({ target, flips }) => round < flips.length && !sightings.isShown(target) && !sightings.isShownUnforeseen(target),
-      );
-      await this.wave(open.map(({ flips }) => exploredSet(base, flips[round] ?? [])));
-    }
+    this.untried = missed().filter((target) => rounds.untried.has(target)).length;
+    return gapsAmong(targets, sightings, rounds, planner);
   }
 
   /** The pods' DNS settings that make Helm fail once their value is given. */

@@ -2,6 +2,7 @@ import { uniqueBy } from '../base/collections.js';
 import type { Json } from '../base/json.js';
 import { callsIn, eachExpr, type Expr } from '../template/expression.js';
 import { printed } from '../template/functions.js';
+import { readsTurn } from '../template/loops.js';
 import { keysTestedBy, Predictor, type Guard } from '../template/predict.js';
 import type { Change } from '../values/changes.js';
 import { neighboursOf } from './hints.js';
@@ -15,9 +16,8 @@ const MAX_KEYS = 6;
 const MAX_FLIPS = { literal: 12, other: 3 };
 
 /** Meets as many of the guards as can be met together, the outermost first. */
-function nearestAttempt(planner: Planner, guards: Guard[]): Attempt {
-  const { changes, predictor } = planner.start;
-  let attempt: Attempt = { changes, predictor: new Predictor({ ...predictor.world, isAnyTurn: true }) };
+function meetingMost(planner: Planner, start: Attempt, guards: Guard[]): Attempt {
+  let attempt = start;
   const met: Guard[] = [];
   for (const guard of guards) {
     const [next] = planner.solve(attempt, [...met, guard]);
@@ -25,6 +25,13 @@ function nearestAttempt(planner: Planner, guards: Guard[]): Attempt {
     attempt = next ?? attempt;
   }
   return attempt;
+}
+
+/** A guard that fails in the first turn of a loop may hold in a later one. */
+function nearestAttempt(planner: Planner, guards: Guard[]): Attempt {
+  const attempt = meetingMost(planner, planner.start, guards);
+  if (!guards.some((guard) => attempt.predictor.allows([guard]) === false && readsTurn(guard.test))) return attempt;
+  return meetingMost(planner, { ...attempt, predictor: new Predictor({ ...attempt.predictor.world, isAnyTurn: true }) }, guards);
 }
 
 /** How a value may be written that a function turns into this one. */
@@ -50,10 +57,13 @@ function flipsAlong(planner: Planner, guards: Guard[], isForLiteral: boolean): A
   if (unmet.some(({ test }) => callsIn(test).has('lookup') && !keysTestedBy([{ test, holds: true }]).length)) return [];
   // Where all look met and the target did not show, any of them may be predicted wrongly.
   const doubted = (unmet.length ? unmet : guards).toReversed();
+  const keys = keysTestedBy(doubted);
+  // Among many keys, a few flips would only be blind.
+  if (keys.length > MAX_KEYS && !isForLiteral) return [attempt];
   const hints = constantsIn(doubted.map(({ test }) => test));
   const calls = callsIn(...doubted.map(({ test }) => test));
   const kinds = ['kindIs', 'kindOf', 'typeIs', 'typeOf'].some((name) => calls.has(name)) && isForLiteral ? ONE_OF_EACH_KIND : [];
-  const byKey = keysTestedBy(doubted)
+  const byKey = keys
     .map((key) =>
       planner
         .alternatives(attempt, key, hints, kinds)

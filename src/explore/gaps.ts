@@ -8,7 +8,8 @@ import { callsIn, keysIn, type Expr } from '../template/expression.js';
 import type { Guard, Predictor } from '../template/predict.js';
 import { givesContent } from './batches.js';
 import { readsRelease, type Planner } from './planner.js';
-import type { Target } from './target.js';
+import type { Sightings } from './sightings.js';
+import { isIncluded, type Target } from './target.js';
 
 export type Reason = NonNullable<TargetFacts['reason']>;
 
@@ -16,6 +17,27 @@ export type Reason = NonNullable<TargetFacts['reason']>;
 export interface Gap {
   target: Target;
   reason: Reason;
+}
+
+/** The targets that did not show, though something could reach them, each with its reason. */
+export function gapsAmong(
+  targets: Target[],
+  sightings: Sightings,
+  { untried, failed }: Record<'untried' | 'failed', Set<Target>>,
+  planner: Planner,
+): Gap[] {
+  const shownLines = new Set(targets.flatMap((target) => (!isIncluded(target) && sightings.isShown(target) ? target.label : [])));
+  return targets.flatMap((target): Gap | [] => {
+    if (target.isQuiet || sightings.isShown(target)) return [];
+    // A dependency's hosts are its author's to answer for.
+    if (target.origin && target.ways[0]?.entry.instance.isVendored) return [];
+    // A template that another includes, to hash or compare it, has been checked as itself.
+    if (isIncluded(target) && shownLines.has(target.label)) return [];
+    const obstacle = obstacleTo(target, planner);
+    if (!obstacle) return [];
+    if (untried.has(target)) return { target, reason: 'bound' };
+    return sightings.isShownUnforeseen(target) ? [] : { target, reason: failed.has(target) ? 'failure' : obstacle };
+  });
 }
 
 /** What stands between the values and a target. Undefined where nothing can reach it, or only what the user would write. */

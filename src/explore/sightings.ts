@@ -7,7 +7,7 @@ import type { RenderLog } from './render-log.js';
 import type { Target } from './target.js';
 
 /** Whether the formulas say that a render gets to a target. */
-type Reach = 'yes' | 'no' | 'unknown';
+type Arrival = 'yes' | 'no' | 'unknown';
 
 const FILLER = /[\s"'\\]+/g;
 const squeezed = (text: string): string => text.replace(FILLER, '');
@@ -63,13 +63,13 @@ export class Sightings {
   }
 
   /** Of targets that write the same words in one template. */
-  private shownAmong(targets: Target[], { render, written }: Success, whereRuledOut: Reach = 'no'): Target[] {
+  private shownAmong(targets: Target[], { render, written }: Success, whereRuledOut: Arrival = 'no'): Target[] {
     const [{ sign, ways: [way] = [] } = {}] = targets;
     const texts = (way && written.get(way.entry.name)) ?? [];
     const pattern = remember(this.patterns, sign?.words ?? '', () => loosely(sign?.words ?? ''));
     const count = texts.reduce((sum, text) => sum + (text.match(pattern)?.length ?? 0), 0);
     if (!count) return [];
-    const reach = ({ ways }: Target): Reach => {
+    const reach = ({ ways }: Target): Arrival => {
       const answers = ways.map(({ guards }) => render.sourceMap.predictor.allows(guards));
       return answers.includes(true) ? 'yes' : answers.includes(undefined) ? 'unknown' : whereRuledOut;
     };

@@ -27,16 +27,14 @@ export interface Target {
   /** Made-up values would stand for the user's own here, and could hide the fault. */
   takesOnlySwitches?: boolean;
   /** Given a render of this target alone, what other targets' values must leave as it is, lest they mask its fault. */
-  steady?: Steady;
+  keeps?: KeptConditions;
   /** More of the same that seldom matters. It is asked for only after a shared render has shown a reason. */
-  steadyIf?: { showsIn: (render: RenderedChart) => boolean; steady: Steady };
-  /** It is only a guess that a rule would care, so it gets one try, in a render that others need if it can, and no note. */
-  isOptional?: boolean;
-  /** It is pursued like any other, and gets no note where that fails. */
+  keepsIf?: { showsIn: (render: RenderedChart) => boolean; keeps: KeptConditions };
+  /** It gets no note where it is not reached. */
   isQuiet?: boolean;
 }
 
-export type Steady = (alone: Predictor) => Guard[];
+export type KeptConditions = (alone: Predictor) => Guard[];
 
 export interface Sign {
   /** Such as `hostNetwork: true`. */

@@ -58,6 +58,7 @@ export class Experiment {
   /** The renders in which Helm was killed or ran out of time or memory. Each leaves the chart unchecked. */
   readonly stops: { set: ValuesSet; failure: Failure }[] = [];
   private readonly parsed = new Map<string, Manifest[]>();
+  private readonly ofSupplied = new Map<ValuesSet, Manifest[]>();
   private readonly probes = new Map<DomainValue, Change>();
   private copy: 'marked' | 'lenient' = 'marked';
 
@@ -77,9 +78,10 @@ export class Experiment {
     if (answer) set.world = correctedWorld(this.analysis.program, set.world, answer);
     const documents = printed.filter(({ source }) => !source.endsWith(ANSWER_TEMPLATE[0]));
     const marked = await this.read(set, documents);
+    if (!set.base) this.ofSupplied.set(set, marked);
     const see = (manifests: Manifest[]): Success['mentions'] => ({
       render: renderedChart(this.analysis, set, manifests),
-      all: mentionsIn(this.analysis, set, manifests),
+      all: mentionsIn(this.analysis, set, manifests, set.base && this.ofSupplied.get(set.base)),
     });
     const { render, all: unprobed } = see(marked);
     const probed = mayProbe ? await this.probeUnsetValues(set, unprobed) : undefined;

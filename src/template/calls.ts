@@ -1,12 +1,12 @@
 import { argsOf, call, constant, type Expr } from './expression.js';
 import { UNKNOWN, type Known } from './functions.js';
 import { functionNamed, type TemplateFunction } from './sprig.js';
-import type { Use } from './value-key.js';
+import type { ValueUse } from './value-key.js';
 
 /** Whether a string is one that must keep its site, as it may be reported. */
 export type IsTracked = (text: string) => boolean;
 
-export function noteUse(expr: Expr, use: Use): void {
+export function noteUse(expr: Expr, use: ValueUse): void {
   if (expr.kind === 'value') expr.key.uses.add(use);
 }
 

@@ -27,7 +27,7 @@ import {
 import { HelperCalls } from './helper-calls.js';
 import { parseLeniently, type Definition } from './library.js';
 import { effectsOf, knownTurns, turnsOfDefault, type Turn } from './loops.js';
-import { Reach } from './reach.js';
+import { SourceReach } from './source-reach.js';
 import { canonicalName, functionNamed } from './sprig.js';
 import { originalOf, Stores } from './stores.js';
 import { throughTpl } from './tpl.js';
@@ -63,7 +63,7 @@ interface Frame {
 /** Turns templates into expressions, following every branch and every call. */
 export class Expander {
   readonly encounters: Encounter[] = [];
-  readonly reach: Reach;
+  readonly reach: SourceReach;
   private readonly stores = new Stores();
   private readonly helpers = new HelperCalls(this.stores, (definition, dot) => this.enter(definition, definition, dot));
   private readonly active: (Definition | string)[] = [];
@@ -74,7 +74,7 @@ export class Expander {
     private readonly defaults: Json,
     private readonly isTracked: IsTracked,
   ) {
-    this.reach = new Reach(library, isTracked);
+    this.reach = new SourceReach(library, isTracked);
   }
 
   /** False once a chart proved too large to follow to the end. */

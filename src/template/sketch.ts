@@ -30,7 +30,7 @@ export interface Stroke {
   within?: Enclosing;
 }
 
-interface Context {
+interface SketchPlace {
   predictor: Predictor;
   trail: readonly Site[];
   guards: readonly Guard[];
@@ -50,7 +50,7 @@ export function sketch(output: Expr, predictor: Predictor, showsUntaken?: (arm: 
   return sketcher.strokes;
 }
 
-const through = (context: Context, site: Site | undefined): Context =>
+const through = (context: SketchPlace, site: Site | undefined): SketchPlace =>
   site ? { ...context, trail: [...context.trail, site] } : context;
 
 /** As `toYaml` writes a value. */
@@ -70,7 +70,7 @@ class Sketcher {
 
   constructor(private readonly showsUntaken?: (arm: Expr) => boolean) {}
 
-  draw(expr: Expr, outer: Context): void {
+  draw(expr: Expr, outer: SketchPlace): void {
     if (++this.steps > MAX_STEPS || outer.depth > MAX_DEPTH) return;
     const within = { expr, guardsAbove: outer.guards.length, outer: outer.within };
     const { predictor, trail, guards, active, depth } = outer;
@@ -95,7 +95,7 @@ class Sketcher {
     }
   }
 
-  private drawValue({ key }: ExprOf<'value'>, context: Context): void {
+  private drawValue({ key }: ExprOf<'value'>, context: SketchPlace): void {
     const { path, value } = context.predictor.resolve(key);
     walk(withSortedKeys(value ?? null), (leaf, below) => {
       const label = typeof below.at(-1) === 'string' ? `\n${lastKey(below)}: ` : below.length ? '\n- ' : '';
@@ -103,7 +103,7 @@ class Sketcher {
     });
   }
 
-  private drawChoice({ test, yes, no }: ExprOf<'choice'>, context: Context): void {
+  private drawChoice({ test, yes, no }: ExprOf<'choice'>, context: SketchPlace): void {
     const truth = context.predictor.truth(test);
     for (const [arm, holds] of [
       [yes, true],
@@ -115,7 +115,7 @@ class Sketcher {
     }
   }
 
-  private drawLoop({ over, body }: ExprOf<'loop'>, context: Context): void {
+  private drawLoop({ over, body }: ExprOf<'loop'>, context: SketchPlace): void {
     const collection = context.predictor.value(over);
     const steps = Array.isArray(collection) ? [...collection.keys()] : isMap(collection) ? Object.keys(collection).sort() : [];
     if (over.kind !== 'value' || steps.length < 2) return this.draw(body, context);
@@ -123,7 +123,7 @@ class Sketcher {
       this.draw(body, { ...context, predictor: context.predictor.at(over.key, step) });
   }
 
-  private drawCall(expr: ExprOf<'call'>, context: Context): void {
+  private drawCall(expr: ExprOf<'call'>, context: SketchPlace): void {
     const { name, args } = expr;
     const { wraps, collects } = functionNamed(name);
     const [first, ...rest] = args;
@@ -140,7 +140,7 @@ class Sketcher {
     }
   }
 
-  private drawFormat(format: string, args: Expr[], context: Context): void {
+  private drawFormat(format: string, args: Expr[], context: SketchPlace): void {
     for (const [index, text] of format.split(FORMAT_VERB).entries()) {
       const arg = args[index - 1];
       if (arg) this.draw(arg, context);
@@ -148,12 +148,12 @@ class Sketcher {
     }
   }
 
-  private addPredicted(expr: Expr, context: Context): void {
+  private addPredicted(expr: Expr, context: SketchPlace): void {
     const value = context.predictor.value(expr);
     this.add(value === UNKNOWN ? '' : printed(value), context, { result: expr });
   }
 
-  private add(text: string, { trail, guards, active, within }: Context, origin: Partial<Stroke> = {}): void {
+  private add(text: string, { trail, guards, active, within }: SketchPlace, origin: Partial<Stroke> = {}): void {
     if (text || origin.key) this.strokes.push({ text, trail, guards, active, within, verbatim: false, ...origin });
   }
 }

@@ -26,7 +26,7 @@ import {
   type Known,
   type Value,
 } from './functions.js';
-import type { Use } from './value-key.js';
+import type { ValueUse } from './value-key.js';
 
 /**
  * All that we know of one function of Go, Sprig or Helm. What is left out is unknown.
@@ -46,7 +46,7 @@ export interface TemplateFunction {
   /** With constant arguments it is worked out at once, so that names of helpers, files and keys can be read. */
   folds?: true;
   /** What it tells of the kind of a value that it is given. */
-  use?: Use;
+  use?: ValueUse;
   /** The arguments whose text can end up in its result. By default, all. */
   emits?: 'none' | 'first' | 'rest' | 'keys';
   /** The arguments that it matches others against: any of them, or the first as a pattern. */

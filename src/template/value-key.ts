@@ -6,14 +6,14 @@ import type { Expr } from './expression.js';
 export const EACH = '\0each';
 
 /** What a template does with a value. It tells what kind of value to make up. */
-export type Use = 'printed' | 'tested' | 'dumped' | 'number' | 'map' | 'list';
+export type ValueUse = 'printed' | 'tested' | 'dumped' | 'number' | 'map' | 'list';
 
 /** One key in the values that templates read. Together they form a tree of everything that is read. */
 export class ValueKey {
   readonly children = new Map<string | number, ValueKey>();
   /** The one expression that reads it, so that identity tells equal ones. */
   readonly read = { kind: 'value' as const, key: this as ValueKey };
-  readonly uses = new Set<Use>();
+  readonly uses = new Set<ValueUse>();
   /** Constants that it is compared with, which are likely to be valid values. */
   readonly comparedWith = new Set<Json>();
   /** It is `.Values` of the chart or of a subchart. */

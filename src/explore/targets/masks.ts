@@ -1,15 +1,15 @@
-import { remember } from '../base/collections.js';
-import { asMap, getIn } from '../base/json.js';
-import type { Entry } from '../chart/program.js';
-import type { Manifest } from '../cluster/manifest.js';
-import type { Pod } from '../cluster/pod-specs.js';
-import type { Resources } from '../cluster/resources.js';
-import { selectsPod } from '../cluster/selectors.js';
-import type { Expr } from '../template/expression.js';
-import { allOf, type Guard, type Predictor } from '../template/predict.js';
-import { textFinder, type RouteFinder } from '../template/routes.js';
-import type { Steady, Target } from './target.js';
-import { hostNetworkSwitch } from './text-patterns.js';
+import { lazy, remember } from '../../base/collections.js';
+import { asMap, getIn } from '../../base/json.js';
+import type { Entry } from '../../chart/program.js';
+import type { Manifest } from '../../cluster/manifest.js';
+import type { Pod } from '../../cluster/pod-specs.js';
+import type { Resources } from '../../cluster/resources.js';
+import { selectsPod } from '../../cluster/selectors.js';
+import type { Expr } from '../../template/expression.js';
+import { allOf, type Guard, type Predictor } from '../../template/predict.js';
+import { textFinder, type RouteFinder } from '../../template/routes.js';
+import type { KeptConditions, Target } from '../target.js';
+import { hasEgressPolicy, hostNetworkSwitch } from './patterns.js';
 
 const DNS_SETTING = /\bdns(?:Policy|Config)\b/;
 const HOST_NETWORK = /\bhostNetwork\b/;
@@ -25,18 +25,20 @@ export class Masks {
   private readonly finders = new Map<RegExp, RouteFinder>();
   private readonly known = new Map<RegExp, Map<Entry, Expr[]>>();
 
+  private readonly hasPolicies = lazy(() => this.entries.some(hasEgressPolicy));
+
   constructor(private readonly entries: Entry[]) {}
 
   /** Another DNS setting may mend the pod's. Where a policy could block the pod, the host's network would exempt it. */
-  ofPod(entry: Entry, hasPolicies: boolean): Steady {
+  ofPod(entry: Entry): KeptConditions {
     return (alone) => [
       ...asIs(alone, this.conditions(DNS_SETTING, [entry])),
-      ...(hasPolicies ? off(asIs(alone, this.conditions(HOST_NETWORK, [entry]))) : []),
+      ...(this.hasPolicies() ? off(asIs(alone, this.conditions(HOST_NETWORK, [entry]))) : []),
     ];
   }
 
   /** Its fault is at its worst while the pod looks up a Service. */
-  ofHostNetwork(entry: Entry): Steady {
+  ofHostNetwork(entry: Entry): KeptConditions {
     return (alone) => [
       ...asIs(alone, this.conditions(DNS_SETTING, [entry])),
       ...on(asIs(alone, this.conditions(SERVICE_NAME, [entry]))).slice(0, 1),
@@ -44,13 +46,13 @@ export class Masks {
   }
 
   /** Policies add up, and bind only pods that are there and off the host's network. */
-  ofEgress(entry: Entry): Pick<Target, 'steady' | 'steadyIf'> {
+  ofEgress(entry: Entry): Pick<Target, 'keeps' | 'keepsIf'> {
     return {
-      steady: (alone) => off(asIs(alone, this.conditions(MAY_ALLOW_DNS, [entry]))),
-      steadyIf: {
+      keeps: (alone) => off(asIs(alone, this.conditions(MAY_ALLOW_DNS, [entry]))),
+      keepsIf: {
         showsIn: ({ resources }) =>
           resources.ofKind('NetworkPolicy').some((policy) => policy.source === entry.name && !bindsAlone(resources, policy)),
-        steady: (alone) => [
+        keeps: (alone) => [
           ...off(asIs(alone, [...this.conditions(MAY_ALLOW_DNS), ...this.conditions(HOST_NETWORK)])),
           ...on(asIs(alone, this.conditions(POD_SPEC))),
         ],
@@ -59,14 +61,14 @@ export class Masks {
   }
 
   /** One that brings no headless Service along must not get one from another switch. */
-  ofStatefulSet(base: Predictor): Steady {
+  ofStatefulSet(base: Predictor): KeptConditions {
     return (alone) => {
       const headless = this.conditions(HEADLESS);
       return headless.some((test) => alone.truth(test) && !base.truth(test)) ? [] : off(asIs(alone, headless));
     };
   }
 
-  ofWebhook(entry: Entry): Steady {
+  ofWebhook(entry: Entry): KeptConditions {
     return (alone) => asIs(alone, this.conditions(CERTIFICATE_SOURCE, [entry]));
   }
 

@@ -5,15 +5,15 @@ import type { Definition } from './library.js';
 import { commandsIn, nodesIn, type Node } from './tree.js';
 
 /** What is written in some nodes themselves. */
-interface Written {
+interface OwnText {
   tracked: Expr[];
   /** The helpers whose name stands in them. */
   named: Definition[];
 }
 
 /** Reads from the source alone which tracked text a part of a template could print. It needs no formula, so it covers what they skip. */
-export class Reach {
-  private readonly written = new Map<Node[], Written>();
+export class SourceReach {
+  private readonly written = new Map<Node[], OwnText>();
   private readonly reached = new Map<Node[], Expr[]>();
 
   constructor(
@@ -35,7 +35,7 @@ export class Reach {
     return definition ? this.textsIn(definition) : [];
   }
 
-  private writtenIn(source: Source, body: Node[]): Written {
+  private writtenIn(source: Source, body: Node[]): OwnText {
     return remember(this.written, body, () => {
       const nodes = nodesIn(body);
       const strings = commandsIn(body).flatMap(({ operands }) => operands.filter((operand) => operand.type === 'string'));

@@ -1,7 +1,7 @@
-import type { Entry } from '../chart/program.js';
-import { argsOf, keysIn, type Expr } from '../template/expression.js';
-import { RouteFinder } from '../template/routes.js';
-import { toTargets, type Target } from './target.js';
+import { argsOf, keysIn, type Expr } from '../../template/expression.js';
+import { RouteFinder } from '../../template/routes.js';
+import { toTargets, type Target } from '../target.js';
+import type { TargetContext } from './context.js';
 
 /** Making keys is the slowest part of a render, and an Ingress's certificate serves no Service. */
 function generatesForService(expr: Expr): boolean {
@@ -10,7 +10,7 @@ function generatesForService(expr: Expr): boolean {
 }
 
 /** The templates that print a certificate which Helm generates. */
-export function certificateTargets(entries: Entry[]): Target[] {
+export function certificateTargets({ entries }: TargetContext): Target[] {
   const finder = new RouteFinder(generatesForService, 'emitted');
   return entries.flatMap((entry) => toTargets(entry, finder.from(entry.output), () => 'a generated certificate'));
 }

@@ -1,10 +1,11 @@
-import { textOf } from '../base/text-file.js';
-import type { Entry } from '../chart/program.js';
-import { constantText, type Expr } from '../template/expression.js';
-import type { Guard } from '../template/predict.js';
-import { RouteFinder } from '../template/routes.js';
+import type { Entry } from '../../chart/program.js';
+import { constantText, type Expr } from '../../template/expression.js';
+import type { Guard } from '../../template/predict.js';
+import { RouteFinder } from '../../template/routes.js';
+import { toTargets, type Target } from '../target.js';
+import type { TargetContext } from './context.js';
 import type { Masks } from './masks.js';
-import { toTargets, type Target } from './target.js';
+import { hasEgressPolicy } from './patterns.js';
 
 const SECTION = /^(?=\s*(?:egress|ingress|policyTypes):|---)/m;
 const OPENS_EGRESS = /^\s*(?:egress:|- "?Egress)|policyTypes:.*Egress/m;
@@ -44,9 +45,10 @@ function withBothArms(ways: Guard[][]): Guard[][] {
 }
 
 /** Each arm of an egress section, unless it always comes with a rule for DNS. */
-export function egressTargets(entry: Entry, masks: Masks): Target[] {
-  const text = textOf(entry.file);
-  if (!/^kind:\s*"?NetworkPolicy/m.test(text) || !/egress/i.test(text)) return [];
+export const egressTargets = ({ entries, masks }: TargetContext): Target[] =>
+  entries.filter(hasEgressPolicy).flatMap((entry) => armsOf(entry, masks));
+
+function armsOf(entry: Entry, masks: Masks): Target[] {
   const routes = new RouteFinder(isAboutEgress, 'emitted').from(entry.output);
   const safe = withBothArms(routes.filter(({ target }) => allowsDns(target)).map(({ guards }) => guards));
   const doubtful = routes.filter(({ guards }) => !safe.some((others) => implies(guards, others)));
