@@ -67,10 +67,10 @@ test('advice names the value that replaces a fallback, and a global for a helper
     'charts/part/Chart.yaml': metadata('part'),
     'charts/part/templates/cm.yaml': configMap('db: db.shop.{{ include "zone" . }}'),
   });
-  for (const { fix } of findings) assert.match(fix, 'Add global.clusterDomain');
-  const { fix } = findings.find(({ file }) => file.endsWith('cm.yaml'));
-  assert.match(fix, '(print "api.shop.svc." .Values.global.clusterDomain ":443")');
-  assert.match(fix, 'installers can set api');
+  for (const { message } of findings) assert.match(message, 'Add global.clusterDomain');
+  const { message } = findings.find(({ file }) => file.endsWith('cm.yaml'));
+  assert.match(message, '(print "api.shop.svc." .Values.global.clusterDomain ":443")');
+  assert.match(message, 'installers can set api');
 });
 
 test('for an installer, any name that cannot resolve is an error: packed, in crds/, or joined from pieces', async () => {

@@ -46,8 +46,7 @@ export function optionsFor(planner: Planner, target: Target): Option[] {
   const unmet = (guards: Guard[]): number => guards.filter((guard) => planner.start.predictor.allows([guard]) === false).length;
   const ways = target.ways.toSorted((a, b) => unmet(a.guards) - unmet(b.guards)).slice(0, MAX_WAYS);
   const isUsable = (attempt: Attempt): boolean =>
-    attempt !== planner.start &&
-    !(target.takesOnlySwitches && givesContent(attempt));
+    attempt !== planner.start && !(target.takesOnlySwitches && givesContent(attempt));
   const found: Pick<Option, 'guards' | 'attempt'>[] = [];
   for (const { guards } of ways) {
     const attempts = planner.solve(planner.start, guards, 3);

@@ -49,4 +49,3 @@ function dumpedSwitchSearch({ analysis: { program }, masks }: TargetContext): Te
     targetsOf: (entry, routes) => routes.flatMap((route) => switchesIn(route.target).map((key) => targetAt(entry, route, key))),
   };
 }
-

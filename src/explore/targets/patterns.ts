@@ -12,7 +12,8 @@ export const WORKLOAD_KINDS = ['Pod', 'Deployment', 'DaemonSet', 'StatefulSet', 
 
 export const kindLine = (kind: string): string => String.raw`^kind:\s*["']?${escapeRegExp(kind)}\b`;
 
-export const hasEgressPolicy = ({ file }: Entry): boolean => /^kind:\s*"?NetworkPolicy/m.test(textOf(file)) && /egress/i.test(textOf(file));
+export const hasEgressPolicy = ({ file }: Entry): boolean =>
+  /^kind:\s*"?NetworkPolicy/m.test(textOf(file)) && /egress/i.test(textOf(file));
 
 export const anyOf = (patterns: string[]): RegExp =>
   new RegExp(patterns.map((pattern) => `(?:${pattern})`).join('|') || '(?!)', 'm');

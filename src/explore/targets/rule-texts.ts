@@ -51,4 +51,3 @@ function searchFor({ analysis: { program }, masks, rules }: TargetContext, subje
     },
   };
 }
-

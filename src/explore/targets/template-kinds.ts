@@ -20,4 +20,3 @@ export function holdsNoPod(entry: Entry): boolean {
   const isData = kinds.every((kind) => /^(?:ConfigMap|Secret|CustomResourceDefinition|(?:Cluster)?Policy)$/.test(kind));
   return isData || !/^\s+(?:pod)?(?:template|podSpec):/im.test(textOf(entry.file));
 }
-

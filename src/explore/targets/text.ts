@@ -19,7 +19,10 @@ export interface TextSearch {
 export const textTargets =
   (makers: ((context: TargetContext) => TextSearch[])[]): TargetFinder =>
   (context) =>
-    search(context.entries, makers.flatMap((make) => make(context)));
+    search(
+      context.entries,
+      makers.flatMap((make) => make(context)),
+    );
 
 function search(entries: Entry[], searches: TextSearch[]): Target[] {
   const byText = new Map<string, TextSearch[]>();
@@ -60,4 +63,3 @@ export const describeMatch =
     const words = wordsOf(pattern, constantText(expr));
     return { what: what ?? words.replace(/^(?:- |kind:\W*)/, '').split(/[\s:]/)[0] ?? '', written: words, words };
   };
-
