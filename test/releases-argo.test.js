@@ -7,6 +7,7 @@ import {
   applicationSpec,
   configMapOf,
   documents,
+  hostsIn,
   OLD,
   REPO_URL,
   Repository,
@@ -83,7 +84,7 @@ test('ApplicationSets: lists, folders, files, a matrix, and Go templates with Sp
   const { statuses, shown, reasons, status } = await new Repository({
     'apps/sets.yaml': [
       applicationSet('listed', {
-        generators: [{ list: { elements: [{ name: 'one', db: host('one') }] } }, { pullRequest: {} }],
+        generators: [{ list: { elements: [{ name: 'one', db: host('listed') }] } }, { pullRequest: {} }],
         template: template('{{name}}', 'listed', '{{ db }}'),
       }),
       applicationSet('folders', {
@@ -104,8 +105,85 @@ test('ApplicationSets: lists, folders, files, a matrix, and Go templates with Sp
     'teams/old/README.md': '',
   }).check('apps');
   assert.equal(statuses, checked('listed/one', 'teams/red-team', 'go/red-team-cluster'));
-  assert.equal(shown, [`apps/sets.yaml db: ${host('one')}`, `teams/Red_Team/app.json "db": "${host('red')}"`]);
+  assert.equal(shown, [`apps/sets.yaml db: ${host('listed')}`, `teams/Red_Team/app.json "db": "${host('red')}"`]);
   assert.equal([status, /pullRequest generator/.test(reasons)], [2, true]);
+});
+
+testWithKustomize("Argo CD's build environment, empty blocks, hydrator, kustomize settings and last source", async () => {
+  const parameters = [
+    { name: 'dial.env', value: host('$ARGOCD_APP_NAME-${ARGOCD_APP_NAMESPACE}$HOME') },
+    { name: 'dial.twice', value: host('string'), forceString: true },
+    { name: 'dial.twice', value: host('beaten') },
+  ];
+  const valueFiles = ['/values/last.yaml', '/values/*.yaml', '/by-name/$ARGOCD_APP_NAME.yaml'].reverse();
+  const { spec, ...hydrated } = application('hydrated', 'dry', {
+    path: 'charts/app',
+    helm: { values: `dial: {a: ${host('dry')}}` },
+  });
+  const repository = new Repository({
+    'values/last.yaml': { dial: { file: host('named') } },
+    'values/z.yaml': { dial: { file: host('beaten'), glob: host('glob') } },
+    'by-name/web.yaml': { dial: { own: host('own') } },
+    'base/kustomization.yaml': { resources: ['../parts/cm.yaml'] },
+    'parts/cm.yaml': configMapOf('built', { db: host('built') }),
+    'before/cm.yaml': configMapOf('one', { db: host('beaten') }),
+    'after/cm.yaml': configMapOf('two', { db: host('after') }),
+    ...chart(
+      { 'templates/cm.yaml': documents(configMapOf('one', { db: host('chart') }), configMapOf('two', { db: host('beaten') })) },
+      'charts/two',
+      'two',
+    ),
+    'apps/all.yaml': [
+      application('web', 'shop', { path: 'charts/app', directory: { recurse: false }, helm: { parameters, valueFiles } }),
+      application('zero', 'shop', {
+        path: 'base',
+        helm: { parameters: [] },
+        kustomize: { components: ['absent'], ignoreMissingComponents: true },
+      }),
+      application(
+        'three',
+        'shop',
+        ['before', 'charts/two', 'after'].map((path) => ({ repoURL: REPO_URL, path })),
+      ),
+      { ...hydrated, spec: { destination: spec.destination, sourceHydrator: { drySource: spec.source } } },
+    ],
+  });
+  const { stdout, status, said } = await repository.lint(['--releases', 'apps', '--print-names']);
+  assert.is(status, 0, said);
+  assert.equal(hostsIn(stdout), ['after', 'built', 'chart', 'dry', 'glob', 'named', 'own', 'string', 'web-shop']);
+});
+
+test("a generator's patterns, template, selector and flat list are as in Argo CD", async () => {
+  const set = (name, generator, rest) =>
+    applicationSet(name, {
+      generators: [generator],
+      template: { metadata: { name: rest.name }, spec: applicationSpec(name, { path: 'charts/app' }) },
+      goTemplate: rest.goTemplate,
+    });
+  const empty = { metadata: {}, spec: { source: { repoURL: '', helm: { releaseName: 'chosen' } }, destination: {} } };
+  const { statuses, status } = await new Repository({
+    'teams/red/deep/app.json': '{"name": "deep", "tier": {"is.live": "yes"}}',
+    'teams/red/old/app.json': '{"name": "old", "tier": {"is.live": "yes"}}',
+    'teams/_blue/app.json': '{"name": "idle"}',
+    'apps/sets.yaml': [
+      set(
+        'folders',
+        { git: { repoURL: REPO_URL, directories: [{ path: 'teams/**' }] } },
+        { name: '{{path.basenameNormalized}}' },
+      ),
+      set(
+        'files',
+        {
+          git: { repoURL: REPO_URL, files: [{ path: 'teams/*.json' }, { path: 'teams/*old*', exclude: true }] },
+          selector: { matchLabels: { 'tier.is.live': 'yes' } },
+        },
+        { name: '{{name}}' },
+      ),
+      set('override', { list: { elements: [{ name: 'unused' }], template: empty } }, { name: '{{name}}' }),
+      set('flat', { clusters: { flatList: true } }, { name: 'of-{{ len .clusters }}', goTemplate: true }),
+    ],
+  }).check('apps');
+  assert.equal([statuses, status], [checked('folders/blue', 'folders/red', 'files/deep', 'override/chosen', 'flat/of-1'), 0]);
 });
 
 test('a missing values file, a plugin and another repository are no pass', async () => {

@@ -10,8 +10,10 @@ import {
   fluxKustomization,
   fromGit,
   helmRelease,
+  hostsIn,
   MINE,
   OLD,
+  REPO_URL,
   Repository,
   secretOf,
   source,
@@ -227,6 +229,51 @@ test("an OCI source's chart is taken from --charts-from by its version, with the
     ['1.4.0 checked', '2.1.0 checked'],
   );
   assert.equal(shown, ['apps/b.yaml apiVersion: helm.toolkit.fluxcd.io/v2']);
+});
+
+test("Flux's ignores, includes, targetPath and defaults of variables", async () => {
+  const named = (name, spec) => helmRelease(`shop/${name}`, { ...dialling({ db: host(name) }), ...spec });
+  const target = (valuesKey) => ({ kind: 'ConfigMap', name: 'paths', valuesKey, targetPath: `dial.${valuesKey}` });
+  const repository = new Repository({
+    '.sourceignore': '/*\n!/cluster/\n!/charts/app\n!/apps/live/\n!/shared\n',
+    'apps/live/.sourceignore': '# Not yet\r\n*.draft.yaml\r\n',
+    'cluster/all.yaml': [
+      source('GitRepository', 'flux-system/flux-system', { url: REPO_URL }),
+      source('GitRepository', 'flux-system/apps', {
+        url: REPO_URL,
+        ignore: 'retired/',
+        include: [{ repository: { name: 'flux-system' }, fromPath: 'shared', toPath: 'apps/mounted' }],
+      }),
+      fluxKustomization('apps', 'apps', {
+        sourceRef: { kind: 'GitRepository', name: 'apps' },
+        postBuild: { substituteFrom: [{ kind: 'Secret', name: 'absent' }] },
+      }),
+    ],
+    'apps/other.yaml': named('outside'),
+    'apps/live/web.draft.yaml': named('draft'),
+    'apps/live/retired/web.yaml': named('retired'),
+    'apps/live/.hidden/web.yaml': named('hidden'),
+    'shared/web.yaml': named('included'),
+    'apps/live/web.yaml': [
+      configMapOf('shop/paths', { first: host('first'), second: host('beaten') }),
+      named('paths', {
+        valuesFrom: [target('first'), target('second')],
+        ...dialling({ first: host('beaten'), second: host('second') }),
+      }),
+      named('${NAME:=defaulted}', dialling({ db: `\${DB:=${host('guessed')}}` })),
+    ],
+  });
+  const { statuses, shown } = await repository.check('cluster');
+  assert.equal(Object.keys(statuses).sort(), ['shop/defaulted', 'shop/hidden', 'shop/included', 'shop/paths']);
+  assert.equal(hostsIn(shown.join()), ['first', 'hidden', 'included', 'second']);
+});
+
+testWithKustomize("kustomize's error does not quote a Secret", async () => {
+  const repository = new Repository({
+    'cluster/kustomization.yaml': { secretGenerator: [{ name: 'db', literals: ['A=swordfish', 'B: marlin'] }] },
+  });
+  const { status, said } = await repository.lint(['--releases', 'cluster']);
+  assert.equal([status, /literal source/.test(said), /swordfish|marlin/.test(said)], [2, true, false], said);
 });
 
 test("a chart's tests count only where Flux runs them", async () => {

@@ -5,13 +5,23 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parse, parseAllDocuments } from 'yaml';
 import { inRoot } from '../scripts/lib/project.js';
-import { fromCondaForge, onPath, pathWith } from '../scripts/lib/tools.js';
+import { pathWith } from '../scripts/lib/tools.js';
 import { chart, configMap, service } from './support/charts.js';
-import { APP, documents, helmRelease, MINE, OLD, Repository, source, STORE, testWithKustomize } from './support/gitops.js';
+import {
+  APP,
+  documents,
+  HELMFILE,
+  helmRelease,
+  MINE,
+  OLD,
+  Repository,
+  source,
+  STORE,
+  testWithKustomize,
+} from './support/gitops.js';
 import { read, recipesIn } from './support/recipes.js';
 import { HELM, LINTER, serving } from './support/workspace.js';
 
-const HELMFILE = onPath('helmfile') ?? fromCondaForge('helmfile', 'helmfile', 'helmfile');
 const RECIPES = recipesIn('docs/releases.md');
 
 const runRecipe = (repository, name) =>

@@ -5,7 +5,7 @@ import { absolute, statOf } from '../base/paths.js';
 import { readTextFile, textOf, type TextFile } from '../base/text-file.js';
 import { readYaml } from '../base/yaml.js';
 import { namesManifests } from '../inputs/manifests.js';
-import { definesReleases } from '../releases/cluster.js';
+import { definesReleases } from '../releases/definitions.js';
 import type { Options } from './options.js';
 import { VALUE_FLAGS } from './supplied-values.js';
 

@@ -2,7 +2,7 @@ import { groupBy, lazy } from '../base/collections.js';
 import type { Job } from '../check/job.js';
 import type { Manifest } from '../cluster/manifest.js';
 import type { ChartReport } from '../findings/chart-report.js';
-import type { Context } from '../releases/context.js';
+import type { ReaderContext } from '../releases/context.js';
 import { childrenOf } from '../releases/install/children.js';
 import { ownValuesFindings, valuesManifest } from '../releases/install/own-values.js';
 import { releaseFindings } from '../releases/install/placing.js';
@@ -16,7 +16,7 @@ import { digestsOf, readCachedRelease, releaseKey, summaryOf } from './release-c
 import { asInputError, type Session } from './session.js';
 
 export interface ReleaseRun extends Session {
-  context: Context;
+  context: ReaderContext;
   /** With the domain of that cluster. */
   jobFor: (destination: string) => Job;
   /** Of all the members' summaries. It is asked once they are known. */

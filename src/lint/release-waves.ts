@@ -1,21 +1,21 @@
 import pLimit from 'p-limit';
 import { groupBy } from '../base/collections.js';
-import type { Cluster } from '../releases/cluster.js';
+import type { Definitions } from '../releases/definitions.js';
 import { asManifests } from '../releases/install/plain.js';
 import { pathOf, resourceKey } from '../releases/install/render.js';
 import { found, type ClusterObject } from '../releases/objects.js';
 import type { Release } from '../releases/release.js';
-import type { Site } from '../releases/sites.js';
+import type { ValueSite } from '../releases/sites.js';
 import { plainMembers, releaseMember, uncheckedMember, type ReleaseMember, type ReleaseRun } from './release-members.js';
 import { isInShard } from './selection.js';
 
 /** Renders wave after wave, as a release may render further Applications. Those belong to its shard. */
 export async function membersOf(
   run: ReleaseRun,
-  definitions: Cluster,
+  definitions: Definitions,
   first: Release[],
   label: string,
-  isExcluded: (site: Site) => boolean,
+  isExcluded: (site: ValueSite) => boolean,
 ): Promise<ReleaseMember[]> {
   const { options, hooks } = run;
   const seen = new Set<ClusterObject>();

@@ -6,11 +6,11 @@ import { displayPath, statOf } from '../base/paths.js';
 import { STANDARD_INPUT } from '../base/text-file.js';
 import { digest, unique } from '../base/text.js';
 import { matchesPath } from '../config/config-file.js';
-import { Cluster } from '../releases/cluster.js';
+import { Definitions } from '../releases/definitions.js';
 import { contextFor, readEntries } from '../releases/entry.js';
-import { unreadReport } from '../releases/install/reports.js';
+import { unreadReports } from '../releases/install/reports.js';
 import { servedApis } from '../releases/install/served-apis.js';
-import type { Site } from '../releases/sites.js';
+import type { ValueSite } from '../releases/sites.js';
 import { Kustomize } from '../tools/kustomize.js';
 import { judgeClusters } from './clusters.js';
 import type { Checked } from './conclude.js';
@@ -37,11 +37,11 @@ export async function checkReleases(session: Session, entries: string[]): Promis
     entries,
   );
   const start = await readEntries(context, entries, settings);
-  const definitions = new Cluster(context, start.starts);
+  const definitions = new Definitions(context, start.starts);
   const first = await definitions.follow(start);
   if (!first.length && !definitions.manifests.length && !definitions.unread.length)
     throw new InputError(
-      `${label} leads to no release and no manifest. Name the folder or file that a cluster is installed from.`,
+      `${label} leads to no release and no manifest. ${entry === '-' ? 'Check that the command before the pipe succeeded.' : 'Name the folder or file that a cluster is installed from.'}`,
     );
 
   const apiVersions = unique([...settings.apiVersions, ...servedApis(definitions.manifests)]);
@@ -62,7 +62,7 @@ export async function checkReleases(session: Session, entries: string[]): Promis
       digest(JSON.stringify([unknownNamespaces(), members.map((each) => [each.unknownNamespace, each.summary()])])),
     ),
   };
-  const isExcluded = (site: Site | undefined): boolean =>
+  const isExcluded = (site: ValueSite | undefined): boolean =>
     site !== undefined && matchesPath(config, config.exclude, site.file.name);
   const elsewhere = new Set(definitions.unread.map(({ subject }) => subject).filter((subject) => !isInShard(subject, options)));
   const members = await membersOf(run, definitions, first, label, isExcluded);
@@ -81,7 +81,7 @@ export async function checkReleases(session: Session, entries: string[]): Promis
   };
   const unread = definitions.unread.filter(({ subject, site }) => !elsewhere.has(subject) && !isExcluded(site));
   return {
-    reports: [...judgeClusters(current, facts, hooks), ...unread.map(unreadReport)],
+    reports: [...judgeClusters(current, facts, hooks), ...unreadReports(unread, definitions.secrets)],
     jobs: [job],
     baseline,
     releases: { isDomainChecked: destinations.some(domainOf), remarks: domains.remarks(destinations) },

@@ -6,7 +6,7 @@ import type { GitSource, Repositories } from './repositories.js';
 import type { Checkout } from './tree.js';
 
 /** What every reader works with. */
-export interface Context {
+export interface ReaderContext {
   helm: Helm;
   kustomize: Kustomize;
   checkout: Checkout;
@@ -17,6 +17,6 @@ export interface Context {
 }
 
 /** The files from which `asker` applies a folder. Manifests that the user has named are read as they are now, at any revision. */
-export function treeToApply(context: Context, source: GitSource, folder: string, asker: ClusterObject): Promise<Checkout> {
+export function treeToApply(context: ReaderContext, source: GitSource, folder: string, asker: ClusterObject): Promise<Checkout> {
   return context.repositories.treeOf(context.entries.includes(folder) ? { ...source, revision: '' } : source, folder, asker);
 }

@@ -12,8 +12,8 @@ import { readWhole } from '../inputs/manifests.js';
 import type { Kustomize } from '../tools/kustomize.js';
 import { ReleaseCharts } from './chart-loader.js';
 import { localChart } from './charts.js';
-import { definesReleases } from './cluster.js';
-import type { Context } from './context.js';
+import { definesReleases } from './definitions.js';
+import type { ReaderContext } from './context.js';
 import { folderOf, sourceOf } from './flux/kustomization.js';
 import { BOOTSTRAP } from './flux/sources.js';
 import { isChartFolder, readFolder } from './folders.js';
@@ -29,11 +29,11 @@ import {
   together,
   tracedDocuments,
   type ClusterObject,
-  type Found,
+  type Discovered,
 } from './objects.js';
 import { newRelease } from './release.js';
 import { Repositories } from './repositories.js';
-import { isHelmfile, otherWayIn, pipeHelmfile, survey, type Survey } from './survey.js';
+import { isHelmfile, otherWayIn, pipeHelmfile, survey, type FolderSurvey } from './survey.js';
 import { Checkout } from './tree.js';
 
 /** The folder that an entry stands for: itself, or that of a kustomization or a Chart.yaml. */
@@ -47,7 +47,7 @@ function folderNamedBy(entry: string): string | undefined {
 }
 
 /** The checkout is the git root around the first entry; without one, the working directory, or else the entry's own folder. */
-export function contextFor(supply: ChartSupply, kustomize: Kustomize, entries: string[]): Context {
+export function contextFor(supply: ChartSupply, kustomize: Kustomize, entries: string[]): ReaderContext {
   const { helm } = supply;
   const [entry = '.'] = entries;
   const kind = entry === '-' ? undefined : kindOnDisk(entry);
@@ -64,7 +64,7 @@ export function contextFor(supply: ChartSupply, kustomize: Kustomize, entries: s
   };
 }
 
-async function readStream(context: Context, file: TextFile): Promise<Found> {
+async function readStream(context: ReaderContext, file: TextFile): Promise<Discovered> {
   if (isHelmfile(textOf(file))) throw new InputError(`${file.name} is a helmfile. ${pipeHelmfile(file.disk && file.name)}`);
   const documents = tracedDocuments(file, 'kustomize');
   const objects = documents.flatMap(({ body, trace }) => objectsOf(body, trace));
@@ -73,7 +73,7 @@ async function readStream(context: Context, file: TextFile): Promise<Found> {
 }
 
 /** A chart at the top, such as an app of apps, is one release, with the values and the names that the flags give. */
-function chartOfApplications(checkout: Checkout, folder: string, settings: Settings): Found {
+function chartOfApplications(checkout: Checkout, folder: string, settings: Settings): Discovered {
   const { body, trace } = tracedDocuments(checkout.read(path.posix.join(folder, 'Chart.yaml')))[0] ?? {};
   if (!body || !trace) throw new InputError(`The Chart.yaml of ${checkout.nameOf(folder)} is empty. Add the chart's name.`);
   const release = newRelease({
@@ -89,7 +89,7 @@ function chartOfApplications(checkout: Checkout, folder: string, settings: Setti
 }
 
 /** Where a Kustomization in the folder applies that folder itself, the rest counts only as that makes it. */
-function throughRoot(read: Found, folder: string): Found {
+function throughRoot(read: Discovered, folder: string): Discovered {
   const roots = read.objects.filter((object) => {
     if (kindOf(object) !== 'Kustomization' || folderOf(object) !== folder) return false;
     const { patches, postBuild, targetNamespace } = specOf(object);
@@ -101,7 +101,7 @@ function throughRoot(read: Found, folder: string): Found {
 }
 
 /** What is at the path that the user named: a folder, a file, or `-`. */
-async function readEntry(context: Context, entry: string, settings: Settings): Promise<Found & Partial<Survey>> {
+async function readEntry(context: ReaderContext, entry: string, settings: Settings): Promise<Discovered & Partial<FolderSurvey>> {
   const { checkout } = context;
   if (entry === '-' && (runContext().stdin as { isTTY?: boolean } | undefined)?.isTTY)
     throw new InputError('"--releases -" reads standard input. Pipe in "helmfile build --embed-values", or name a path.');
@@ -128,7 +128,7 @@ async function readEntry(context: Context, entry: string, settings: Settings): P
     : { ...read, ...throughRoot(read, folder) };
 }
 
-export async function readEntries(context: Context, entries: string[], settings: Settings): Promise<Survey> {
+export async function readEntries(context: ReaderContext, entries: string[], settings: Settings): Promise<FolderSurvey> {
   const { checkout } = context;
   const isChart = (entry: string): boolean => {
     const folder = folderNamedBy(entry);

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { textOf } from '../base/text-file.js';
 import type { YamlReader } from '../base/yaml.js';
-import type { Context } from './context.js';
+import type { ReaderContext } from './context.js';
 import { build, hasEdits, type Edits } from './kustomize/build.js';
 import { kustomizationIn } from './kustomize/stage.js';
-import { attempt, found, objectsIn, together, type Found } from './objects.js';
+import { attempt, found, objectsIn, together, type Discovered } from './objects.js';
 import { wholeFile } from './sites.js';
 import { pathsBelow, type Tree } from './tree.js';
 
@@ -25,7 +25,7 @@ export const isChartFolder = (tree: Tree, folder: string): boolean =>
 const hasKustomization = (tree: Tree, folder: string): boolean => tree.list(folder).some((name) => KUSTOMIZATION_FILE.test(name));
 
 /** The resources of a plain file, or why it cannot be read. */
-export function readFile(tree: Tree, file: string, reader: YamlReader, isWanted?: FileFilter): Promise<Found> {
+export function readFile(tree: Tree, file: string, reader: YamlReader, isWanted?: FileFilter): Promise<Discovered> {
   const name = tree.nameOf(file);
   return attempt(
     () => ({ subject: name, site: wholeFile({ name, data: Buffer.alloc(0), encoding: 'utf8' }) }),
@@ -42,7 +42,12 @@ export function partsOf(tree: Tree, folder: string, isSeen = (_inside: string): 
   });
 }
 
-export function readPart(context: Context, tree: Tree, { inside, isBase }: FolderPart, isWanted?: FileFilter): Promise<Found> {
+export function readPart(
+  context: ReaderContext,
+  tree: Tree,
+  { inside, isBase }: FolderPart,
+  isWanted?: FileFilter,
+): Promise<Discovered> {
   if (!isBase) return readFile(tree, inside, 'kustomize', isWanted);
   const name = tree.nameOf(path.posix.join(inside, tree.list(inside).find((file) => KUSTOMIZATION_FILE.test(file)) ?? ''));
   return attempt(
@@ -56,7 +61,7 @@ export function readPart(context: Context, tree: Tree, { inside, isBase }: Folde
 }
 
 /** A folder as Flux reads it: its kustomization, or else its parts. One that cannot be read does not stop the others. */
-export async function readFolder(context: Context, tree: Tree, folder: string, edits?: Edits): Promise<Found> {
+export async function readFolder(context: ReaderContext, tree: Tree, folder: string, edits?: Edits): Promise<Discovered> {
   const own = kustomizationIn(tree, folder);
   if (own) return build(context, tree, own, edits);
   const parts = partsOf(tree, folder);

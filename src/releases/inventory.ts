@@ -2,7 +2,7 @@ import { remember } from '../base/collections.js';
 import { asMap, asText } from '../base/json.js';
 import { isEncrypted, kindOf, labelOf, type ClusterObject } from './objects.js';
 import { UNKNOWN } from './release.js';
-import type { Site } from './sites.js';
+import type { ValueSite } from './sites.js';
 
 /** The objects of the cluster, by a label such as "ConfigMap data/store". */
 export class Inventory {
@@ -37,7 +37,7 @@ export class Inventory {
 export interface Datum {
   /** `UNKNOWN` where it is encrypted. */
   value: string;
-  site: () => Site;
+  site: () => ValueSite;
 }
 
 /** The keys of a ConfigMap or Secret. */

@@ -6,9 +6,9 @@ import { applySetFlag, type SetFlagName } from '../config/set-flags.js';
 import type { Settings } from '../config/settings.js';
 import { documentsIn, withoutCiphertext } from './objects.js';
 import { UNKNOWN, type ValuesLayer } from './release.js';
-import { traceText, wholeFile, type Site } from './sites.js';
+import { traceText, wholeFile, type ValueSite } from './sites.js';
 
-function layerOf(documents: Json[] | undefined, what: string, site: () => Site): ValuesLayer {
+function layerOf(documents: Json[] | undefined, what: string, site: () => ValueSite): ValuesLayer {
   const maps = documents?.filter((document) => document !== null);
   if (!maps?.every(isMap)) throw new InputError(`${what} is not a YAML map of values.\nCorrect it.`);
   const values = maps.map(withoutCiphertext).reduce(mergeValues, {});
@@ -18,12 +18,12 @@ function layerOf(documents: Json[] | undefined, what: string, site: () => Site):
 export const fileLayer = (file: TextFile): ValuesLayer => layerOf(documentsIn(file), file.name, () => wholeFile(file));
 
 /** Values that are written in a string. */
-export const textLayer = (text: string, what: string, site: () => Site): ValuesLayer => layerOf(readYaml(text), what, site);
+export const textLayer = (text: string, what: string, site: () => ValueSite): ValuesLayer => layerOf(readYaml(text), what, site);
 
 export const mergedValues = (layers: ValuesLayer[]): JsonMap => layers.map(({ values }) => values).reduce(mergeValues, {});
 
 /** What a flag of the `--set` family adds to `under`. It changes one item of a list, where a file would replace the list. */
-export function setLayer(under: ValuesLayer[], flag: SetFlagName, argument: string, site: () => Site): ValuesLayer {
+export function setLayer(under: ValuesLayer[], flag: SetFlagName, argument: string, site: () => ValueSite): ValuesLayer {
   const own = applySetFlag({}, flag, argument);
   const whole = applySetFlag(mergedValues(under), flag, argument);
   const pick = (part: Json | undefined, from: Json | undefined): Json | undefined =>
@@ -43,7 +43,7 @@ export const SET_FLAG_ORDER: SetFlagName[] = ['--set-json', '--set', '--set-stri
 export interface SetArgument {
   flag: SetFlagName;
   argument: string;
-  site: () => Site;
+  site: () => ValueSite;
 }
 
 /** What `-f` and the `--set` family give. */

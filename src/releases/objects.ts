@@ -4,12 +4,12 @@ import { textOf, type TextFile } from '../base/text-file.js';
 import { compareText, positionAt } from '../base/text.js';
 import { parseYaml, type YamlReader } from '../base/yaml.js';
 import { messageOf, UNKNOWN, type Placement, type Release, type SourceRank, type Unread } from './release.js';
-import { below, outlineOf, traceIn, wholeFile, type Trace } from './sites.js';
+import { below, outlineOf, traceIn, wholeFile, type SiteTrace } from './sites.js';
 
 /** A Kubernetes resource as it would be applied, and the way back to its lines in git. */
 export interface ClusterObject extends Partial<Placement> {
   body: JsonMap;
-  trace: Trace;
+  trace: SiteTrace;
   /** Where it goes if it names no namespace. */
   defaultNamespace?: string;
   rank?: SourceRank;
@@ -24,22 +24,25 @@ export interface ClusterObject extends Partial<Placement> {
 }
 
 /** What reading a path or following an object gives. */
-export interface Found {
+export interface Discovered {
   objects: ClusterObject[];
   releases: Release[];
   unread: Unread[];
 }
 
-export const found = (some: Partial<Found> = {}): Found => ({ objects: [], releases: [], unread: [], ...some });
+export const found = (some: Partial<Discovered> = {}): Discovered => ({ objects: [], releases: [], unread: [], ...some });
 
-export const together = (all: Found[]): Found => ({
+export const together = (all: Discovered[]): Discovered => ({
   objects: all.flatMap(({ objects }) => objects),
   releases: all.flatMap(({ releases }) => releases),
   unread: all.flatMap(({ unread }) => unread),
 });
 
 /** What `read` finds, or else why it could not. */
-export async function attempt(what: () => Omit<Unread, 'reason'>, read: () => Found | Promise<Found>): Promise<Found> {
+export async function attempt(
+  what: () => Omit<Unread, 'reason'>,
+  read: () => Discovered | Promise<Discovered>,
+): Promise<Discovered> {
   try {
     return await read();
   } catch (error) {
@@ -84,7 +87,7 @@ export function withoutCiphertext(body: JsonMap): JsonMap {
 }
 
 /** The resources in a document, which may be a List, and those that lack only their `apiVersion` or `kind`. Any other YAML has none. */
-export function objectsOf(body: Json | undefined, trace: Trace): ClusterObject[] {
+export function objectsOf(body: Json | undefined, trace: SiteTrace): ClusterObject[] {
   if (!isMap(body) || [body.apiVersion, body.kind, getIn(body, ['metadata', 'name'])].filter(asText).length < 2) return [];
   if (asText(body.kind).endsWith('List') && Array.isArray(body.items))
     return body.items.flatMap((item, index) => objectsOf(item, below(trace, 'items', index)));
@@ -92,7 +95,7 @@ export function objectsOf(body: Json | undefined, trace: Trace): ClusterObject[]
 }
 
 /** The documents of a file that are maps, each with the way to its lines. */
-export function tracedDocuments(file: TextFile, reader?: YamlReader): { body: JsonMap; trace: Trace }[] {
+export function tracedDocuments(file: TextFile, reader?: YamlReader): { body: JsonMap; trace: SiteTrace }[] {
   const site = wholeFile(file);
   const maps = documentsIn(file, reader).filter((document) => isMap(document) && Object.keys(document).length);
   return maps.map((body, index) => ({

@@ -1,7 +1,7 @@
 import { FatalError, InputError } from '../base/errors.js';
 import type { JsonMap } from '../base/json.js';
 import type { PostRenderer } from '../render/post-render.js';
-import type { Site, Trace } from './sites.js';
+import type { ValueSite, SiteTrace } from './sites.js';
 import type { Checkout } from './tree.js';
 
 export type ChartSource = {
@@ -19,7 +19,7 @@ export type ChartSource = {
 
 export interface ValuesLayer {
   values: JsonMap;
-  trace: Trace;
+  trace: SiteTrace;
   isSecret?: boolean;
 }
 
@@ -56,7 +56,7 @@ export interface Release extends Placement, Capabilities {
   rank?: SourceRank;
   /** The resources that a later source makes too, by `resourceKey`. */
   replaced?: string[];
-  site: Site;
+  site: ValueSite;
   /** The key under which its tool takes values, such as `spec.values`. */
   valuesKey: string;
   chart: ChartSource;
@@ -111,7 +111,7 @@ export interface Unread {
   subject: string;
   /** The cause and, on a last line, the step that gets past it and all others of its kind. */
   reason: string;
-  site?: Site;
+  site?: ValueSite;
   /** Where its resources would go, if that is known. */
   namespace?: string;
 }

@@ -1,11 +1,11 @@
 import { lazy, remember } from '../base/collections.js';
 import { getIn, lastKey, startsWith, type Json, type Path } from '../base/json.js';
-import { textOf, type TextFile } from '../base/text-file.js';
+import { textOf, type Position, type TextFile } from '../base/text-file.js';
 import { lineEnd } from '../base/text.js';
 import { outlineFile, type YamlNode, type YamlReader } from '../base/yaml.js';
 
 /** Where a value is written. */
-export interface Site {
+export interface ValueSite {
   file: TextFile;
   /** Of its key, or of the item in a list. */
   offset: number;
@@ -19,35 +19,35 @@ export interface Site {
 export interface Variable {
   name: string;
   value: string;
-  site: () => Site;
+  site: () => ValueSite;
 }
 
 /** From a field of a finished value to the site that decides it, or else to the nearest one above. */
-export type Trace = (path: Path) => Site;
+export type SiteTrace = (path: Path) => ValueSite;
 
 /** A node of a YAML document. Only a scalar has a text. */
-export interface Entry {
+export interface OutlineEntry {
   path: Path;
-  site: Site;
+  site: ValueSite;
   text?: string;
 }
 
 const MAX_ENTRIES = 200_000;
 const PLACEHOLDER = /\$\{[^}]*\}+|\{\{.*?\}\}/s;
 
-export const wholeFile = (file: TextFile): Site => ({ file, offset: 0, start: 0, end: textOf(file).length });
+export const wholeFile = (file: TextFile): ValueSite => ({ file, offset: 0, start: 0, end: textOf(file).length });
 
-const outlines = new WeakMap<YamlNode[], Map<TextFile, Entry[][]>>();
+const outlines = new WeakMap<YamlNode[], Map<TextFile, OutlineEntry[][]>>();
 
 /** The nodes of each YAML document in the site's text. An alias stands for its anchor, where the text to edit is. */
-export function outlineOf({ file, start, end }: Site, reader?: YamlReader): Entry[][] {
+export function outlineOf({ file, start, end }: ValueSite, reader?: YamlReader): OutlineEntry[][] {
   const roots = outlineFile(file, reader, start, end);
-  const known = remember(outlines, roots, () => new Map<TextFile, Entry[][]>());
+  const known = remember(outlines, roots, () => new Map<TextFile, OutlineEntry[][]>());
   return remember(known, file, () => roots.map((root) => entriesOf(root, file, start)));
 }
 
-function entriesOf(root: YamlNode, file: TextFile, shift: number): Entry[] {
-  const entries: Entry[] = [];
+function entriesOf(root: YamlNode, file: TextFile, shift: number): OutlineEntry[] {
+  const entries: OutlineEntry[] = [];
   const visit = ({ value, start, valueStart, valueEnd, children }: YamlNode, path: Path): void => {
     if (entries.length > MAX_ENTRIES) return;
     const site = { file, offset: shift + start, start: shift + valueStart, end: shift + valueEnd };
@@ -59,7 +59,7 @@ function entriesOf(root: YamlNode, file: TextFile, shift: number): Entry[] {
 }
 
 /** The entries at and below `prefix`, with `to` in its place. */
-export function moved(entries: Entry[], prefix: Path, to: Path = []): Entry[] {
+export function moved(entries: OutlineEntry[], prefix: Path, to: Path = []): OutlineEntry[] {
   return entries
     .filter(({ path }) => startsWith(path, prefix))
     .map((entry) => ({ ...entry, path: [...to, ...entry.path.slice(prefix.length)] }));
@@ -88,11 +88,16 @@ function likeness(a: Path, b: Path): number {
  * Traces a value that was put together from `own`, its first text, and `overlays` such as patches, the last of which wins.
  * Kustomize and Helmfile do not say where a field came from, so it is recognised by its key and its content.
  */
-export function traceIn(value: Json, fallback: () => Site, own: () => Entry[], overlays: () => Entry[] = () => []): Trace {
+export function traceIn(
+  value: Json,
+  fallback: () => ValueSite,
+  own: () => OutlineEntry[],
+  overlays: () => OutlineEntry[] = () => [],
+): SiteTrace {
   const [first, later] = [lazy(own), lazy(overlays)];
   return (path) => {
     const leaf = getIn(value, path);
-    let best: { site: Site; score: number } | undefined;
+    let best: { site: ValueSite; score: number } | undefined;
     for (const { path: at, site, text } of typeof leaf === 'string' ? [...first(), ...later()] : []) {
       if (text === undefined || lastKey(at) !== lastKey(path) || !canGive(text, leaf as string)) continue;
       const score = likeness(at, path);
@@ -108,31 +113,25 @@ export function traceIn(value: Json, fallback: () => Site, own: () => Entry[], o
 }
 
 /** Traces `value`, which was read from the YAML in a file or in a string. */
-export function traceText(value: Json, site: () => Site): Trace {
+export function traceText(value: Json, site: () => ValueSite): SiteTrace {
   const trace = traceIn(value, site, () => outlineOf(site()).flatMap((entries) => entries.filter(({ path }) => path.length)));
   return (path) => ({ ...trace(path), variables: site().variables });
 }
 
 export const below =
-  (trace: Trace, ...prefix: Path): Trace =>
+  (trace: SiteTrace, ...prefix: Path): SiteTrace =>
   (path) =>
     trace([...prefix, ...path]);
 
 export const withVariables =
-  (trace: Trace, variables: Variable[]): Trace =>
+  (trace: SiteTrace, variables: Variable[]): SiteTrace =>
   (path) => {
     const site = trace(path);
     return { ...site, variables: [...variables, ...(site.variables ?? [])] };
   };
 
-export interface Span {
-  file: TextFile;
-  offset: number;
-  length: number;
-}
-
 /** Where a site has `text` for the time after `skipped` others, or where the variable that brings it is set; else its key's line. */
-export function spanOf(site: Site, text = '', skipped = 0): Span {
+export function spanOf(site: ValueSite, text = '', skipped = 0): Position {
   const { file, offset, start, end, variables = [] } = site;
   const written = textOf(file).slice(start, end);
   const pieces = text ? written.split(text) : [];

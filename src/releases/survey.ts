@@ -1,18 +1,19 @@
 import path from 'node:path';
+import { remember } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { asText, getIn } from '../base/json.js';
 import { textOf } from '../base/text-file.js';
 import { shellWords, unique } from '../base/text.js';
 import { writtenSources } from './argo/source.js';
-import type { Context } from './context.js';
+import type { ReaderContext } from './context.js';
 import { folderOf } from './flux/kustomization.js';
 import { isChartFolder, partsOf, readPart, type FolderPart } from './folders.js';
 import { kustomizationIn, Stage } from './kustomize/stage.js';
-import { kindOf, specOf, together, typeOf, type ClusterObject, type Found } from './objects.js';
+import { kindOf, specOf, together, typeOf, type ClusterObject, type Discovered } from './objects.js';
 import { globOf, isAtOrBelow, pathsBelow, stepsTo, type Checkout } from './tree.js';
 
 /** What is in a folder that the user has named, and the places in it from which a cluster seems to be installed. */
-export interface Survey extends Found {
+export interface FolderSurvey extends Discovered {
   starts: string[];
 }
 
@@ -42,7 +43,7 @@ function filesUsed(checkout: Checkout, { inside, isBase }: FolderPart): string[]
 }
 
 /** Reads a folder that has no kustomization. What another part of it builds on or applies counts only as that makes it. */
-export async function survey(context: Context, folder: string): Promise<Survey> {
+export async function survey(context: ReaderContext, folder: string): Promise<FolderSurvey> {
   const { checkout } = context;
   const all = partsOf(checkout, folder, (inside) => !path.posix.basename(inside).startsWith('.'));
   const used = new Set(all.flatMap((part) => filesUsed(checkout, part)));
@@ -61,12 +62,13 @@ export async function survey(context: Context, folder: string): Promise<Survey> 
       }),
   );
   const leading = parts.filter(({ applied }) => applied.length);
-  const isApplied = ({ inside }: FolderPart): boolean =>
-    stepsTo(inside)
-      .filter((step) => step !== folder && isAtOrBelow(folder, step))
-      .some((step) =>
-        leading.some((other) => !isAtOrBelow(step, other.inside) && other.applied.some((glob) => glob.match(step))),
-      );
+  const applied = new Map<string, boolean>();
+  const isAppliedFromOutside = (step: string): boolean =>
+    step !== folder &&
+    isAtOrBelow(folder, step) &&
+    leading.some((other) => !isAtOrBelow(step, other.inside) && other.applied.some((glob) => glob.match(step)));
+  const isApplied = ({ home }: { home: string }): boolean =>
+    stepsTo(home).some((step) => remember(applied, step, () => isAppliedFromOutside(step)));
   const outer = parts.filter((part) => !isApplied(part));
   // Parts that only apply each other are all kept.
   const kept = leading.length && !leading.some((part) => outer.includes(part)) ? parts : outer;

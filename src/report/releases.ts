@@ -9,7 +9,7 @@ import { markdown, printable } from './escape.js';
 import type { Layout } from './layout.js';
 import { uncheckedBlocks } from './unchecked-releases.js';
 
-interface Row {
+interface ReleaseRow {
   name: string;
   report: ReleaseReport;
   release: ReleaseSummary;
@@ -19,9 +19,9 @@ interface Row {
 
 const placeOf = ({ rule, file, line, column }: Finding): string => [rule, file, line, column].join('\n');
 
-function rowsOf({ charts, findings }: RunResult): Row[] {
+function rowsOf({ charts, findings }: RunResult): ReleaseRow[] {
   const reported = new Set(findings.map(placeOf));
-  const rows = charts.filter(isReleaseReport).map((report): Row => {
+  const rows = charts.filter(isReleaseReport).map((report): ReleaseRow => {
     const { release } = report;
     const open = report.findings.filter((finding) => finding.severity !== 'note' && reported.has(placeOf(finding)));
     return { name: `${release.namespace}/${release.name}${release.cluster && ` on ${release.cluster}`}`, report, release, open };
@@ -29,9 +29,9 @@ function rowsOf({ charts, findings }: RunResult): Row[] {
   return rows.sort((a, b) => compareText(a.name, b.name));
 }
 
-const hasValuesToSet = ({ release, open }: Row): boolean => open.length > 0 && Object.keys(release.values).length > 0;
+const hasValuesToSet = ({ release, open }: ReleaseRow): boolean => open.length > 0 && Object.keys(release.values).length > 0;
 
-function verdictOf(row: Row): string {
+function verdictOf(row: ReleaseRow): string {
   const { report, release, open } = row;
   if (report.status === 'failed')
     return open.length ? `not checked; ${plural(open.length, 'finding')} in its values` : 'not checked';
@@ -45,9 +45,9 @@ function verdictOf(row: Row): string {
   return release.unknowns.length ? `${verdict} (unknown here: ${release.unknowns.join(', ')})` : verdict;
 }
 
-const chartOf = ({ release }: Row): string => `${release.chart} ${release.version}`.trim();
+const chartOf = ({ release }: ReleaseRow): string => `${release.chart} ${release.version}`.trim();
 
-const valuesOf = ({ release }: Row): string[] =>
+const valuesOf = ({ release }: ReleaseRow): string[] =>
   stringify(release.values, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false }).trimEnd().split('\n');
 
 /** A line for each place that charts were taken from. `--verbose` names each chart. */
@@ -70,7 +70,7 @@ export function releaseBlocks(
   { quiet, verbose }: { quiet: boolean; verbose: boolean },
 ): string[][] {
   const { colours } = layout;
-  const isSound = ({ open, report }: Row): boolean => !open.length && report.status === 'checked';
+  const isSound = ({ open, report }: ReleaseRow): boolean => !open.length && report.status === 'checked';
   const rows = rowsOf(result).filter((row) => !quiet || !isSound(row));
   const cells = rows.map((row) => [printable(row.name), printable(chartOf(row))]);
   const widths = [0, 1].map((column) => Math.max(...cells.map((cell) => cell[column]?.length ?? 0)));

@@ -8,7 +8,7 @@ import type { Layout } from './layout.js';
 const MAX_CAUSES = 5;
 const MAX_NAMES = 3;
 
-interface Failure {
+interface UncheckedInput {
   name: string;
   report: ChartReport;
   cause: string;
@@ -16,7 +16,7 @@ interface Failure {
   step: string;
 }
 
-function failureOf(report: ChartReport, name: string, message: string): Failure {
+function failureOf(report: ChartReport, name: string, message: string): UncheckedInput {
   const [, cause = message, step = ''] = /^(.*)\n(.+)$/s.exec(message) ?? /^(.*\.) ([A-Z].*)$/.exec(message) ?? [];
   return { name, report, cause, step };
 }
@@ -35,7 +35,7 @@ export function uncheckedBlocks(named: { name: string; report: ChartReport }[], 
     const { file, line } = report.problems[0] ?? {};
     const reports = unique(group.map((each) => each.report));
     const causes = [...groupBy(group, ({ cause }) => cause)];
-    const namesOf = (some: Failure[]): string => listed(unique(some.map((each) => each.name)), maxNames);
+    const namesOf = (some: UncheckedInput[]): string => listed(unique(some.map((each) => each.name)), maxNames);
     const title =
       reports.length === 1
         ? `${name}${file && file !== name ? `  ${file}:${line}` : ''}`
@@ -45,7 +45,7 @@ export function uncheckedBlocks(named: { name: string; report: ChartReport }[], 
     const hasCommand = /: (?:git|helm|helmfile|kubectl) /.test(step);
     const canExclude = files.length > 0 && !hasCommand && !step.includes(' --');
     const exclude = `${step ? 'Or, to' : 'To'} do without, list ${listed(files, maxNames)} under exclude in .helm-lint-dns.yaml.`;
-    const causeLine = (cause: string, own: Failure[]): string =>
+    const causeLine = (cause: string, own: UncheckedInput[]): string =>
       reports.length === 1 || cause.startsWith(namesOf(own)) ? cause : `${namesOf(own)}: ${cause}`;
     return [
       `${colours.bold(label)}  ${printable(title)}`,

@@ -5,10 +5,14 @@ import { chart, DOMAIN, service } from './charts.js';
 import { Workspace } from './workspace.js';
 
 export const KUSTOMIZE = onPath('kustomize') ?? fromCondaForge('kustomize', 'kustomize', 'kustomize');
+export const HELMFILE = onPath('helmfile') ?? fromCondaForge('helmfile', 'helmfile', 'helmfile');
 export const testWithKustomize = KUSTOMIZE ? test : test.skip;
 
 export const MINE = ['--cluster-domain', 'k8s.corp.example'];
 export const OLD = 'db.data.svc.cluster.local';
+
+/** The first labels of the hosts like `OLD` in a text. */
+export const hostsIn = (text) => [...new Set(text.match(/[\w-]+(?=\.data\.svc\.cluster\.local)/g))].sort();
 
 export const documents = (...bodies) => bodies.map((body) => stringify(body)).join('---\n');
 

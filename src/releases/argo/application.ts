@@ -2,7 +2,7 @@ import path from 'node:path';
 import { InputError } from '../../base/errors.js';
 import { asList, asMap, asMaps, asText, getIn, mapStrings, mergeValues, type JsonMap, type Path } from '../../base/json.js';
 import { capabilitiesIn, localChart, ociChart, repositoryChart, unknownChart } from '../charts.js';
-import { treeToApply, type Context } from '../context.js';
+import { treeToApply, type ReaderContext } from '../context.js';
 import { isChartFolder, readFile } from '../folders.js';
 import { build, presentComponents } from '../kustomize/build.js';
 import { kustomizationIn } from '../kustomize/stage.js';
@@ -15,7 +15,7 @@ import {
   together,
   tracedDocuments,
   type ClusterObject,
-  type Found,
+  type Discovered,
 } from '../objects.js';
 import { messageOf, type ChartSource, type Unread } from '../release.js';
 import { below, wholeFile } from '../sites.js';
@@ -47,7 +47,7 @@ function withOverrides(source: ApplicationSource, tree: Tree, folder: string): A
     );
 }
 
-async function readDirectory(tree: Tree, folder: string, settings: JsonMap): Promise<Found> {
+async function readDirectory(tree: Tree, folder: string, settings: JsonMap): Promise<Discovered> {
   const [isIncluded, isExcluded] = [looseMatcher(asText(settings.include) || '*'), looseMatcher(asText(settings.exclude))];
   const files = pathsBelow(tree, folder, () => settings.recurse === true).filter((file) => {
     const relative = relativeIn(folder, file);
@@ -99,11 +99,11 @@ function publishedChart({ repoURL, chart, targetRevision }: JsonMap): ChartSourc
   return name ? repositoryChart(url, name, version) : undefined;
 }
 
-async function readSource(context: Context, written: ApplicationSource): Promise<Found> {
+async function readSource(context: ReaderContext, written: ApplicationSource): Promise<Discovered> {
   const { application } = written;
   if (!written.body.repoURL)
     throw new InputError('It has no source with a repoURL.\nIf it is a patch, start from its kustomization.');
-  const release = async (source: ApplicationSource, chart: ChartSource): Promise<Found> =>
+  const release = async (source: ApplicationSource, chart: ChartSource): Promise<Discovered> =>
     found({ releases: [await helmSource(context, source, chart)] });
   const published = publishedChart(written.body);
   if (published) return release(written, published);
@@ -134,7 +134,7 @@ async function readSource(context: Context, written: ApplicationSource): Promise
 }
 
 /** The releases and manifests of an Application's sources. */
-export async function readApplication(context: Context, application: ClusterObject): Promise<Found> {
+export async function readApplication(context: ReaderContext, application: ClusterObject): Promise<Discovered> {
   const { namespace, ...placement } = targetOf(application);
   const sources = writtenSources(application);
   const describe = (at: Path): Omit<Unread, 'reason'> => ({
@@ -142,7 +142,7 @@ export async function readApplication(context: Context, application: ClusterObje
     site: application.trace(at),
     namespace: namespace || undefined,
   });
-  const read = sources.map(async ({ body, at }, index): Promise<Found> => {
+  const read = sources.map(async ({ body, at }, index): Promise<Discovered> => {
     const source = { application, body: withoutEmptyTools(body), trace: below(application.trace, ...at) };
     const { objects, releases, unread } = await attempt(
       () => describe(at),

@@ -14,9 +14,9 @@ import {
   type JsonMap,
 } from '../../base/json.js';
 import { readYaml } from '../../base/yaml.js';
-import type { Context } from '../context.js';
+import type { ReaderContext } from '../context.js';
 import { documentsIn, type ClusterObject } from '../objects.js';
-import { below, traceText, wholeFile, type Trace, type Variable } from '../sites.js';
+import { below, traceText, wholeFile, type SiteTrace, type Variable } from '../sites.js';
 import { fixedPartOf, looseMatcher, pathsBelow, pathsMatching, resolveIn } from '../tree.js';
 import { declaredClusters, IN_CLUSTER } from './destinations.js';
 import { gitSourceOf, withoutZeros } from './source.js';
@@ -27,11 +27,11 @@ export interface Parameters {
   values: JsonMap;
   variables: Variable[];
   /** The element or file that yields it. */
-  trace?: Trace;
+  trace?: SiteTrace;
 }
 
 export interface Generating {
-  context: Context;
+  context: ReaderContext;
   set: ClusterObject;
   fill: Fill;
   isGoTemplate: boolean;
@@ -48,7 +48,7 @@ const normalized = (name: string): string =>
     .replace(/[^a-z\d.-]/g, '-')
     .replace(/^[-.]+|[-.]+$/g, '');
 
-function written(values: JsonMap, trace: Trace): Parameters {
+function written(values: JsonMap, trace: SiteTrace): Parameters {
   const variables: Variable[] = [];
   walk(values, (value, reused) => {
     const at = [...reused];
@@ -148,7 +148,7 @@ function fromClusters({ objects }: Generating, { selector }: JsonMap): Parameter
 
 const parameterAt = ({ values }: Parameters, key: string): Json | undefined => values[key] ?? flattened(values).get(key);
 
-async function fromMatrix(generating: Generating, matrix: JsonMap, trace: Trace): Promise<Parameters[]> {
+async function fromMatrix(generating: Generating, matrix: JsonMap, trace: SiteTrace): Promise<Parameters[]> {
   const [first = {}, second = {}] = asMaps(matrix.generators);
   const rows = await generate(generating, first, below(trace, 'generators', 0));
   // The second generator may use the parameters of the first, but its own `values` wait for its own.
@@ -166,7 +166,7 @@ async function fromMatrix(generating: Generating, matrix: JsonMap, trace: Trace)
   return (await Promise.all(crossed)).flat();
 }
 
-async function fromMerge(generating: Generating, merge: JsonMap, trace: Trace): Promise<Parameters[]> {
+async function fromMerge(generating: Generating, merge: JsonMap, trace: SiteTrace): Promise<Parameters[]> {
   const [base = [], ...others] = await Promise.all(
     asMaps(merge.generators).map((generator, index) => generate(generating, generator, below(trace, 'generators', index))),
   );
@@ -179,7 +179,7 @@ async function fromMerge(generating: Generating, merge: JsonMap, trace: Trace): 
   );
 }
 
-function fromList(list: JsonMap, trace: Trace): Parameters[] {
+function fromList(list: JsonMap, trace: SiteTrace): Parameters[] {
   const inText = asMaps(readYaml(asText(list.elementsYaml))?.[0]).map((element) =>
     written(element, () => trace(['elementsYaml'])),
   );
@@ -190,10 +190,10 @@ function fromList(list: JsonMap, trace: Trace): Parameters[] {
 export async function generate(
   generating: Generating,
   generator: JsonMap,
-  trace: Trace,
+  trace: SiteTrace,
   outer: JsonMap = {},
 ): Promise<Parameters[]> {
-  const readers: Record<string, (settings: JsonMap, trace: Trace) => Parameters[] | Promise<Parameters[]>> = {
+  const readers: Record<string, (settings: JsonMap, trace: SiteTrace) => Parameters[] | Promise<Parameters[]>> = {
     list: fromList,
     git: (git) => fromGit(generating, git),
     clusters: (clusters) => fromClusters(generating, clusters),

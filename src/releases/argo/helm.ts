@@ -3,7 +3,7 @@ import { asList, asMap, asMaps, asText, isMap } from '../../base/json.js';
 import { withoutUrlLogins } from '../../base/secret-syntax.js';
 import { textOf } from '../../base/text-file.js';
 import { capabilitiesIn } from '../charts.js';
-import type { Context } from '../context.js';
+import type { ReaderContext } from '../context.js';
 import { fileLayer, setLayer, textLayer } from '../layers.js';
 import { nameOf } from '../objects.js';
 import { newRelease, orGap, UNKNOWN, type ChartSource, type Release } from '../release.js';
@@ -19,7 +19,7 @@ interface Located {
 }
 
 /** A file that `valueFiles` or `fileParameters` names: one beside the chart, or one of a `$ref` source. */
-async function locate({ repositories }: Context, source: ApplicationSource, written: string): Promise<Located> {
+async function locate({ repositories }: ReaderContext, source: ApplicationSource, written: string): Promise<Located> {
   const { application, place } = source;
   const [first = ''] = written.split('/');
   const referenced = writtenSources(application).find(({ body }) => body.ref && first === `$${asText(body.ref)}`)?.body;
@@ -36,7 +36,7 @@ async function locate({ repositories }: Context, source: ApplicationSource, writ
 const isPattern = (inside: string): boolean => /[*?[]/.test(inside);
 
 /** Each file counts once: where it is named, or else at the first pattern that matches it. */
-async function addValuesFiles(context: Context, source: ApplicationSource, release: Release): Promise<void> {
+async function addValuesFiles(context: ReaderContext, source: ApplicationSource, release: Release): Promise<void> {
   const { valueFiles, ignoreMissingValueFiles } = asMap(source.body.helm);
   const mayBeMissing = ignoreMissingValueFiles === true;
   const listed: (Located & { written: string; isSecret: boolean })[] = [];
@@ -81,7 +81,7 @@ function addParameters(source: ApplicationSource, { layers, unknowns }: Release)
 }
 
 /** The release of a source that is a chart. */
-export async function helmSource(context: Context, source: ApplicationSource, chart: ChartSource): Promise<Release> {
+export async function helmSource(context: ReaderContext, source: ApplicationSource, chart: ChartSource): Promise<Release> {
   const { application } = source;
   const helm = asMap(source.body.helm);
   const trace = below(source.trace, 'helm');

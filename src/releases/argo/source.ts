@@ -2,7 +2,7 @@ import { asMap, asMaps, asText, type JsonMap, type Path } from '../../base/json.
 import { nameOf, specOf, type ClusterObject } from '../objects.js';
 import { UNKNOWN } from '../release.js';
 import type { GitSource } from '../repositories.js';
-import type { Trace } from '../sites.js';
+import type { SiteTrace } from '../sites.js';
 import type { Tree } from '../tree.js';
 import { targetOf } from './destinations.js';
 
@@ -10,7 +10,7 @@ import { targetOf } from './destinations.js';
 export interface ApplicationSource {
   application: ClusterObject;
   body: JsonMap;
-  trace: Trace;
+  trace: SiteTrace;
   /** Its path in git, if that is at hand. */
   place?: { tree: Tree; folder: string };
 }

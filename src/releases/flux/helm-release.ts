@@ -56,7 +56,11 @@ async function chartFromSpec(sources: Sources, spec: JsonMap, asker: ClusterObje
     return { chart: localChart(tree, folder), layers: files.map(fileLayer), dropsDefaults: files.length > 0 };
   } catch (error) {
     const reason = messageOf(error);
-    return { chart: unknownChart(name, '', reason), gaps: names.length ? [reason] : [] };
+    return {
+      chart: unknownChart(name, '', reason),
+      gaps: names.length ? [reason] : [],
+      secrets: sources.find(reference, asker)?.secrets,
+    };
   }
 }
 

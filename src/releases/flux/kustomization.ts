@@ -1,11 +1,11 @@
 import path from 'node:path';
 import { InputError } from '../../base/errors.js';
 import { asMap, asMaps, asText } from '../../base/json.js';
-import type { Context } from '../context.js';
+import type { ReaderContext } from '../context.js';
 import { readFolder } from '../folders.js';
 import type { Inventory } from '../inventory.js';
 import { presentComponents } from '../kustomize/build.js';
-import { attempt, found, labelOf, namespaceOf, specOf, together, type ClusterObject, type Found } from '../objects.js';
+import { attempt, found, labelOf, namespaceOf, specOf, together, type ClusterObject, type Discovered } from '../objects.js';
 import { placementOf, type Placement, type Unread } from '../release.js';
 import { below } from '../sites.js';
 import { resolveIn } from '../tree.js';
@@ -35,7 +35,7 @@ const describe = (kustomization: ClusterObject) => (): Omit<Unread, 'reason'> =>
 });
 
 /** What a Kustomization builds, before its variables are substituted. */
-export function buildKustomization(context: Context, sources: Sources, kustomization: ClusterObject): Promise<Found> {
+export function buildKustomization(context: ReaderContext, sources: Sources, kustomization: ClusterObject): Promise<Discovered> {
   return attempt(describe(kustomization), async () => {
     const spec = specOf(kustomization);
     const written = resolveIn('.', asText(spec.path));
@@ -59,7 +59,11 @@ export function buildKustomization(context: Context, sources: Sources, kustomiza
 }
 
 /** What it applies. Its variables may come from what it builds itself, once that is in the cluster. */
-export async function applyKustomization(inventory: Inventory, kustomization: ClusterObject, built: Found): Promise<Found> {
+export async function applyKustomization(
+  inventory: Inventory,
+  kustomization: ClusterObject,
+  built: Discovered,
+): Promise<Discovered> {
   const variables = variablesOf(
     kustomization,
     (label, asker) => inventory.consume(label, asker) ?? built.objects.find((object) => labelOf(object) === label),
@@ -75,7 +79,7 @@ export async function applyKustomization(inventory: Inventory, kustomization: Cl
 }
 
 /** The source and the Kustomization that the Flux Operator makes for a FluxInstance's `sync`. */
-export function syncObjects({ repositories }: Context, instance: ClusterObject): ClusterObject[] {
+export function syncObjects({ repositories }: ReaderContext, instance: ClusterObject): ClusterObject[] {
   const { kind, url, ref, path: folder, name = BOOTSTRAP } = asMap(specOf(instance).sync);
   if (!kind) return [];
   if (kind === 'GitRepository') repositories.declareOwn(asText(url));

@@ -11,7 +11,7 @@ import { envsubst } from './envsubst.js';
 
 const SWITCH = 'kustomize.toolkit.fluxcd.io/substitute';
 
-export interface Variables {
+export interface PostBuildVariables {
   known: Map<string, Variable & { isSecret: boolean }>;
   /** A ConfigMap or Secret is not in git, and may set any other variable. */
   isOpen: boolean;
@@ -24,9 +24,9 @@ export function variableSources(kustomization: ClusterObject): string[] {
 }
 
 /** Undefined where Flux substitutes nothing. */
-export function variablesOf(kustomization: ClusterObject, find: Inventory['consume']): Variables | undefined {
+export function variablesOf(kustomization: ClusterObject, find: Inventory['consume']): PostBuildVariables | undefined {
   const postBuild = asMap(specOf(kustomization).postBuild);
-  const variables: Variables = { known: new Map(), isOpen: false };
+  const variables: PostBuildVariables = { known: new Map(), isOpen: false };
   for (const label of variableSources(kustomization)) {
     const source = find(label, kustomization);
     variables.isOpen ||= !source;
@@ -46,7 +46,7 @@ export function variablesOf(kustomization: ClusterObject, find: Inventory['consu
 }
 
 /** As Flux does it: in the resource's text, which is then read again, so that `${PORT}` can become a number. */
-export function substituted(object: ClusterObject, { known, isOpen }: Variables, inherited: string[]): ClusterObject {
+export function substituted(object: ClusterObject, { known, isOpen }: PostBuildVariables, inherited: string[]): ClusterObject {
   const isExempt = ['labels', 'annotations'].some((key) => getIn(object.body, ['metadata', key, SWITCH]) === 'disabled');
   if (isExempt) return object;
   if (!/\$[{$]/.test(JSON.stringify(object.body))) return { ...object, isSubstituted: true };

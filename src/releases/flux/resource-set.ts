@@ -1,11 +1,11 @@
 import { asMap, asMaps, asText, getIn, mapStrings, type JsonMap } from '../../base/json.js';
-import { found, labelOf, namespaceOf, objectsOf, specOf, type ClusterObject, type Found } from '../objects.js';
+import { found, labelOf, namespaceOf, objectsOf, specOf, type ClusterObject, type Discovered } from '../objects.js';
 import { below } from '../sites.js';
 
 const INPUT = /<<\s*inputs((?:\.\w+)+)\s*(?:\|\s*quote\s*)?>>/g;
 
 /** The resources of a Flux Operator's ResourceSet, if its inputs are in git and its templates only name them. */
-export function readResourceSet(set: ClusterObject): Found {
+export function readResourceSet(set: ClusterObject): Discovered {
   const { resources, resourcesTemplate, inputs, inputsFrom } = specOf(set);
   const fill = (template: JsonMap, input: JsonMap): JsonMap =>
     asMap(

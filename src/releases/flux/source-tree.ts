@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { remember } from '../../base/collections.js';
 import { InputError } from '../../base/errors.js';
+import { asList, asText, type JsonMap } from '../../base/json.js';
 import { textOf, type TextFile } from '../../base/text-file.js';
 import { compareText, unique } from '../../base/text.js';
-import { globOf, isAtOrBelow, relativeIn, stepsTo, type Checkout, type Tree } from '../tree.js';
+import { globOf, isAtOrBelow, relativeIn, resolveIn, stepsTo, type Checkout, type Tree } from '../tree.js';
 
 const IGNORE_FILE = '.sourceignore';
 
@@ -42,12 +43,15 @@ export interface Included {
 export class SourceTree implements Tree {
   private readonly written = new Map<string, IgnorePattern[]>();
   private readonly last: IgnorePattern[];
+  private readonly sparse: string[];
 
   constructor(
     private readonly checkout: Checkout,
-    ignore: string,
+    spec: JsonMap,
     private readonly included: Included[],
   ) {
+    const ignore = asText(spec.ignore);
+    this.sparse = asList(spec.sparseCheckout).map((folder) => resolveIn('.', asText(folder)));
     const hasOwn = ignore || this.patternsOf('.').length;
     this.last = patternsIn(hasOwn ? ignore : DEFAULT_PATTERNS.replaceAll(' ', '\n'), '.');
   }
@@ -74,7 +78,7 @@ export class SourceTree implements Tree {
     const [tree, there] = this.locate(inside);
     if (tree.kindOf(there) && !this.kindOf(inside))
       throw new InputError(
-        `Flux leaves ${this.nameOf(inside)} out of its source.\nCorrect ${IGNORE_FILE}, or the source's ignore.`,
+        `Flux leaves ${this.nameOf(inside)} out of its source.\nCorrect ${IGNORE_FILE}, or the source's ignore or sparseCheckout.`,
       );
     return tree.read(there);
   }
@@ -103,6 +107,7 @@ export class SourceTree implements Tree {
   }
 
   private isIgnored(file: string): boolean {
+    if (this.sparse.length && !this.sparse.some((folder) => isAtOrBelow(folder, file))) return true;
     const patterns = [...['.', ...stepsTo(file).slice(0, -1)].flatMap((folder) => this.patternsOf(folder)), ...this.last];
     return patterns.findLast(({ matches }) => matches(file))?.keeps === false;
   }

@@ -4,7 +4,7 @@ import { InputError } from '../../base/errors.js';
 import { asMap, asMaps, asText, getIn, type JsonMap } from '../../base/json.js';
 import { withoutUrlLogins } from '../../base/secret-syntax.js';
 import { textOf } from '../../base/text-file.js';
-import { treeToApply, type Context } from '../context.js';
+import { treeToApply, type ReaderContext } from '../context.js';
 import type { Inventory } from '../inventory.js';
 import { kindOf, nameOf, namespaceOf, objectsIn, specOf, typeOf, type ClusterObject } from '../objects.js';
 import { messageOf } from '../release.js';
@@ -41,7 +41,7 @@ export class Sources {
   private readonly artifacts = new Map<JsonMap, Promise<Tree>>();
 
   constructor(
-    private readonly context: Context,
+    private readonly context: ReaderContext,
     private readonly inventory: Inventory,
   ) {}
 
@@ -90,7 +90,7 @@ export class Sources {
     const spec = source ? specOf(source) : {};
     const checkout = await treeToApply(this.context, gitSourceOf(spec), inside, asker);
     const included = asMaps(spec.include).map((entry) => this.included(entry, source ?? asker, depth));
-    return { tree: new SourceTree(checkout, asText(spec.ignore), await Promise.all(included)), root: '.' };
+    return { tree: new SourceTree(checkout, spec, await Promise.all(included)), root: '.' };
   }
 
   private async included(entry: JsonMap, source: ClusterObject, depth: number): Promise<Included> {

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { JsonMap } from '../../base/json.js';
 import type { Placement } from '../release.js';
-import { moved, outlineOf, wholeFile, type Entry, type Site, type Trace } from '../sites.js';
+import { moved, outlineOf, wholeFile, type OutlineEntry, type ValueSite, type SiteTrace } from '../sites.js';
 import type { Checkout } from '../tree.js';
 
 /** An entry of `releases` in one document of `helmfile build`. */
@@ -9,7 +9,7 @@ export interface BuiltEntry extends Placement {
   entry: JsonMap;
   namespace: string;
   /** To its lines in that output. */
-  built: Trace;
+  built: SiteTrace;
   state: JsonMap;
   repositories: JsonMap[];
   /** The helmfile that it was built from, and its folder, as paths in the checkout. */
@@ -19,9 +19,9 @@ export interface BuiltEntry extends Placement {
 
 /** The entry in its helmfile, and the values there and in the files that it names, as far as templates leave them readable. */
 export interface WrittenEntry {
-  site?: Site;
-  fields: Entry[];
-  values: Entry[];
+  site?: ValueSite;
+  fields: OutlineEntry[];
+  values: OutlineEntry[];
 }
 
 export function writtenEntry(checkout: Checkout, { file, folder, entry }: BuiltEntry): WrittenEntry {
@@ -30,7 +30,7 @@ export function writtenEntry(checkout: Checkout, { file, folder, entry }: BuiltE
       .filter(({ path: at, text }) => at.length === 3 && at[0] === 'releases' && at[2] === 'name' && text === entry.name)
       .map(({ path: at }) => moved(entries, at.slice(0, 2))),
   );
-  const isInNamespace = (entries: Entry[]): boolean =>
+  const isInNamespace = (entries: OutlineEntry[]): boolean =>
     entries.some(({ path: at, text }) => at[0] === 'namespace' && text === entry.namespace);
   const fields = candidates.find(isInNamespace) ?? candidates[0] ?? [];
   const values = fields

@@ -3,12 +3,12 @@ import { InputError } from '../../base/errors.js';
 import { asList, asMap, asMaps, asText, isMap, type JsonMap } from '../../base/json.js';
 import { withoutUrlLogins } from '../../base/secret-syntax.js';
 import { capabilitiesIn, localChart, ociChart, repositoryChart, unknownChart } from '../charts.js';
-import type { Context } from '../context.js';
+import type { ReaderContext } from '../context.js';
 import { isChartFolder, readFolder } from '../folders.js';
 import { rebuilder } from '../kustomize/build.js';
 import { Stage } from '../kustomize/stage.js';
 import { mergedValues } from '../layers.js';
-import { documentsIn, found, type Found } from '../objects.js';
+import { documentsIn, found, type Discovered } from '../objects.js';
 import { messageOf, newRelease, orGap, placementOf, type ChartSource, type Release } from '../release.js';
 import { resolveIn, type Checkout } from '../tree.js';
 import { writtenEntry, type BuiltEntry } from './entry.js';
@@ -21,7 +21,7 @@ const localPath = (checkout: Checkout, { folder }: BuiltEntry, chart: string): s
   path.isAbsolute(chart) ? resolveIn('.', checkout.inside(chart)) : resolveIn(folder, chart);
 
 /** Of a release, or of one of its `dependencies`. */
-async function chartOf({ checkout, repositories }: Context, built: BuiltEntry, written: JsonMap): Promise<ChartSource> {
+async function chartOf({ checkout, repositories }: ReaderContext, built: BuiltEntry, written: JsonMap): Promise<ChartSource> {
   const [chart, version] = [asText(written.chart), asText(written.version)];
   if (chart.startsWith('oci://')) return ociChart(chart, version);
   const { url, folder = '', query } = IN_GIT.exec(chart)?.groups ?? {};
@@ -72,7 +72,12 @@ const transformersOf = (checkout: Checkout, built: BuiltEntry): string[] =>
   documentsUnder(checkout, built, 'transformers').map((settings) => JSON.stringify(settings));
 
 /** Helmfile also installs a folder of manifests, or a kustomization, whose settings the values then are. */
-async function readFolderAsChart(context: Context, built: BuiltEntry, release: Release, folder: string): Promise<Found> {
+async function readFolderAsChart(
+  context: ReaderContext,
+  built: BuiltEntry,
+  release: Release,
+  folder: string,
+): Promise<Discovered> {
   const { checkout } = context;
   const template = checkout.list(folder).find((name) => name.endsWith('.gotmpl'));
   const [gap = template && `${template} is a template that only Helmfile can fill.`] = release.gaps;
@@ -95,7 +100,7 @@ async function readFolderAsChart(context: Context, built: BuiltEntry, release: R
   };
 }
 
-export async function readRelease(context: Context, built: BuiltEntry): Promise<Found> {
+export async function readRelease(context: ReaderContext, built: BuiltEntry): Promise<Discovered> {
   const { checkout } = context;
   const { entry, state, folder, namespace } = built;
   const settings = { ...state, ...asMap(state.helmDefaults), ...entry };

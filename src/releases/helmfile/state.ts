@@ -3,8 +3,8 @@ import { InputError } from '../../base/errors.js';
 import { asMap, asMaps, asText, getIn, type JsonMap } from '../../base/json.js';
 import { textOf, type TextFile } from '../../base/text-file.js';
 import { unique } from '../../base/text.js';
-import type { Context } from '../context.js';
-import { attempt, together, tracedDocuments, type Found } from '../objects.js';
+import type { ReaderContext } from '../context.js';
+import { attempt, together, tracedDocuments, type Discovered } from '../objects.js';
 import type { Placement } from '../release.js';
 import { below } from '../sites.js';
 import { readRelease } from './release.js';
@@ -26,7 +26,7 @@ function placementIn({ kubeContext, environments }: JsonMap, entry: JsonMap): Pl
 }
 
 /** The releases in the output of `helmfile build --embed-values`. */
-export async function readHelmfile(context: Context, output: TextFile): Promise<Found> {
+export async function readHelmfile(context: ReaderContext, output: TextFile): Promise<Discovered> {
   const { checkout } = context;
   // `filepath` starts at the helmfile's own folder; only the comment above it has the whole path.
   const sources = [...textOf(output).matchAll(/^# {2}Source: (.*)/gm)].map(([, source = '']) => source);

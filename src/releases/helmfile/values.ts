@@ -3,13 +3,13 @@ import { asList, asMap, asMaps, asText, isMap, mapStrings, type Json } from '../
 import { textOf } from '../../base/text-file.js';
 import { SET_FLAG_ORDER, fileLayer, setLayer, type SetArgument } from '../layers.js';
 import { orGap, UNKNOWN, type Release } from '../release.js';
-import { below, traceIn, wholeFile, type Site } from '../sites.js';
+import { below, traceIn, wholeFile, type ValueSite } from '../sites.js';
 import { resolveIn, type Checkout } from '../tree.js';
 import type { BuiltEntry, WrittenEntry } from './entry.js';
 
 /** What Helmfile looks up when it installs is not known here. */
 const withoutLookups = (value: Json): Json =>
-  mapStrings(value, (text) => (/^(?:secret)?ref\+\w+:\/\//.test(text) ? UNKNOWN : text));
+  mapStrings(value, (text) => text.replace(/(?:secret)?ref\+\w+:\/\/[^+\n]*\+?/g, UNKNOWN));
 
 const escaped = (item: Json | undefined): string => String(withoutLookups(item ?? '')).replace(/[,{}]/g, '\\$&');
 
@@ -58,7 +58,7 @@ export async function addValues(checkout: Checkout, built: BuiltEntry, written: 
   ] as const) {
     for (const [index, { name, value, values, file }] of asMaps(entry[key]).entries()) {
       const isPlain = String(value ?? '') !== '';
-      const where = (): Site => trace([key, index, isPlain ? 'value' : 'values']);
+      const where = (): ValueSite => trace([key, index, isPlain ? 'value' : 'values']);
       const text = isPlain ? escaped(value) : `{${asList(values).map(escaped).join(',')}}`;
       if (!isPlain && file) await addFile(escaped(name), asText(file));
       else if (isPlain || asList(values).length) flags.push({ flag, argument: `${escaped(name)}=${text}`, site: where });

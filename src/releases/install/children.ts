@@ -1,9 +1,9 @@
 import { getIn } from '../../base/json.js';
 import { textOf } from '../../base/text-file.js';
-import { definesReleases } from '../cluster.js';
+import { definesReleases } from '../definitions.js';
 import type { ClusterObject } from '../objects.js';
 import { placementOf } from '../release.js';
-import type { Trace } from '../sites.js';
+import type { SiteTrace } from '../sites.js';
 import type { Checkout } from '../tree.js';
 import type { CheckedRelease } from './render.js';
 import { isInGit } from './placing.js';
@@ -18,7 +18,7 @@ export function childrenOf(checkout: Checkout, parent: CheckedRelease): ClusterO
   const isNeeded = ({ body }: ClusterObject): boolean =>
     definesReleases({ body }) || /^(?:ConfigMap|Secret|\w+Repository|HelmChart)$/.test(String(body.kind));
   const objects = manifests.map((manifest): ClusterObject => {
-    const trace: Trace = (path) => {
+    const trace: SiteTrace = (path) => {
       const value = getIn(manifest.body, path);
       const text = typeof value === 'string' && !value.includes('\n') ? value : undefined;
       const { position } = render.sourceMap.locate({ manifest, path: path.length ? path : ['metadata', 'name'], text });

@@ -64,7 +64,7 @@ export function ownValuesFindings(
     label: pathOf(release),
     clean: namingUnknowns,
     scopeOf: (): string[] => [release.namespace, release.name],
-    hasBaseline: false,
+    hasBaseline: job.settings.hasBaseline,
   };
   return { findings: toFindings(source, withoutSuperseded(shown)).map(({ finding }) => finding), usedIgnores };
 }

@@ -134,7 +134,7 @@ export function releaseFindings(
     label,
     clean: (text: string): string => namingUnknowns(restore(text)),
     scopeOf: (): string[] => [release.namespace, release.name],
-    hasBaseline: false,
+    hasBaseline: job.settings.hasBaseline,
   };
   const isPatchable = ({ position }: LocatedViolation): boolean => !isInGit(checkout, checked, position.file);
   return {

@@ -50,7 +50,10 @@ export function manifestsReport(
       reworded(violation, texts, violation.field?.manifest.kind === 'Secret' && violation.field.text !== undefined),
     );
   const kept = withoutSuperseded(violations);
-  const findings = toFindings({ label: path, clean: namingUnknowns, scopeOf: scopeInManifests, hasBaseline: false }, kept);
+  const findings = toFindings(
+    { label: path, clean: namingUnknowns, scopeOf: scopeInManifests, hasBaseline: job.settings.hasBaseline },
+    kept,
+  );
   const report = {
     ...emptyReport(path, '', 'checked'),
     manifests: { count: objects.size, isDomainChecked: settings.clusterDomain !== undefined },

@@ -7,7 +7,7 @@ import type { LocatedViolation } from '../../findings/located.js';
 import { keysOf } from '../../installer/overrides.js';
 import { moveWithValues } from '../../installer/values.js';
 import { isWrongDomain, violationsOf } from '../../installer/wrong-domains.js';
-import type { Context } from '../context.js';
+import type { ReaderContext } from '../context.js';
 import { UNKNOWN, type Release } from '../release.js';
 import type { PostRender } from '../../render/experiment.js';
 import { kustomizeRenderer, postRenderWith, type PostRenderer } from '../../render/post-render.js';
@@ -49,7 +49,7 @@ function applied(release: Release, rendered: Manifest): Manifest[] {
   return isSkipped || release.replaced?.includes(resourceKey(manifest)) ? [] : [manifest];
 }
 
-export function installing({ helm, kustomize }: Context, base: Job, release: Release, chart: LoadedChart): Installing {
+export function installing({ helm, kustomize }: ReaderContext, base: Job, release: Release, chart: LoadedChart): Installing {
   const values = new ReleaseValues(release, chart);
   const domain = base.settings.clusterDomain;
   const postRenderers = release.postRenderers.map((settings) => kustomizeRenderer(helm, kustomize, settings));

@@ -1,5 +1,4 @@
 import { asText } from '../../base/json.js';
-import { Secrets } from '../../base/secrets.js';
 import { textOf } from '../../base/text-file.js';
 import { positionAt, unique } from '../../base/text.js';
 import type { LoadedChart } from '../../chart/chart.js';
@@ -8,14 +7,14 @@ import { redacted } from '../../findings/redact.js';
 import { secretsOfRelease } from '../../findings/secret-sources.js';
 import type { ReleaseReport, ReleaseSummary } from '../../findings/release-report.js';
 import { UNKNOWN, type Release, type Unread } from '../release.js';
-import type { Site } from '../sites.js';
+import type { ValueSite } from '../sites.js';
 import { pathOf, type CheckedRelease } from './render.js';
 import { secretsOf, type ReleaseFindings } from './placing.js';
 import { namingUnknowns } from './secrets.js';
 
-const lineOf = ({ file, offset }: Site): number => positionAt(textOf(file), offset).line;
+const lineOf = ({ file, offset }: ValueSite): number => positionAt(textOf(file), offset).line;
 
-const problemAt = (site: Site | undefined, message: string): Problem => ({
+const problemAt = (site: ValueSite | undefined, message: string): Problem => ({
   message: namingUnknowns(message),
   valuesSet: null,
   file: site?.file.name ?? null,
@@ -62,12 +61,13 @@ export function releaseReport(checked: CheckedRelease, { findings, usedIgnores, 
   const { report } = check;
   const unknowns = release.unknowns.length || !values.file.data.includes(UNKNOWN) ? unique(release.unknowns) : ['secret values'];
   const hint = unknowns.length ? `It was rendered without ${unknowns.join(', ')}.` : '';
-  // The next step that Helm's error ends with is about flags, which a release has none of.
-  const ofHelm = report.problems.map(({ message }) =>
-    message.replace(/\n(?:Give the values|Mend the chart) .*$/, hint && `\n${hint}`),
-  );
+  const ofHelm = report.problems.map(({ message, quote }) => ({
+    ...problemAt(release.site, quote && hint ? `${message}\n${hint}` : message),
+    quote,
+  }));
   const isLibrary = report.status === 'skipped';
-  const problems = [...ofHelm, ...(isLibrary ? ['Its chart is a library, which cannot be installed.'] : []), ...release.gaps];
+  const own = [...(isLibrary ? ['Its chart is a library, which cannot be installed.'] : []), ...release.gaps];
+  const problems = [...ofHelm, ...own.map((message) => problemAt(release.site, message))];
   const whole: ReleaseReport = {
     ...report,
     path: pathOf(release),
@@ -79,7 +79,7 @@ export function releaseReport(checked: CheckedRelease, { findings, usedIgnores, 
     },
     status: isLibrary ? 'failed' : report.status === 'checked' && problems.length ? 'incomplete' : report.status,
     isUnchecked: report.isUnchecked || isLibrary || release.gaps.length > 0,
-    problems: problems.map((message) => problemAt(release.site, message)),
+    problems,
     tried: [],
     taken: values.loaded.taken,
     renders,
@@ -90,9 +90,9 @@ export function releaseReport(checked: CheckedRelease, { findings, usedIgnores, 
   return redacted(whole, secretsOf(checked));
 }
 
-export function unreadReport({ subject, reason, site }: Unread): ChartReport {
-  return redacted(
-    { ...emptyReport(subject, '', 'failed'), isUnchecked: true, problems: [problemAt(site, reason)] },
-    new Secrets(),
+export function unreadReports(unread: Unread[], secretTexts: string[]): ChartReport[] {
+  const secrets = secretsOfRelease(secretTexts, () => []);
+  return unread.map(({ subject, reason, site }) =>
+    redacted({ ...emptyReport(subject, '', 'failed'), isUnchecked: true, problems: [problemAt(site, reason)] }, secrets),
   );
 }

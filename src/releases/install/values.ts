@@ -6,7 +6,7 @@ import { textOf, type Position, type TextFile } from '../../base/text-file.js';
 import type { LoadedChart } from '../../chart/chart.js';
 import { fileLayer, layerWith, mergedValues } from '../layers.js';
 import type { Release, ValuesLayer } from '../release.js';
-import { outlineOf, spanOf, wholeFile, type Site } from '../sites.js';
+import { outlineOf, spanOf, wholeFile, type ValueSite } from '../sites.js';
 import { globOf } from '../tree.js';
 
 const DEFAULTS_FILE = 'values.yaml';
@@ -56,7 +56,7 @@ export class ReleaseValues {
   }
 
   /** Where git has what stands at `position` of the file. */
-  inGit({ offset, length }: Position): { site: Site; position: Position; isSecret: boolean } {
+  inGit({ offset, length }: Position): { site: ValueSite; position: Position; isSecret: boolean } {
     const entry = outlineOf(wholeFile(this.file))[0]?.findLast(({ site }) => site.offset <= offset && offset < site.end);
     const layer = entry && layerWith(this.layers, entry.path);
     if (!entry || !layer) return { site: this.release.site, position: spanOf(this.release.site), isSecret: false };

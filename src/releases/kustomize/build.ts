@@ -5,14 +5,14 @@ import { realPath } from '../../base/paths.js';
 import { digest } from '../../base/text.js';
 import { summarised } from '../../base/tool-errors.js';
 import { readYaml } from '../../base/yaml.js';
-import type { Context } from '../context.js';
-import { contentOf, objectsOf, type Found } from '../objects.js';
+import type { ReaderContext } from '../context.js';
+import { contentOf, objectsOf, type Discovered } from '../objects.js';
 import { messageOf, type Capabilities, type Release } from '../release.js';
-import type { Trace } from '../sites.js';
+import type { SiteTrace } from '../sites.js';
 import { resolveIn, type Tree } from '../tree.js';
 import { inflate } from './helm-charts.js';
 import { traceBuilt } from './origins.js';
-import { Stage, type ChartSlot, type Layer } from './stage.js';
+import { Stage, type ChartSlot, type KustomizeLayer } from './stage.js';
 
 const ORIGIN = 'config.kubernetes.io/origin';
 /** How kustomize marks what Helm has rendered, to leave its namespace alone. */
@@ -21,7 +21,7 @@ const FROM_HELM = 'internal.config.kubernetes.io/helm-generated';
 /** What Flux or Argo CD changes in the top kustomization: the lists are appended, and the rest replaces. */
 export interface Edits {
   body: JsonMap;
-  trace: Trace;
+  trace: SiteTrace;
 }
 
 const changesOf = (edits: Edits | undefined): JsonMap =>
@@ -35,14 +35,14 @@ export const presentComponents = (tree: Tree, folder: string, { components, igno
     .map(asText)
     .filter((component) => !ignoreMissingComponents || tree.kindOf(resolveIn(folder, component)));
 
-function edited(top: Layer, edits: Edits | undefined): Layer {
+function edited(top: KustomizeLayer, edits: Edits | undefined): KustomizeLayer {
   if (!edits) return top;
   const body = { ...top.body };
   for (const [key, value] of Object.entries(changesOf(edits)))
     body[key] = Array.isArray(value) ? [...asList(body[key]), ...value] : value;
   // An image that both name has one entry.
   if (body.images) body.images = asMaps(Object.values(asMaps(body.images).reduce(withImage, {})));
-  const trace: Trace = (at) => {
+  const trace: SiteTrace = (at) => {
     const [key = '', index, ...rest] = at;
     const own = asList(top.body[key]).length;
     return key in edits.body && typeof index === 'number' && index >= own
@@ -74,7 +74,7 @@ function asResources(bodies: JsonMap[]): string {
   return marked.map((body) => `---\n${JSON.stringify(body)}\n`).join('');
 }
 
-async function runKustomize({ helm, kustomize }: Context, stage: Stage, rendered: Rendered): Promise<Built[]> {
+async function runKustomize({ helm, kustomize }: ReaderContext, stage: Stage, rendered: Rendered): Promise<Built[]> {
   const { tree, top, files, charts } = stage;
   const slots = charts.map(({ file }): [string, string] => [file, asResources(rendered.get(file) ?? [])]);
   const scratch = helm.scratch.folder([...files, ...slots]);
@@ -103,7 +103,7 @@ async function runKustomize({ helm, kustomize }: Context, stage: Stage, rendered
 }
 
 /** A patch may need a resource that is left out. The second try does without such needs. */
-async function buildStaged(context: Context, stage: Stage, rendered: Rendered): Promise<Built[]> {
+async function buildStaged(context: ReaderContext, stage: Stage, rendered: Rendered): Promise<Built[]> {
   const isWhole = !stage.unread.length && stage.charts.every(({ file }) => rendered.has(file));
   return runKustomize(context, stage, rendered).catch((error: unknown) => {
     if (isWhole) throw error;
@@ -117,7 +117,12 @@ const madeOf = (built: Built[], { file }: ChartSlot): JsonMap[] =>
 const contentsOf = (bodies: JsonMap[]): string => bodies.map(contentOf).sort().join();
 
 /** Builds the kustomization around one render of one of its charts, and gives what becomes of that render. */
-export function rebuilder(context: Context, stage: Stage, slot: ChartSlot, rendered: Rendered = new Map()): Release['rebuild'] {
+export function rebuilder(
+  context: ReaderContext,
+  stage: Stage,
+  slot: ChartSlot,
+  rendered: Rendered = new Map(),
+): Release['rebuild'] {
   const render = async (output: string): Promise<string> => {
     const bodies = asMaps(readYaml(output)).filter(({ kind }) => kind);
     const built = await buildStaged(context, stage, new Map([...rendered, [slot.file, bodies]]));
@@ -130,12 +135,12 @@ export function rebuilder(context: Context, stage: Stage, slot: ChartSlot, rende
 
 /** Builds a kustomization with the real kustomize. Each of its `helmCharts` is a release. */
 export async function build(
-  context: Context,
+  context: ReaderContext,
   tree: Tree,
-  own: Layer,
+  own: KustomizeLayer,
   edits?: Edits,
   capabilities?: Capabilities,
-): Promise<Found> {
+): Promise<Discovered> {
   const stage = new Stage(tree, edited(own, edits));
   const charts = await Promise.all(
     stage.charts.map(async (slot) => ({ slot, ...(await inflate(context, tree, slot, capabilities)) })),

@@ -7,7 +7,7 @@ import { readYaml } from '../../base/yaml.js';
 import { allFiles } from '../../chart/chart.js';
 import { SCHEMA_FILE } from '../../chart/values-schema.js';
 import { capabilitiesIn, localChart, repositoryChart } from '../charts.js';
-import type { Context } from '../context.js';
+import type { ReaderContext } from '../context.js';
 import { fileLayer, layerWith, mergedValues } from '../layers.js';
 import { messageOf, newRelease, type Capabilities, type ChartSource, type Release, type ValuesLayer } from '../release.js';
 import { below } from '../sites.js';
@@ -23,7 +23,7 @@ metadata: {name: probe}
 seen: {{ dict "name" .Release.Name "namespace" .Release.Namespace "values" .Values | toJson | b64enc | quote }}
 `;
 
-type Files = [name: string, data: Buffer | string][];
+type FileList = [name: string, data: Buffer | string][];
 
 /** Kustomize pulls a chart only if it is not there yet. */
 function chartOf(tree: Tree, { layer, entry }: ChartSlot): ChartSource {
@@ -63,7 +63,7 @@ function effectiveLayer(written: ValuesLayer[], effective: JsonMap, defaults: Js
  * chart is not at hand or does not render, which the check of the release then says.
  */
 export async function inflate(
-  { helm, kustomize, charts }: Context,
+  { helm, kustomize, charts }: ReaderContext,
   tree: Tree,
   slot: ChartSlot,
   capabilities: Capabilities = {},
@@ -95,12 +95,12 @@ export async function inflate(
     apiVersions,
   };
   const defaults = loaded?.top.files.get('values.yaml');
-  const run = async (chartFiles: Files): Promise<JsonMap[]> => {
-    const inChart: Files = [['values.yaml', defaults?.data ?? '{}'], ...chartFiles, [PROBE_FILE, PROBE]];
+  const run = async (chartFiles: FileList): Promise<JsonMap[]> => {
+    const inChart: FileList = [['values.yaml', defaults?.data ?? '{}'], ...chartFiles, [PROBE_FILE, PROBE]];
     const scratch = helm.scratch.folder([
       ['kustomization.yaml', JSON.stringify({ namespace, helmCharts: [staged] })],
-      ...[...own, ...additional].map(({ data }, position): Files[0] => [`${position}.yaml`, data]),
-      ...inChart.map(([name, data]): Files[0] => [`charts/chart/${name}`, data]),
+      ...[...own, ...additional].map(({ data }, position): FileList[0] => [`${position}.yaml`, data]),
+      ...inChart.map(([name, data]): FileList[0] => [`charts/chart/${name}`, data]),
     ]);
     return asMaps(readYaml(await kustomize.inflate(scratch.root, helm).finally(scratch.remove)));
   };

@@ -2,11 +2,11 @@ import { asList, asMap, asMaps, asText, type JsonMap, type Path } from '../../ba
 import { textOf, type TextFile } from '../../base/text-file.js';
 import { documentsIn } from '../../sourcemap/sketched-documents.js';
 import { kindOf, nameOf } from '../objects.js';
-import { moved, outlineOf, traceIn, wholeFile, type Entry, type Site, type Trace } from '../sites.js';
+import { moved, outlineOf, traceIn, wholeFile, type OutlineEntry, type ValueSite, type SiteTrace } from '../sites.js';
 import { resolveIn, type Tree } from '../tree.js';
-import { generatorFile, writtenPatches, type Layer } from './stage.js';
+import { generatorFile, writtenPatches, type KustomizeLayer } from './stage.js';
 
-const textAt = (entries: Entry[], ...at: Path): string =>
+const textAt = (entries: OutlineEntry[], ...at: Path): string =>
   entries.find(({ path }) => path.length === at.length && at.every((step, index) => step === path[index]))?.text ?? '';
 
 /** Those with the longest name that is part of `name`, to which kustomize may have added a prefix, a suffix or a hash. */
@@ -16,7 +16,7 @@ function named<T>(candidates: T[], name: string, written: (candidate: T) => stri
   return fitting.filter((candidate) => written(candidate).length === longest);
 }
 
-function documentEntries(file: TextFile, body: JsonMap): Entry[] {
+function documentEntries(file: TextFile, body: JsonMap): OutlineEntry[] {
   const documents = outlineOf(wholeFile(file), 'kustomize').flatMap((entries) => {
     if (!textAt(entries, 'kind').endsWith('List')) return [entries];
     return entries.filter(({ path }) => path.length === 2 && path[0] === 'items').map(({ path }) => moved(entries, path));
@@ -28,25 +28,25 @@ function documentEntries(file: TextFile, body: JsonMap): Entry[] {
 }
 
 /** The one document that speaks of this kind. Most releases are asked for nothing else, and need no outline. */
-function onlyDocumentOf(file: TextFile, kind: string): Site | undefined {
+function onlyDocumentOf(file: TextFile, kind: string): ValueSite | undefined {
   const [only, ...others] = documentsIn(textOf(file), /^---/gm).filter(({ text }) => text.includes(kind));
   if (!only || others.length || !only.text.split(/\r?\n/).includes(`kind: ${kind}`)) return undefined;
   const start = only.start + only.text.search(/^[^\s#%-]/m);
   return { file, offset: start, start, end: only.end };
 }
 
-function generatedEntries(tree: Tree, layers: Layer[], body: JsonMap): Entry[] {
+function generatedEntries(tree: Tree, layers: KustomizeLayer[], body: JsonMap): OutlineEntry[] {
   const key = { ConfigMap: 'configMapGenerator', Secret: 'secretGenerator' }[kindOf({ body })];
   const generators = layers.flatMap((layer) =>
     key ? asMaps(layer.body[key]).map((generator, index) => ({ layer, generator, at: [key, index] })) : [],
   );
   return named(generators, nameOf({ body }), ({ generator }) => asText(generator.name)).flatMap(({ layer, generator, at }) => {
     const read = (reference: string): TextFile => tree.read(resolveIn(layer.folder, reference));
-    const files = asList(generator.files).map((item): Entry => {
+    const files = asList(generator.files).map((item): OutlineEntry => {
       const [name, reference] = generatorFile(asText(item));
       return { path: ['data', name], site: wholeFile(read(reference)), text: textOf(read(reference)) };
     });
-    const setting = (line: string, site: Site): Entry => {
+    const setting = (line: string, site: ValueSite): OutlineEntry => {
       const [name, text] = generatorFile(line);
       return { path: ['data', name], site, text };
     };
@@ -64,7 +64,7 @@ function generatedEntries(tree: Tree, layers: Layer[], body: JsonMap): Entry[] {
 }
 
 /** The values of a JSON patch, under the paths that they are written to. */
-function operationEntries(entries: Entry[]): Entry[] {
+function operationEntries(entries: OutlineEntry[]): OutlineEntry[] {
   return entries
     .filter(({ path }) => path.length === 2 && path[1] === 'path')
     .flatMap(({ path: [index = 0], text = '' }) => {
@@ -76,7 +76,7 @@ function operationEntries(entries: Entry[]): Entry[] {
     });
 }
 
-function patchEntries(tree: Tree, layer: Layer, body: JsonMap): Entry[] {
+function patchEntries(tree: Tree, layer: KustomizeLayer, body: JsonMap): OutlineEntry[] {
   // A target's kind and name are patterns. One that is more than a word may match.
   const mayBe = (pattern: string, actual: string): boolean => !/^[\w-]+$/.test(pattern) || actual.includes(pattern);
   return writtenPatches(tree, layer).flatMap(({ at, target, file }) =>
@@ -90,7 +90,13 @@ function patchEntries(tree: Tree, layer: Layer, body: JsonMap): Entry[] {
 }
 
 /** Traces a built resource to its `file`, or else its generator, and to the patches of `layers`. */
-export function traceBuilt(tree: Tree, layers: Layer[], body: JsonMap, file: string | undefined, fallback: () => Site): Trace {
+export function traceBuilt(
+  tree: Tree,
+  layers: KustomizeLayer[],
+  body: JsonMap,
+  file: string | undefined,
+  fallback: () => ValueSite,
+): SiteTrace {
   const trace = traceIn(
     body,
     fallback,

@@ -6,7 +6,7 @@ import type { TextFile } from '../../base/text-file.js';
 import { readYaml } from '../../base/yaml.js';
 import { documentsIn, tracedDocuments } from '../objects.js';
 import type { Unread } from '../release.js';
-import { wholeFile, type Trace } from '../sites.js';
+import { wholeFile, type SiteTrace } from '../sites.js';
 import { relativeIn, resolveIn, type Tree } from '../tree.js';
 
 const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
@@ -15,13 +15,13 @@ const PLUGINS = ['generators', 'transformers', 'validators'];
 const REMOTE = /^(?:[a-z][a-z\d+.-]*:(?::|\/\/)|[\w-]+@[\w.-]+[:/]|github\.com[:/])/i;
 
 /** A kustomization, with the folder that its paths start from. */
-export interface Layer {
+export interface KustomizeLayer {
   folder: string;
   body: JsonMap;
-  trace: Trace;
+  trace: SiteTrace;
 }
 
-export function kustomizationIn(tree: Tree, folder: string): Layer | undefined {
+export function kustomizationIn(tree: Tree, folder: string): KustomizeLayer | undefined {
   const inside = FILE_NAMES.map((name) => path.posix.join(folder, name)).find((file) => tree.kindOf(file) === 'file');
   if (!inside) return undefined;
   const file = tree.read(inside);
@@ -33,7 +33,7 @@ const isInline = (text: string): boolean => /\n|^\s*\{/.test(text);
 
 /** An entry of `helmCharts`. What it renders is written to `file`, which the staged kustomization lists as a resource. */
 export interface ChartSlot {
-  layer: Layer;
+  layer: KustomizeLayer;
   entry: JsonMap;
   index: number;
   /** Of the nearest kustomization that has one. */
@@ -48,14 +48,14 @@ export interface ChartSlot {
 export class Stage {
   readonly files = new Map<string, Buffer | string>();
   /** Each kustomization that takes part, bases first. */
-  readonly layers: Layer[] = [];
+  readonly layers: KustomizeLayer[] = [];
   readonly charts: ChartSlot[] = [];
   readonly unread: Unread[] = [];
   private readonly visits = new Map<string, number>();
 
   constructor(
     readonly tree: Tree,
-    readonly top: Layer,
+    readonly top: KustomizeLayer,
     /** Leaves out what may need a resource of a chart or a remote base, which kustomize would fail on. */
     private readonly isLenient = false,
   ) {
@@ -70,7 +70,7 @@ export class Stage {
    * Gives the folder of the copy. `above` are the kustomizations that include it, the nearest first.
    * `pluginBase` is set where the resources are the settings of transformers, whose paths start at the kustomization that uses them.
    */
-  private add(layer: Layer, above: Layer[], pluginBase?: string): string {
+  private add(layer: KustomizeLayer, above: KustomizeLayer[], pluginBase?: string): string {
     const { folder, body } = layer;
     if (above.some((outer) => outer.folder === folder))
       throw new InputError(`The kustomization in ${this.tree.nameOf(folder)} includes itself.\nRemove the loop.`);
@@ -110,7 +110,7 @@ export class Stage {
     return home;
   }
 
-  private noteRemoteBases(layer: Layer, above: Layer[]): void {
+  private noteRemoteBases(layer: KustomizeLayer, above: KustomizeLayer[]): void {
     const [first, ...others] = [...INCLUDING, ...PLUGINS].flatMap((key) =>
       asList(layer.body[key]).flatMap((entry, index) =>
         REMOTE.test(asText(entry)) ? [{ at: [key, index], url: asText(entry) }] : [],
@@ -127,7 +127,13 @@ export class Stage {
     });
   }
 
-  private include(layer: Layer, at: [string, number], reference: string, above: Layer[], pluginBase?: string): string[] {
+  private include(
+    layer: KustomizeLayer,
+    at: [string, number],
+    reference: string,
+    above: KustomizeLayer[],
+    pluginBase?: string,
+  ): string[] {
     if (pluginBase !== undefined && isInline(reference)) return [this.pluginSettings(readYaml(reference) ?? [], pluginBase)];
     if (REMOTE.test(reference)) return [];
     const inside = resolveIn(layer.folder, reference);
@@ -204,7 +210,7 @@ export interface WrittenPatch {
 }
 
 /** The patches of a kustomization under any of their keys, in the order in which they are applied. */
-export function writtenPatches(tree: Tree, { body, folder }: Layer): WrittenPatch[] {
+export function writtenPatches(tree: Tree, { body, folder }: KustomizeLayer): WrittenPatch[] {
   return ['patchesStrategicMerge', 'patches', 'patchesJson6902'].flatMap((key) =>
     asList(body[key]).map((item, index) => {
       const entry: JsonMap = isMap(item) ? item : { [isInline(asText(item)) ? 'patch' : 'path']: item };
@@ -221,7 +227,7 @@ export function writtenPatches(tree: Tree, { body, folder }: Layer): WrittenPatc
 }
 
 /** The same as `patches` entries that need no file, each with a target. */
-export function patchesOf(tree: Tree, layer: Layer): JsonMap[] {
+export function patchesOf(tree: Tree, layer: KustomizeLayer): JsonMap[] {
   return writtenPatches(tree, layer).flatMap(({ target, text }) =>
     target
       ? [{ target, patch: text }]

@@ -1,9 +1,9 @@
 import { remember, uniqueBy } from '../base/collections.js';
-import { shellWords } from '../base/text.js';
+import { shellWords, unique } from '../base/text.js';
 import { destinationNamer } from './argo/destinations.js';
 import { readApplicationSet } from './argo/application-set.js';
 import { readApplication } from './argo/application.js';
-import type { Context } from './context.js';
+import type { ReaderContext } from './context.js';
 import { helmRelease } from './flux/helm-release.js';
 import { applyKustomization, buildKustomization, sourceOf, syncObjects } from './flux/kustomization.js';
 import { variableSources } from './flux/post-build.js';
@@ -11,7 +11,7 @@ import { readResourceSet } from './flux/resource-set.js';
 import { Sources } from './flux/sources.js';
 import { Inventory } from './inventory.js';
 import { mergedValues } from './layers.js';
-import { contentOf, found, kindOf, labelOf, specOf, typeOf, type ClusterObject, type Found } from './objects.js';
+import { contentOf, found, kindOf, labelOf, specOf, typeOf, type ClusterObject, type Discovered } from './objects.js';
 import type { Release, Unread } from './release.js';
 
 const TYPES = {
@@ -61,11 +61,11 @@ function oneRunEach(starts: string[]): string {
 
 interface Waiting {
   kustomization: ClusterObject;
-  built?: Promise<Found>;
+  built?: Promise<Discovered>;
 }
 
 /** Follows the objects of a cluster to all that they lead to. */
-export class Cluster {
+export class Definitions {
   private readonly inventory = new Inventory();
   private readonly sources: Sources;
   private readonly followed = new Set<string>();
@@ -79,7 +79,7 @@ export class Cluster {
   destinationOf = destinationNamer([]);
 
   constructor(
-    private readonly context: Context,
+    private readonly context: ReaderContext,
     /** The places in the entries from which a cluster seems to be installed. */
     private readonly starts: string[],
   ) {
@@ -88,6 +88,11 @@ export class Cluster {
 
   get unread(): Unread[] {
     return uniqueBy(this.problems, ({ subject, reason }) => `${subject}\n${reason}`);
+  }
+
+  /** The text that Secrets have put into any object. */
+  get secrets(): string[] {
+    return unique(this.inventory.all().flatMap(({ secrets = [] }) => secrets));
   }
 
   /** The plain resources: not those that define releases, nor the ConfigMaps and Secrets that hold their values. */
@@ -99,7 +104,7 @@ export class Cluster {
   }
 
   /** Follows `start`, and gives the releases that no earlier call gave. */
-  async follow(start: Found): Promise<Release[]> {
+  async follow(start: Discovered): Promise<Release[]> {
     this.add(start);
     for (let round = 0; this.argo.length || this.waiting.length; round++) {
       if (round === MAX_ROUNDS || this.followed.size > MAX_FOLLOWED) this.giveUp();
@@ -124,7 +129,7 @@ export class Cluster {
     return Boolean(versions.add(content));
   }
 
-  private add({ objects, releases, unread }: Found): void {
+  private add({ objects, releases, unread }: Discovered): void {
     this.inventory.add(objects);
     this.releases.push(...releases);
     this.problems.push(...unread);
@@ -147,7 +152,7 @@ export class Cluster {
     return !this.followed.has(key) && Boolean(this.followed.add(key));
   }
 
-  private readArgo(): Promise<Found>[] {
+  private readArgo(): Promise<Discovered>[] {
     // A generator of clusters needs their Secrets, which anything else may still lead to.
     const others = this.argo.filter((object) => !JSON.stringify(specOf(object).generators ?? '').includes('"clusters":'));
     const next = others.length || this.waiting.length ? others : this.argo;
@@ -160,9 +165,10 @@ export class Cluster {
   }
 
   /** Applies those that have their source and variables. If none has, the rest is not in git, and they go on without it. */
-  private async applyKustomizations(): Promise<Promise<Found>[]> {
+  private async applyKustomizations(): Promise<Promise<Discovered>[]> {
     const { context, sources, inventory, waiting } = this;
-    const build = (item: Waiting): Promise<Found> => (item.built ??= buildKustomization(context, sources, item.kustomization));
+    const build = (item: Waiting): Promise<Discovered> =>
+      (item.built ??= buildKustomization(context, sources, item.kustomization));
     const lacking = ({ kustomization }: Waiting): string[] =>
       variableSources(kustomization).filter((label) => !inventory.find(label, kustomization));
     const buildable = waiting.filter(({ kustomization }) => !sources.isAwaited(sourceOf(kustomization), kustomization));
