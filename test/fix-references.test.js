@@ -214,7 +214,7 @@ test('under --diff, the edits of each finding mend it', async () => {
   const workspace = chartWorkspace({ ...files, 'values.yaml': 'fullnameOverride: ""\n' });
   await workspace.lint(['chart', '--diff', '--output', 'json=report.json']);
   const [{ edits }] = JSON.parse(workspace.read('report.json')).findings;
-  const place = { file: 'chart/templates/web.yaml', line: 5, column: 48, endLine: 5, endColumn: 75 };
+  const place = { file: 'chart/templates/web.yaml', line: 5, column: 49, endLine: 5, endColumn: 76 };
   assert.equal(edits, [{ ...place, text: `${FULLNAME}-api` }]);
 });
 
