@@ -1,16 +1,19 @@
+import { groupBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import { uninterrupted } from '../base/interrupts.js';
 import type { TextFile } from '../base/text-file.js';
 import { unique } from '../base/text.js';
 import { checkChart, type Check } from '../check/check.js';
 import type { ChartReport } from '../findings/chart-report.js';
+import type { Finding } from '../findings/finding.js';
+import type { BackedFinding } from '../findings/to-findings.js';
 import { problemOf } from '../findings/problems.js';
 import { redacted } from '../findings/redact.js';
 import { whyNotEditable, type Purpose } from './editable.js';
 import { identityOf, type Texts } from './edited-chart.js';
 import { applyEdits, type Edit } from './edits.js';
 import { removeLeftovers, withoutLeftovers } from './leftovers.js';
-import { atUntouchedLines, mendedFindings, patchOf } from './patch.js';
+import { atUntouchedLines, patchOf, withEdits } from './patch.js';
 import { declarationsOf, editsOf, type Plan, type Refusal } from './plan.js';
 import { valuesFilesOf } from './proof.js';
 import { remarksOn } from './remarks.js';
@@ -49,8 +52,9 @@ export async function fixChart<Task>(
   if (!texts.size) return redacted(remaining, last.secrets);
 
   const made = rounds.flatMap((round) => [...round]);
+  const mended = mendedFindings(first, last, rounds[0] ?? new Map());
   const fixed = {
-    count: unique(made.map(([{ backed }]) => backed)).length,
+    count: mended.length + unique(rounds.slice(1).flatMap((round) => [...round.keys()].map(({ backed }) => backed))).length,
     patch: patchOf(texts, loaded),
     remarks: remarksOn(
       loaded,
@@ -68,10 +72,18 @@ export async function fixChart<Task>(
   shared.record(byIdentity(texts));
   if (purpose === 'write') return redacted({ ...remaining, fixed }, last.secrets);
   const findings = atUntouchedLines(remaining.findings, texts);
-  return redacted(
-    { ...remaining, findings, fixed: { ...fixed, findings: mendedFindings(rounds[0] ?? new Map()) } },
-    last.secrets,
-  );
+  return redacted({ ...remaining, findings, fixed: { ...fixed, findings: mended } }, last.secrets);
+}
+
+/** A chart's lack of a domain value has no repair of its own, and goes with those of its literals. */
+function mendedFindings(first: Check, last: Check, made: Map<Repair, Plan>): Finding[] {
+  const byFinding = groupBy(made, ([{ backed }]) => backed);
+  const isLack = ({ violations: [{ rule }] }: BackedFinding): boolean => rule.repair === 'declare-domain-value';
+  const declaring = last.findings.some(isLack) ? [] : [...made.values()].filter(({ declared }) => declared);
+  return first.findings.flatMap((backed) => {
+    const plans = isLack(backed) ? declaring : (byFinding.get(backed) ?? []).map(([, plan]) => plan);
+    return plans.length ? withEdits(backed.finding, plans) : [];
+  });
 }
 
 /** Goes on until a check has nothing more to try, so that a second run changes nothing. */

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { createTwoFilesPatch, diffLines, FILE_HEADERS_ONLY } from 'diff';
-import { groupBy } from '../base/collections.js';
 import { isInside, realPath, relativePath, repositoryRoot } from '../base/paths.js';
 import { textOf, type TextFile } from '../base/text-file.js';
 import { compareText, positionAt } from '../base/text.js';
@@ -9,7 +8,6 @@ import type { LoadedChart } from '../chart/chart.js';
 import type { Finding, FindingEdit } from '../findings/finding.js';
 import { byFile, type Edit } from './edits.js';
 import { editsOf, type Plan } from './plan.js';
-import type { Repair } from './repairs.js';
 
 /** `git apply` takes no path that leaves its folder, so a chart elsewhere is named from its repository's root, or from its own parent. */
 function baseFolder(chartFolder: string): string {
@@ -79,12 +77,10 @@ function reported({ file, start, end, text }: Edit): FindingEdit {
   return { file: file.name, ...positionAt(textOf(file), start), endLine, endColumn, text };
 }
 
-/** Each finding with all the edits that it needs. */
-export function mendedFindings(made: Map<Repair, Plan>): Finding[] {
-  return [...groupBy(made, ([{ backed }]) => backed.finding)].map(([finding, own]) => ({
-    ...finding,
-    fixable: true,
-    notFixed: undefined,
-    edits: [...byFile(editsOf(own.map(([, plan]) => plan))).values()].flat().map(reported),
-  }));
-}
+/** The finding with all the edits that it needs. */
+export const withEdits = (finding: Finding, plans: Plan[]): Finding => ({
+  ...finding,
+  fixable: true,
+  notFixed: undefined,
+  edits: [...byFile(editsOf(plans)).values()].flat().map(reported),
+});

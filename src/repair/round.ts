@@ -29,8 +29,8 @@ export interface RoundInput {
   chartsSharing: (files: TextFile[]) => Promise<OpenChart[]>;
 }
 
-const keyOf = ({ edits }: Plan): string =>
-  JSON.stringify(edits.map(({ file, start, end, text }) => [file.name, start, end, text]));
+const keyOf = (plan: Plan): string =>
+  JSON.stringify(editsOf([plan]).map(({ file, start, end, text }) => [file.name, start, end, text]));
 
 /** Proves the repairs that were planned on one check. */
 export class Round {

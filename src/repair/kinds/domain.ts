@@ -100,7 +100,12 @@ function planWith(
 
   const holder = inside[0] === 'global' ? program.root : instance;
   const isNew = !value || isDeclaredOnlyBelow(value, holder);
-  const declared = isNew ? declareValue(holder.chart, inside, value ? inForm(value, DEFAULT_DOMAIN) : DEFAULT_DOMAIN) : undefined;
+  // A key that templates read and values.yaml lacks is declared too, unless that would hide another that they fall back on.
+  const isUndeclared = value && !value.isCommented && getIn(program.defaults, path) === undefined;
+  const declared =
+    isNew || isUndeclared
+      ? declareValue(holder.chart, inside, value ? inForm(value, DEFAULT_DOMAIN) : DEFAULT_DOMAIN)
+      : undefined;
   const isInValues = file === instance.chart.files.get('values.yaml');
   // A release that keeps its old values lacks a new key, and so does a subchart that is installed alone.
   const oldValues = released.instances.find(({ source }) => source === instance.source)?.values ?? {};
@@ -123,18 +128,19 @@ function planWith(
   const reads = idiom?.reads ?? [value ?? { path, form: BARE }];
   // Behind a helper or a fallback, the markers of the defaults do not show what setting a value does.
   const moved = (idiom ?? value?.isUnset) ? reads : [];
-  return [
-    {
-      edits: edits.map((edit) => ({ ...edit, value: changed })),
-      declared,
-      keepsText: true,
-      sets: () =>
-        moved.flatMap(({ path, form }) =>
-          set ? withChanges(set, [{ kind: 'value', path, value: form.prefix + OTHER_DOMAIN + form.suffix }]) : [],
-        ),
-      intended: (rendered, under) => domainsChosen(rendered, under, reads).map((domain) => typedOver(file, literal, domain)),
-    },
-  ];
+  const plan: Plan = {
+    edits: edits.map((edit) => ({ ...edit, value: changed })),
+    declared,
+    keepsText: true,
+    sets: () =>
+      moved.flatMap(({ path, form }) =>
+        set ? withChanges(set, [{ kind: 'value', path, value: form.prefix + OTHER_DOMAIN + form.suffix }]) : [],
+      ),
+    intended: (rendered, under) => domainsChosen(rendered, under, reads).map((domain) => typedOver(file, literal, domain)),
+  };
+  return isUndeclared && !isNew && reads.length === 1
+    ? [plan, { ...plan, declared: undefined }]
+    : [{ ...plan, declared: isNew ? declared : undefined }];
 }
 
 /** `(.Values.global).clusterDomain` is empty where `.Values.global.clusterDomain` stops the render. */
