@@ -11,6 +11,8 @@ const manifest = (body) =>
 const HOSTS = [
   ['a', 'pg://user:pw@db-one:5432,db-two/name', 'url db-one, url db-two'],
   ['a', 's3://bucket/key file:///etc/hosts', ''],
+  ['a', 'm-0=http://m-0.peers,m-1=http://m-1.peers', 'url m-0.peers, url m-1.peers'],
+  ['a', '2026-01-01T00:00:00Z', ''],
   ['a', 'dns:///api.ns', 'url api.ns'],
   ['a', '--peer=cache:6379', 'port cache'],
   ['a', 'db.ns.svc', 'svc db.ns.svc'],

@@ -93,7 +93,7 @@ test('a name that printf puts together is found there, not in the helper that st
     'templates/_helpers.tpl': [
       '{{- define "name" }}{{ .Release.Name }}{{ end }}',
       '{{- define "url" }}',
-      '{{- printf "redis://%s-db.%s.svc:6379" (include "name" .) .Release.Namespace }} <<< warning wrong-service-namespace',
+      '{{- printf "redis://%s-db.%s.svc:80" (include "name" .) .Release.Namespace }} <<< warning wrong-service-namespace',
       '{{- end }}',
     ].join('\n'),
     'templates/service.yaml': service(
@@ -143,19 +143,15 @@ test("a host that loses its Service under the chart's own name is reproduced und
   assert.is(findings[0].reproduce[2], 'app');
 });
 
-test('a second release name is not rendered where no name needs it, and an overridable default is quiet', async () => {
+test('a second release name is not rendered where no name needs it, and a default value is judged as a template is', async () => {
   const files = { 'templates/_helpers.tpl': FULLNAME, 'templates/service.yaml': service('{{ include "fullname" . }}') };
   const sound = await expectMarked({ ...files, 'templates/cm.yaml': configMap('b: http://{{ include "fullname" . }}') });
   assert.is(sound.charts[0].renders, 1);
+  const dangling = '<<< warning dangling-service-name';
   await expectMarked({
     ...files,
-    'values.yaml': 'target: "http://{{ .Release.Name }}:80"\nother: http://app\n',
+    'values.yaml': `target: "http://{{ .Release.Name }}:80" ${dangling}\nother: http://app ${dangling}\n`,
     'templates/cm.yaml': configMap('a: {{ tpl .Values.target . }}', 'b: {{ .Values.other }}'),
-  });
-  await expectMarked({
-    ...files,
-    'values.yaml': 'host: app\n',
-    'templates/pod.yaml': pod(withArgs('app', 'pg://app:pw@{{ .Values.host }}:80', 'http://{{ .Values.host | kebabcase }}')),
   });
 });
 

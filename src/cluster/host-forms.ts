@@ -46,7 +46,9 @@ const followsScheme = (word: Word): boolean =>
 function isUrlsHost(word: Word): boolean {
   const isUser = /^(?::[^\s/@"']*)?@/.test(after(word, 200));
   const isPath = /(?<!dns:)\/\/\/$/.test(before(word, 8));
-  return !isUser && !isPath && !/\b(?:s3|gs|unix|file|spiffe):\/\/$/.test(before(word, 12));
+  // As in `a=http://a,b=http://b`.
+  const isKey = after(word, 1) === '=';
+  return !isUser && !isKey && !isPath && !/\b(?:s3|gs|unix|file|spiffe):\/\/$/.test(before(word, 12));
 }
 
 /** As in `app.svc.port = 80`. */

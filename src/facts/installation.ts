@@ -62,6 +62,8 @@ export interface Installation {
   /** Whether all that is installed in the namespace is among the resources. By default, if anything in it is. */
   isKnownWhole?: (namespace: string, service?: string) => boolean;
   isAcrossReleases?: boolean;
+  /** A release of a chart that its repository cannot change. */
+  isOthersChart?: boolean;
   /** Other installations of its chart are compared with it. */
   isExplored?: boolean;
   /** The resources are all that their cluster has. */

@@ -13,7 +13,7 @@ import type { World } from '../template/predict.js';
 import { applyChange, assignmentsIn, describeChanges, type Change } from '../values/changes.js';
 import { serviceNamesOf } from './meetings.js';
 import type { BrokenReference, Sighting } from './sightings.js';
-import { referencesOfRender } from './survey.js';
+import { isWithinDependency, referencesOfRender } from './survey.js';
 import type { Trial } from './trials.js';
 import { twinOf, twinReference } from './twins.js';
 import { isNaming } from './variations.js';
@@ -25,10 +25,13 @@ export interface Failure extends BrokenReference {
   causes: Change[];
 }
 
-/** The same reference in `other`, if it works there. */
+/** The same reference in `other`, if it gets further there: a wrong port still has a name that resolves. */
 function workingTwin({ render, reference }: Sighting, other: RenderedChart): Required<Sighting> | undefined {
   const twin = twinReference(reference, render, other);
-  const service = twin && !symptomOf(other.resources, twin) ? answerTo(other.resources, twin) : undefined;
+  const service =
+    twin && (!symptomOf(other.resources, twin) || !answerTo(render.resources, reference))
+      ? answerTo(other.resources, twin)
+      : undefined;
   return twin && service && { render: other, reference: twin, service };
 }
 
@@ -48,7 +51,8 @@ export function lossesIn({ control, changes, render }: Trial): Failure[] {
   );
   return failing.flatMap((reference): Failure[] => {
     const resolves = workingTwin({ render, reference }, control);
-    if (!resolves || namesAnotherResource(render, reference)) return [];
+    if (!resolves || namesAnotherResource(render, reference) || isWithinDependency(control, resolves.reference, resolves.service))
+      return [];
     const meant = answerTo(render.resources, reference) ?? twinOf(resolves.service, control, render);
     // Under a switch, another text in the same place is another reference.
     const isSameName = destinationOf(render.resources, reference)?.service === resolves.service.name;

@@ -193,13 +193,15 @@ export class Pair {
     const offered = this.offeredPort();
     if (!offered || getIn(this.service.body, ['spec', 'type']) === 'ExternalName') return [];
     const ours = [this.service, ...this.render.resources.podsBehind(this.service).map(({ manifest }) => manifest)];
+    // Where the Service's port has a value of its own, varying that one shows whether the two go together.
+    const isFixed = !offered.keys().length;
     const isOfServer = (key: ValueKey): boolean =>
       /port/i.test(key.path.slice(-2).join()) &&
       ours.some((manifest) => manifest !== this.reference.manifest && this.keysOfTemplate(manifest).has(key));
     const keys = [
       ...offered.keys(),
       ...this.choosersOf(offered),
-      ...(this.dialledPort()?.keys().filter(isOfServer) ?? []),
+      ...(isFixed ? (this.dialledPort()?.keys().filter(isOfServer) ?? []) : []),
       ...this.keysCalled(/port$/i),
     ];
     return valueChanges(this.render, keys, typeof dialledPortOf(this.reference)?.port === 'string' ? 'name' : 'port');

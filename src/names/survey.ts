@@ -109,7 +109,7 @@ export class Survey {
 const setKind = ({ set }: RenderedChart): string => (set.base ? 'explored' : set.name);
 
 /** How a dependency dials itself is for its own authors to check, unless the text is from its parent's values. */
-function isWithinDependency({ sourceMap }: RenderedChart, reference: Reference, service: Sighting['service']): boolean {
+export function isWithinDependency({ sourceMap }: RenderedChart, reference: Reference, service: Sighting['service']): boolean {
   const [ours, theirs] = [reference.manifest, service].map((manifest) => manifest && sourceMap.entryOf(manifest)?.instance);
   if (!ours?.isVendored || !theirs?.isVendored || ours.prefix[0] !== theirs.prefix[0]) return false;
   return !isInOwnValues(sourceMap, reference);
@@ -133,7 +133,8 @@ function nextPlans({ pair, doubt }: Question, isLast: boolean): Plan[] {
 
 function isLost({ render, reference }: Pair, trial: Trial | undefined): boolean {
   const twin = trial && twinReference(reference, render, trial.render);
-  return Boolean(twin && symptomOf(trial.render.resources, twin));
+  const symptom = twin && symptomOf(trial.render.resources, twin);
+  return symptom !== undefined && symptom !== symptomOf(render.resources, reference);
 }
 
 /** For a reference with no Service: the switches that render one of that name, or the naming under which the two agree. */
