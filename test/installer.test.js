@@ -3,8 +3,9 @@ import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
 import { chart, chartWorkspace, configMap, DOMAIN, expectMarked, FAULTY, metadata, pod, SOFT, SOUND } from './support/charts.js';
 import { documents, helmRelease, source } from './support/gitops.js';
+import { recipesIn } from './support/recipes.js';
 import { servingRegistry } from './support/registry.js';
-import { serving } from './support/workspace.js';
+import { LINTER, serving } from './support/workspace.js';
 
 const MINE = ['--cluster-domain', 'k8s.corp.example'];
 const MISMATCH = '<<< error cluster-domain-mismatch';
@@ -80,17 +81,16 @@ test('--print-values moves the chart, its subcharts and lists', async () => {
       'sub',
     ),
   });
-  const { status, stdout } = await workspace.lint(['chart', ...MINE, '--print-values']);
+  workspace.write({ 'mine.yaml': 'replicas: 2\n' });
+  const recipe = recipesIn('docs/installers.md')['Values for one chart'].replace('helm lint-dns', '"$NODE" "$LINTER"');
+  const { status, stdout } = await workspace.run('sh', ['-ec', recipe], { env: { NODE: process.execPath, LINTER } });
   assert.is(status, 0);
-  assert.equal(parse(stdout, { version: '1.1' }), {
+  assert.equal(parse(workspace.read('domain.yaml'), { version: '1.1' }), {
     clusterDomain: 'k8s.corp.example',
     peers: ['yes', 'a.b.svc.k8s.corp.example'],
     sub: { base: 'svc.k8s.corp.example.' },
   });
-  workspace.write({ 'moved.yaml': stdout });
-  assert.equal((await workspace.helm('template', 'chart', '-f', 'moved.yaml')).stdout.match(/\S*cluster\.local/g), [
-    'spiffe://cluster.local',
-  ]);
+  assert.equal(stdout.match(/\S*cluster\.local/g), ['spiffe://cluster.local']);
 });
 
 test('what values cannot mend goes to standard error, with exit 1', async () => {
