@@ -42,9 +42,13 @@ function answerOf({ isAnswered, serviceName, service, operatorResource, broken =
   return meant === serviceName ? 'nothing' : `nothing: meant for Service/${meant}`;
 }
 
-/** Any word in a setting may be a host. One that nothing answers is listed only if it is written as one, and not by our exploring. */
-function isInCluster({ purpose, isAnswered, hasSvc, isInUrl, port, use }: HostFacts, valuesSet: string | null): boolean {
-  const isWrittenAsHost = (isInUrl || port || use !== 'program') && !valuesSet?.startsWith('explored');
+/** Any word in a setting may be a host. One that nothing answers is listed only if it is written as one, neither by our exploring nor in a Secret. */
+function isInCluster(
+  { purpose, isAnswered, hasSvc, isInUrl, port, use, resource }: HostFacts,
+  valuesSet: string | null,
+): boolean {
+  const isWrittenAsHost =
+    (isInUrl || port || use !== 'program') && !valuesSet?.startsWith('explored') && !resource?.startsWith('Secret/');
   return Boolean(purpose && (isAnswered || hasSvc || isWrittenAsHost));
 }
 
