@@ -67,8 +67,10 @@ async function patch(patching: Patching): Promise<Patched> {
   });
 
   const after = patches.length ? await check({}, [kustomizeRenderer(moved.job.helm, kustomize, { patches })]) : moved.check;
-  const reasonFor = ({ field }: LocatedViolation): string =>
-    (field && refused.get(fieldKey(field))) ?? 'No patch mends it: only a change to the chart will do.';
+  const reasonFor = (left: LocatedViolation): string =>
+    (left.subject.facts.origin === 'template' ? undefined : moved.reasonFor(left)) ??
+    (left.field && refused.get(fieldKey(left.field))) ??
+    'No patch mends it: only a change to the chart will do.';
   const hooks = wrong.flatMap(({ field }) =>
     field && isHook(field.manifest) && !refused.has(fieldKey(field)) ? [field.manifest] : [],
   );

@@ -110,7 +110,12 @@ export function diallingsOf({ path, subjects, violations, secrets, placeOf }: Ju
       file: position.file.name,
       line: positionAt(textOf(position.file), position.offset).line,
       state,
-      answer: secrets.hide(answerOf(facts, Boolean(worst))),
+      answer: secrets.hide(
+        answerOf(
+          facts,
+          found.some((violation) => violation.subject === subject),
+        ),
+      ),
       findings: uniqueBy(found, ({ rule }) => rule.id).map(({ rule, severity }) => ({ rule: rule.id, severity })),
       seenWith: setName && setName !== 'defaults' ? hideInFlags(setName.replace(/^explored: /, ''), secrets) : null,
     }));
