@@ -180,10 +180,17 @@ test("a generator's patterns, template, selector and flat list are as in Argo CD
         { name: '{{name}}' },
       ),
       set('override', { list: { elements: [{ name: 'unused' }], template: empty } }, { name: '{{name}}' }),
-      set('flat', { clusters: { flatList: true } }, { name: 'of-{{ len .clusters }}', goTemplate: true }),
+      set(
+        'flat',
+        { clusters: { flatList: true } },
+        { name: '{{ "Of/a.Lot" | slugify 6 }}-{{ slugify 3 false "clusters" }}-{{ len .clusters }}', goTemplate: true },
+      ),
     ],
   }).check('apps');
-  assert.equal([statuses, status], [checked('folders/blue', 'folders/red', 'files/deep', 'override/chosen', 'flat/of-1'), 0]);
+  assert.equal(
+    [statuses, status],
+    [checked('folders/blue', 'folders/red', 'files/deep', 'override/chosen', 'flat/of-a-clu-1'), 0],
+  );
 });
 
 test('a missing values file, a plugin and another repository are no pass', async () => {

@@ -6,7 +6,7 @@ import { withFiles, type Chart, type LoadedChart } from '../chart/chart.js';
 import type { ChartRequest } from '../chart/downloads.js';
 import { loadChart } from '../chart/load.js';
 import type { ChartSupply } from '../chart/supply.js';
-import type { ChartSource } from './release.js';
+import { UNKNOWN, type ChartSource } from './release.js';
 import { Snapshot } from './tree.js';
 
 function requestFor(source: ChartSource): ChartRequest {
@@ -64,6 +64,10 @@ export class ReleaseCharts {
       return { ...loaded, top, taken: [{ name: top.name, version: asText(top.metadata.version), from: label }, ...loaded.taken] };
     }
     const request = requestFor(source);
+    if (JSON.stringify(request).includes(UNKNOWN))
+      throw new InputError(
+        'Its chart is chosen by a variable that git does not have.\nAdd another --releases for a file that sets it.',
+      );
     if (source.kind === 'unknown' && !(await supply.onDisk(request)).length) throw new InputError(source.reason);
     const { location, ...found } = await supply.find(request);
     const loaded = await loadChart(supply, location);

@@ -1,10 +1,11 @@
 import path from 'node:path';
+import { getIn } from '../base/json.js';
 import { textOf } from '../base/text-file.js';
 import type { YamlReader } from '../base/yaml.js';
 import type { ReaderContext } from './context.js';
 import { build, hasEdits, type Edits } from './kustomize/build.js';
 import { kustomizationIn } from './kustomize/stage.js';
-import { attempt, found, objectsIn, together, type Discovered } from './objects.js';
+import { attempt, found, objectsIn, together, type ClusterObject, type Discovered } from './objects.js';
 import { wholeFile } from './sites.js';
 import { pathsBelow, type Tree } from './tree.js';
 
@@ -42,13 +43,20 @@ export function partsOf(tree: Tree, folder: string, isSeen = (_inside: string): 
   });
 }
 
-export function readPart(
+/** What kustomize leaves out of its output. */
+const isLocalConfig = ({ body }: ClusterObject): boolean =>
+  String(getIn(body, ['metadata', 'annotations', 'config.kubernetes.io/local-config']) ?? false) !== 'false';
+
+export async function readPart(
   context: ReaderContext,
   tree: Tree,
   { inside, isBase }: FolderPart,
   isWanted?: FileFilter,
 ): Promise<Discovered> {
-  if (!isBase) return readFile(tree, inside, 'kustomize', isWanted);
+  if (!isBase) {
+    const read = await readFile(tree, inside, 'kustomize', isWanted);
+    return { ...read, objects: read.objects.filter((object) => !isLocalConfig(object)) };
+  }
   const name = tree.nameOf(path.posix.join(inside, tree.list(inside).find((file) => KUSTOMIZATION_FILE.test(file)) ?? ''));
   return attempt(
     () => ({ subject: tree.nameOf(inside), site: wholeFile({ name, data: Buffer.alloc(0), encoding: 'utf8' }) }),

@@ -20,13 +20,25 @@ export const fillPlain: Fill = async (template, parameters) =>
       mapStrings(template, (text) => text.replace(/\{\{([^{}]*)\}\}/g, (tag, name: string) => flat.get(name.trim()) ?? tag)),
     );
 
-/** The functions that Argo CD has and Helm lacks. Called through `include`, they take their last argument in the same way. */
-const HELPERS = `
-{{- define "normalize" }}{{ regexReplaceAll "[^a-z0-9.-]" (lower .) "-" | trunc 253 | trimAll "-." }}{{ end }}
-{{- define "slugify" }}{{ regexReplaceAll "[^a-z0-9]+" (lower .) "-" | trunc 50 | trimAll "-" }}{{ end }}`;
+const NORMALIZE = '{{ define "normalize" }}{{ regexReplaceAll "[^a-z0-9.-]" (lower .) "-" | trunc 253 | trimAll "-." }}{{ end }}';
 
-const withHelpers = (text: string): string =>
-  text.replace(/\{\{.*?\}\}/gs, (action) => action.replace(/(?<=[\s(|{])(normalize|slugify)\b/g, 'include "$1"'));
+/** Unless told otherwise, it cuts a long name between two words. */
+const slugify = (name: string, length = '50', cutsAtWord = 'true'): string =>
+  `{{ define "${name}" }}{{ $slug := regexReplaceAll "[^a-z0-9]+" (lower .) "-" | trimAll "-" }}
+  {{- regexFind "^.{1,${length}}-" (print $slug "-") | trimSuffix "-" | and ${cutsAtWord} | default (trunc ${length} $slug) }}{{ end }}`;
+
+const ARGO_FUNCTION = /(?<=[\s(|{])(?:normalize|slugify(?: +(\d+))?(?: +(true|false))?)\b/g;
+
+/** Defines each text by its index. The functions that Argo CD has and Helm lacks become helpers, which take their last argument alike. */
+function defined(texts: string[]): string {
+  const helpers = new Set<string>();
+  const included = (call: string, length?: string, cutsAtWord?: string): string => {
+    helpers.add(call === 'normalize' ? NORMALIZE : slugify(call, length, cutsAtWord));
+    return `include "${call}"`;
+  };
+  const own = texts.map((text) => text.replace(/\{\{.*?\}\}/gs, (action) => action.replace(ARGO_FUNCTION, included)));
+  return [...own.map((text, index) => `{{ define "${index}" }}${text}{{ end }}`), ...helpers].join('');
+}
 
 /** Go templates with Sprig, which Helm has too: it renders them all as one scratch chart. */
 export const fillWithHelm =
@@ -39,8 +51,7 @@ export const fillWithHelm =
     const files = {
       'Chart.yaml': JSON.stringify({ apiVersion: 'v2', name: 'template', version: '0.1.0' }),
       'values.yaml': JSON.stringify({ sets: parameters.map((set) => JSON.stringify(set)) }),
-      'templates/_texts.tpl':
-        HELPERS + list.map((text, index) => `{{ define "${index}" }}${withHelpers(text)}{{ end }}`).join(''),
+      'templates/_texts.tpl': defined(list),
       'templates/filled.yaml': `{{ $all := list }}{{ range .Values.sets }}{{ $set := fromJson . }}{{ $texts := list }}
         {{- range until ${list.length} }}{{ $texts = append $texts (include (toString .) $set) }}{{ end }}
         {{- $all = append $all $texts }}{{ end }}filled: {{ toJson $all | b64enc }}`,

@@ -43,7 +43,8 @@ export async function readHelmfile(context: ReaderContext, output: TextFile): Pr
     const file = places.find((inside) => checkout.kindOf(inside) === 'file');
     const folder = path.posix.dirname(file ?? places[0] ?? checkout.inside('helmfile.yaml'));
     const repositories = [...asMaps(body.repositories), ...everyRepository];
-    return asMaps(body.releases).flatMap((entry, index) => {
+    return asMaps(body.releases).flatMap((written, index) => {
+      const entry: JsonMap = { ...written, chart: written.directory || written.chart };
       if (!isInstalled(body, entry)) return [];
       const namespace = asText(body.namespace) || asText(entry.namespace) || 'default';
       const built = below(trace, 'releases', index);

@@ -5,7 +5,8 @@ import type { Secrets } from '../../base/secrets.js';
 import { rank } from '../../base/severity.js';
 import { textOf, type Position, type TextFile } from '../../base/text-file.js';
 import { positionAt, unique } from '../../base/text.js';
-import { unitOfRender, type JudgeInCluster } from '../../check/unit.js';
+import { unitOfRender, type JudgeInCluster, type Unit } from '../../check/unit.js';
+import type { RenderedChart } from '../../domain/rendered-chart.js';
 import type { Finding } from '../../findings/finding.js';
 import { Ignores } from '../../findings/ignores.js';
 import { fixInPlace } from '../../findings/installer-advice.js';
@@ -77,6 +78,12 @@ function atRelease({ release }: CheckedRelease, violations: LocatedViolation[]):
   });
 }
 
+function unitOf(checkout: Checkout, checked: CheckedRelease, render: RenderedChart): Unit {
+  const unit = unitOfRender(render);
+  const isOthersChart = ![...checked.values.loaded.top.files.values()].some((file) => isInGit(checkout, checked, file));
+  return { ...unit, installation: { ...unit.installation, isOthersChart } };
+}
+
 export interface ReleaseFindings {
   findings: Finding[];
   usedIgnores: number[];
@@ -95,7 +102,8 @@ export function releaseFindings(
   const { job, check, values, release, domain } = checked;
   const [render] = check.renders;
   const others =
-    render && judge({ ...job, rules: job.rules.filter(({ subject }) => subject !== 'domain') }, unitOfRender(render));
+    render &&
+    judge({ ...job, rules: job.rules.filter(({ subject }) => subject !== 'domain') }, unitOf(checkout, checked, render));
   // Values that could not be read may change whatever the chart's own decide.
   const isCertain = (violation: LocatedViolation): boolean =>
     !restsOnUnknown(violation) &&

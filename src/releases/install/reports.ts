@@ -26,11 +26,11 @@ function summaryOf(
   loaded?: LoadedChart,
 ): ReleaseSummary {
   return {
-    namespace,
-    name,
+    namespace: namingUnknowns(namespace),
+    name: namingUnknowns(name),
     cluster: destination,
-    chart: loaded?.top.name ?? chart.name,
-    version: loaded ? asText(loaded.top.metadata.version) : chart.version,
+    chart: loaded?.top.name ?? namingUnknowns(chart.name),
+    version: loaded ? asText(loaded.top.metadata.version) : namingUnknowns(chart.version),
     file: site.file.name,
     line: lineOf(site),
     valuesKey,
