@@ -1,17 +1,6 @@
 import { test } from 'uvu';
-import * as assert from 'uvu/assert';
-import { podOf, serviceOf, violationsIn, workloadOf } from './support/findings.js';
-
-/** Each row is what it shows, the manifests, the levels that the rule gives them, and options. */
-function table(id, rows) {
-  for (const [title, bodies, expected, options] of rows) {
-    test(`${id}: ${title}`, () => {
-      const violations = violationsIn(bodies, new RegExp(`^${id}$`), options);
-      assert.is(violations.map(({ severity }) => severity).join(' '), expected);
-      for (const { message, fix } of violations) assert.not.match(`${message} ${fix}`, /chart|helper|trunc| {2}|\{[a-z]+[.}]/);
-    });
-  }
-}
+import { podOf, serviceOf, workloadOf } from './support/findings.js';
+import { table } from './support/rule-table.js';
 
 const running = (fields) => ({ containers: [{ name: 'app', image: 'app', ...fields }] });
 const shell = (script, fields) => ({ name: 'wait', image: 'busybox', command: ['sh', '-c', script], ...fields });
@@ -20,6 +9,8 @@ const fromField = (name, fieldPath = 'metadata.name') => ({ name, valueFrom: { f
 
 const onHost = (fields, spec) => ({ hostNetwork: true, ...running(fields), ...spec });
 const cni = (hostNetwork) => workloadOf('DaemonSet', 'agent', { hostNetwork, volumes: [{ hostPath: { path: '/opt/cni' } }] });
+const windowsAgent = (script) =>
+  workloadOf('DaemonSet', 'agent', onHost({ command: [script] }, { securityContext: { windowsOptions: { hostProcess: true } } }));
 const tolerating = (key) => ({ tolerations: [{ key, operator: 'Exists' }] });
 const UNINITIALIZED = tolerating('node.cloudprovider.kubernetes.io/uninitialized');
 
@@ -31,6 +22,8 @@ table('host-network-dns-policy', [
     [cni(true), { ...podOf(onHost()), metadata: { name: 'a', namespace: 'b' } }],
     'warning',
   ],
+  ['a CNI agent for Windows', [windowsAgent('Install-CniPlugin.ps1')], ''],
+  ['another host process', [windowsAgent('Export-Metrics.ps1')], 'warning'],
   ['a network agent by its image', [podOf(onHost({ image: 'example.com/flannel:1' }))], 'note'],
   ['a network agent by its toleration', [podOf(onHost({}, tolerating('node.kubernetes.io/network-unavailable')))], 'note'],
   ['an agent named only in an argument', [podOf(onHost({ args: ['--scrape=kube-proxy'] }))], 'warning'],
@@ -62,11 +55,42 @@ table('bootstrap-dns-deadlock', [
 const DNS_PORT = [{ containerPort: 53, protocol: 'UDP' }];
 const onNodeResolver = (fields) => [podOf({ dnsPolicy: 'Default', ...running(fields) })];
 
+const underNone = (host, nameservers, searches) => [
+  serviceOf('db'),
+  podOf({ dnsPolicy: 'None', dnsConfig: { nameservers, searches }, ...running({ args: [`--db=${host}:80`] }) }),
+];
+
 table('service-name-needs-cluster-dns', [
   ['a DNS server that asks itself', onNodeResolver({ ports: DNS_PORT, args: ['--probe=127.0.0.1:53,a.b.svc'] }), ''],
   ['the same with a lookup tool', onNodeResolver({ ports: DNS_PORT, command: ['dig', 'a.b.svc', '@localhost'] }), ''],
   ['a DNS server with a backend', onNodeResolver({ ports: DNS_PORT, args: ['--web=127.0.0.1', '--db=a.b.svc'] }), 'error'],
   ['a proxy on loopback', onNodeResolver({ args: ['--forward=127.0.0.1:80,a.b.svc'] }), 'error'],
+  ['public resolvers alone', underNone('a.b.svc', ['8.8.8.8', '2606:4700::1111']), 'error'],
+  ['a private one among them', underNone('a.b.svc', ['10.0.0.10', '8.8.8.8']), ''],
+]);
+
+const alias = (externalName) => [serviceOf('db'), serviceOf('alias', { type: 'ExternalName', externalName })];
+
+table('unqualified-service-name', [
+  ['a partial externalName', alias('db.shop'), 'warning'],
+  ['a full one', alias('db.shop.svc.corp.example'), ''],
+  ['None with no search domain', underNone('db', ['10.0.0.10']), 'warning'],
+  [
+    "None with another namespace's name, and the search domain for it",
+    underNone('db.shop', ['10.0.0.10'], ['svc.corp.example']),
+    '',
+  ],
+  ['None with public resolvers, where a full name would not help', underNone('db', ['8.8.8.8']), ''],
+]);
+
+const probing = (host) => [serviceOf('db'), podOf(running({ livenessProbe: { httpGet: { host, port: 80 } } }))];
+const calling = (url) => [{ kind: 'ValidatingWebhookConfiguration', webhooks: [{ clientConfig: { url } }] }];
+
+table('node-resolved-service-name', [
+  ["a probe's host", probing('db'), 'warning'],
+  ['a probe of loopback', probing('localhost'), ''],
+  ["a webhook's url", calling('https://gate.shop.svc:8443/check'), 'warning'],
+  ['a url outside', calling('https://gate.example.com/check'), ''],
 ]);
 
 const BOTH = ['UDP', 'TCP'].map((protocol) => ({ port: 53, protocol }));
@@ -212,6 +236,7 @@ table('invalid-dns-config', [
 ]);
 
 table('invalid-dns-name', [
+  ['an address as externalName', alias('192.0.2.7'), 'error'],
   ['a leading digit', [serviceOf('3scale')], 'error'],
   ['a leading digit on 1.36', [serviceOf('3scale')], '', { kubeVersion: '1.36.0' }],
   ["another group's Service", [{ ...serviceOf('a.b'), apiVersion: 'serving.knative.dev/v1' }], ''],

@@ -11,6 +11,7 @@ import { isService } from '../cluster/resources.js';
 import { selectorOf } from '../cluster/selectors.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import { serviceSubject, type ServiceElsewhere } from '../facts/services.js';
+import type { ServiceFacts } from '../facts/types.js';
 import type { LocatedViolation } from '../findings/located.js';
 import { forecastOf } from '../names/forecast.js';
 import { selectorPlans } from '../names/selector-plans.js';
@@ -69,14 +70,17 @@ function lossesIn({ control, changes, render }: Trial, service: Manifest): Map<n
   );
 }
 
-/** The render's set without the changes that none of the templates involved reads. */
-function smallestSet(trials: Trials, render: RenderedChart, service: Manifest, { subject }: LocatedViolation): ValuesSet {
+/** The render's set without the changes that the finding does not need. Any that its templates read may have taken a label or a port away. */
+function smallestSet(trials: Trials, render: RenderedChart, service: Manifest, violation: LocatedViolation): ValuesSet {
   if (render.set.changes.length < 2) return render.set;
+  const { subject } = violation;
+  const { workloads, ports = [] } = subject.facts as ServiceFacts;
+  const lacksSomething = !workloads?.length || ports.some(({ isDeclared, stranger }) => !isDeclared && !stranger);
   const { sourceMap } = render;
   const involved = unique([service, ...(subject.evidence ?? []).map(({ manifest }) => manifest)]);
-  const outputs = involved.flatMap((manifest) => sourceMap.entryOf(manifest)?.output ?? []);
+  const outputs = (lacksSomething ? involved : []).flatMap((manifest) => sourceMap.entryOf(manifest)?.output ?? []);
   const read = new Set(keysIn(...outputs).map((key) => formatPath(sourceMap.predictor.resolve(key).path)));
-  const guards = involved.flatMap((manifest) => forecastOf(render).guardsOf(manifest));
+  const guards = [...violation.guards(), ...involved.flatMap((manifest) => forecastOf(render).guardsOf(manifest))];
   return trials.smallerSet(render, guards, (change) => change.kind !== 'value' || read.has(formatPath(change.path)));
 }
 

@@ -36,8 +36,17 @@ function isAllowed(resources: Resources, pod: Pod, verbs: string[], kinds: strin
   });
 }
 
-export const mayLabelPods = (resources: Resources, pod: Pod): boolean =>
-  resources.mayLack('RoleBinding', pod.manifest.namespace) || isAllowed(resources, pod, ['patch', 'update'], ['pods']);
+const labellers = new WeakMap<Resources, Map<string, boolean>>();
+
+/** Whether a pod of the namespace may change the labels of pods. */
+export const hasLabeller = (resources: Resources, namespace: string): boolean =>
+  remember(
+    remember(labellers, resources, () => new Map<string, boolean>()),
+    namespace,
+    () =>
+      resources.mayLack('RoleBinding', namespace) ||
+      resources.podsMatching(namespace, {}).some((pod) => isAllowed(resources, pod, ['patch', 'update'], ['pods'])),
+  );
 
 export const mayCreatePods = (resources: Resources, pod: Pod): boolean =>
   isAllowed(resources, pod, ['create'], ['pods', 'deployments', 'statefulsets', 'daemonsets', 'replicasets']);

@@ -49,5 +49,3 @@ function isPodSpec({ kind }: Manifest, spec: JsonMap, path: Path): boolean {
 export function commandLine(container: JsonMap): string[] {
   return [...asList(container.command), ...asList(container.args)].map(asText);
 }
-
-export { isSelectedBy, matchesLabels as matchesSelector } from './selectors.js';

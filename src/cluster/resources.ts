@@ -121,6 +121,10 @@ export class Resources {
     return this.podIndex().matching(namespace, selector);
   }
 
+  podsLabelled(namespace: string, key: string, value: string): Pod[] {
+    return this.podIndex().labelled(namespace, key, value);
+  }
+
   podsBehind(service: Manifest): Pod[] {
     return remember(this.selected, service, () => {
       const matchLabels = selectorOf(service);

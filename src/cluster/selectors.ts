@@ -98,6 +98,11 @@ export class PodIndex {
     }
   }
 
+  /** Those in whose template or metadata the label is written. */
+  labelled(namespace: string, key: string, value: string): Pod[] {
+    return this.byKey.get([namespace, key, value].join('\n')) ?? [];
+  }
+
   matching(namespace: string, selector: JsonMap): Pod[] {
     const under = (...key: unknown[]): Pod[] => this.byKey.get([namespace, ...key].join('\n')) ?? [];
     const size = (lists: Pod[][]): number => lists.reduce((sum, { length }) => sum + length, 0);

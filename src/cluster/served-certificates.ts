@@ -2,6 +2,7 @@ import type { X509Certificate } from 'node:crypto';
 import { asMap, asMaps, asText, getIn, walk, type Path } from '../base/json.js';
 import { certificatesInNamespace, certificatesOf, type Certificate } from './certificates.js';
 import type { Manifest } from './manifest.js';
+import { nearMissOf } from './near-miss.js';
 import { certificatesIn, decodeBase64 } from './passages.js';
 import type { Pod } from './pod-specs.js';
 import type { Resources } from './resources.js';
@@ -61,7 +62,9 @@ export function isMeantFor(resources: Resources, certificate: Certificate, servi
   }
   // Its names have lost their Service, so it takes their likeness, or the lack of any other Secret.
   const words = service.name.split('-');
-  if (labels.some((label) => label.split('-').every((word) => words.includes(word)))) return true;
+  const isAlike = (label: string): boolean =>
+    label.split('-').every((word) => words.includes(word)) || nearMissOf(resources, label, service.namespace) === service;
+  if (labels.some(isAlike)) return true;
   return !others.length && labels.length > 0 && certificate.names.length > 0;
 }
 

@@ -2,7 +2,7 @@ import { asText, getIn } from '../base/json.js';
 import { unique } from '../base/text.js';
 import type { Manifest } from '../cluster/manifest.js';
 import { isCopy } from '../cluster/owners.js';
-import { mayLabelPods } from '../cluster/pod-makers.js';
+import { hasLabeller } from '../cluster/pod-makers.js';
 import { podsIn, type Pod } from '../cluster/pod-specs.js';
 import { declaredPortFor, servicePortsOf } from '../cluster/ports.js';
 import type { Resources } from '../cluster/resources.js';
@@ -11,6 +11,9 @@ import { isSelectedBy, selectorOf, selectsPod } from '../cluster/selectors.js';
 export type Label = [key: string, value: string];
 
 export const SERVING_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'Rollout', 'Pod'];
+
+/** A label that more pods have says nothing of which was meant. */
+const MAX_ALIKE = 200;
 
 /** Charts write these, and no program sets them on a running pod. */
 const STATIC_LABEL =
@@ -52,7 +55,9 @@ export function missedWorkloads(resources: Resources, service: Manifest, isOneCh
   const namesakes = unique([name, name.replace(/-(?:headless|hl|svc|service)$/, '')])
     .flatMap((each) => SERVING_KINDS.flatMap((kind) => resources.namedIn(kind, each, namespace)))
     .flatMap(podsIn);
-  const alike = labels.flatMap(([key, value]) => resources.podsMatching(namespace, { matchLabels: { [key]: value } }));
+  const alike = labels
+    .map((label) => resources.podsLabelled(namespace, ...label))
+    .flatMap((pods) => (pods.length > MAX_ALIKE ? [] : pods));
   const ports = servicePortsOf(service);
   const isUnserved = (pod: Pod): boolean =>
     !resources.servicesSelecting(pod).length &&
@@ -69,8 +74,5 @@ export function missedWorkloads(resources: Resources, service: Manifest, isOneCh
 export function mayGainLabels(resources: Resources, { pod, lacking }: Omit<MissedWorkload, 'isMeant'>): boolean {
   if (!lacking.length) return false;
   if (lacking.every(([key]) => key.endsWith('pod-template-hash'))) return true;
-  return (
-    lacking.every(([key]) => !STATIC_LABEL.test(key)) &&
-    resources.podsMatching(pod.manifest.namespace, {}).some((each) => mayLabelPods(resources, each))
-  );
+  return lacking.every(([key]) => !STATIC_LABEL.test(key)) && hasLabeller(resources, pod.manifest.namespace);
 }

@@ -60,11 +60,12 @@ function otherSourceOf(resources: Resources, service: Manifest, missed: MissedWo
 }
 
 export function serviceSubject(
-  { resources, provenance, isDeprecated, isWholeCluster, isKnownWhole }: Installation,
+  { resources, provenance, isDeprecated, isWholeCluster, isKnownWhole, isOthersChart }: Installation,
   service: Manifest,
   elsewhere: ServiceElsewhere = {},
 ): SubjectOf<'service'> {
   const at = (...path: (string | number)[]): FieldRef => ({ manifest: service, path });
+  const type = asText(asMap(service.body.spec).type) || 'ClusterIP';
   const pods = workloadsBehind(resources, service);
   const ports = servicePortsOf(service);
   const selector = labelsOfSelector(service);
@@ -76,7 +77,7 @@ export function serviceSubject(
   const facts: ServiceFacts = {
     resource: resourceName(service),
     name: service.name,
-    type: asText(asMap(service.body.spec).type) || 'ClusterIP',
+    type,
     isHeadless: isHeadless(service),
     selector: selector.length ? selector.map((label) => label.join('=')).join(',') : undefined,
     workloads: pods.map(({ manifest }) => resourceName(workloadOf(resources, manifest))),
@@ -86,7 +87,10 @@ export function serviceSubject(
         .flatMap(({ name, protocol }) => (name ? [protocol === 'TCP' ? name : `${name}/${protocol}`] : [])),
     ),
     ports: ports.map((port, index) =>
-      Object.assign(portFactsOf(resources, service, port, pods), { lostBy: elsewhere.losses?.get(index) }),
+      Object.assign(portFactsOf(resources, service, port, pods), {
+        lostBy: elsewhere.losses?.get(index),
+        mayBeIdle: Boolean(isOthersChart) && type === 'ClusterIP',
+      }),
     ),
     otherInstallations: elsewhere.match,
     levelLimit: isDeprecated || provenance.isVendored(service) ? 'note' : undefined,

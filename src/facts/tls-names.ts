@@ -83,7 +83,7 @@ function dialledByClients(resources: Resources): TlsName[] {
     const facts: TlsNameFacts = {
       host: host.text,
       caller,
-      isIdentity: certificate.names.every((name) => name === certificate.commonName),
+      isIdentity: certificate.names.every((name) => name === certificate.commonName) && certificate.commonName !== host.name,
       resource: resourceName(manifest),
       isListed: covers(certificate, host.name),
     };

@@ -435,6 +435,8 @@ export type ServiceFacts = {
       /** It is a hook that runs only in tests, before the install or at deletion. */
       isOccasional?: boolean;
     };
+    /** Only the cluster can reach it, and its release has a chart that the repository cannot change. */
+    mayBeIdle?: boolean;
   }[];
   /** Where it selects no pod, the workload that comes nearest. */
   missed?: {
@@ -544,7 +546,7 @@ export type TlsNameFacts = {
   isVerified?: boolean;
   /** For a client: the certificate comes ready-made from a values file. */
   isSupplied?: boolean;
-  /** For a client: it has no DNS name but its common name, as where a program expects a fixed one. */
+  /** For a client: it has no DNS name but its common name, which is not the host, as where a program expects a fixed one. */
   isIdentity?: boolean;
 };
 

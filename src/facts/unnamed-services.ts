@@ -34,6 +34,10 @@ function nearlyNamed(resources: Resources, { names, field }: Certificate): Manif
   });
 }
 
+/** A server mounts its clients' certificate to trust it. */
+const isCalledAClients = ({ secrets, key = '' }: Certificate): boolean =>
+  [key, ...secrets].some((name) => /\bclient\b/.test(name));
+
 /** A client that is judged by itself, or that shows the certificate to be enough or not to matter. */
 function speaksFor(resources: Resources, reference: Reference, service: Manifest, certificate: Certificate): boolean {
   const { host, kind, name } = reference;
@@ -53,7 +57,7 @@ export function unnamedServices(resources: Resources): { certificate: Certificat
   );
   const calls = groupBy(confirmedReferences(resources), (reference) => answerTo(resources, reference));
   return certificatesOf(resources).flatMap((certificate) => {
-    if (listsOnlyOutsideNames(resources, certificate)) return [];
+    if (listsOnlyOutsideNames(resources, certificate) || isCalledAClients(certificate)) return [];
     const using = (served.get(certificate) ?? []).map(({ service }) => service);
     const meant = unique([
       ...nearlyNamed(resources, certificate).filter((service) => !using.length || using.includes(service)),
