@@ -74,6 +74,8 @@ test('any value or mode that names a Service is varied, and any text that spells
       'clusterName: app-books',
       `externalUrl: http://app-books ${DANGLING_NOTE}`,
       `script: sed -i 's|http://app-books:80|x|' a.js`,
+      `log: echo "waiting for app-books:80"`,
+      `written: echo "books=app-books:80" > a.ini ${DANGLING}`,
       'theirs: http://prometheus-server.monitoring.svc redis://redis:6379',
     ),
   });

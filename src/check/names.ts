@@ -28,7 +28,7 @@ export async function compareInstallations(
   const done = trials?.done ?? [];
   const explainer = new Explainer(renders, done);
   const failures = [
-    ...done.flatMap(lossesIn),
+    ...lossesIn(done),
     ...survey.failing.flatMap((sighting) => explainer.explain(sighting) ?? []),
     ...renders.slice(0, 1).flatMap(unansweredInNotes),
   ];

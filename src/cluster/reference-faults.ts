@@ -15,7 +15,8 @@ export function symptomOf(resources: Resources, reference: Reference): Symptom |
   if (!destinationOf(resources, reference) || isAliased(resources, reference)) return undefined;
   const service = answerTo(resources, reference);
   if (!service) return 'unanswered';
-  if (reference.host?.isCertificateName) return undefined;
+  // Of these, too little says how they are dialled.
+  if (reference.host?.isCertificateName || reference.host?.form === 'word') return undefined;
   if (waitsTooEarly(reference, service)) return 'hook-order';
   return portsMissedBy(resources, reference, service) && 'port';
 }

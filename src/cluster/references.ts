@@ -8,7 +8,7 @@ import { commandLine, podsIn } from './pod-specs.js';
 import { serviceOf } from './resolve.js';
 import type { Resources } from './resources.js';
 import { webhookServicePaths } from './special-lookups.js';
-import { lineBefore } from './text-context.js';
+import { lineBefore, lineFrom } from './text-context.js';
 
 /** A place where a manifest names something that may be a Service. */
 export interface Reference {
@@ -80,10 +80,21 @@ export const confirmedReferences = (resources: Resources, dialling = resources):
 const isReplacedBySed = ({ passage, index }: HostName): boolean =>
   /\bsed\s.*["'\s;]s([|#,@/~])(?:\\.|(?!\1)[^\\\s])*$/.test(lineBefore(passage.text, index));
 
+/** What a script only prints is a message, unless it goes into a file or another command. */
+function isEchoed({ passage, index }: HostName): boolean {
+  const [, quote] =
+    /(?:^|[;&|]|\b(?:do|then|else))\s*(?:echo|printf)(?: -\w+)* (["']?)(?:(?!\$\()[^"';|&`])*$/.exec(
+      lineBefore(passage.text, index),
+    ) ?? [];
+  const rest = lineFrom(passage.text, index);
+  const afterQuote = quote ? rest.slice(rest.indexOf(quote) + 1) : rest;
+  return quote !== undefined && (!quote || rest.includes(quote)) && !/^[^;&]*(?:>(?!&)|\||\\$)/.test(afterQuote);
+}
+
 export function referencesOf(manifest: Manifest): Reference[] {
   return remember(known, manifest, () => [
     ...hostNamesOf(manifest)
-      .filter((host) => !isReplacedBySed(host))
+      .filter((host) => !isReplacedBySed(host) && !isEchoed(host))
       .map(hostReference),
     ...backendPaths(manifest).flatMap((path) => fieldReference(manifest, 'backend', path)),
     ...webhookServicePaths(manifest).flatMap((path) => fieldReference(manifest, 'webhook', [...path, 'name'])),

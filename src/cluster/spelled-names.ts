@@ -15,6 +15,8 @@ const NAMES_ANOTHER_THING =
 /** Kubernetes' own fields are all known, and those that dial are read as such. */
 const HOLDS_SETTINGS = /^(?:data|stringData|env|args|command)$/;
 
+const MAX_BLOCK = 2000;
+
 const known = new WeakMap<Manifest, Reference[]>();
 
 /** The words of a manifest's settings that no syntax shows to be hosts. One is a reference if it spells the name of a Service. */
@@ -39,6 +41,13 @@ function isSetting(passage: Passage): boolean {
   return isInSettings && form !== 'certificate' && !(path.includes('env') && lastKey(path) === 'name') && mayNameHosts(passage);
 }
 
+/** The key of the block in which a line of config stands. */
+function keyAbove(text: string, index: number): string {
+  const indent = lineBefore(text, index).search(/[^\s-]/);
+  const lines = text.slice(Math.max(0, index - MAX_BLOCK), index).split('\n');
+  return lines.findLast((line) => /\w/.test(line) && line.search(/[^\s-]/) < indent) ?? '';
+}
+
 /** Whether the place of a word leaves it open that a program dials it. */
 export function mayBeDialled(word: Reference): boolean {
   const { passage, index = 0 } = word.host ?? {};
@@ -51,9 +60,10 @@ export function mayBeDialled(word: Reference): boolean {
     /\b(?:kubectl|helm|echo|grep|sed|openssl|upstream)\b[^;|&]*$/.test(line)
   )
     return false;
-  if (dialledPortOf(word)) return true;
   const setting = wordsOf(settings[0] ?? '');
   if (/\b(?:service|svc)(?: name)?$/.test(setting)) return !/\b(?:otel|tracing|jaeger|dd|apm)\b/.test(setting);
+  if (dialledPortOf(word))
+    return !NAMES_ANOTHER_THING.test(setting === 'name' ? wordsOf(keyAbove(passage.text, index)) : setting);
   // Under a file's name or in a bare command, nothing says what the word is for.
   const isKeyed = settings.length > 1 || passage.text.trim() === word.text;
   return isKeyed && !/\bname$|^(?:args|command)$/.test(setting) && !NAMES_ANOTHER_THING.test(setting);

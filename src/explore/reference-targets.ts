@@ -18,10 +18,13 @@ const OPENS_HOST =
   /(?::\/\/|@|(?:host|hostname|addr|address|server|endpoint|url|uri|service)s?["']?(?:[ \t]*[=:]|\s+value:)[ \t]*|\s(?:-h|-z\w*|--host|nslookup|server)[ \t]+)["']?$/i;
 const BACKEND = /\bserviceName:|\b(?:service|services|backendRefs):\s+(?:- )?name(?:space)?:/;
 /** Text that shows what stands before it to be a host, or holds one itself. */
-const CONTINUES_HOST = /\.svc\b|^[\w-]*:(?:\d{2,5}\b|$)|:\/\/[a-z]\w*(?:-\w+)+(?::|\.$)|:\/\/%s|%s[\w-]*:(?:\d|%[dvs])/;
+const CONTINUES_HOST =
+  /\.svc\b|^[\w-]*:\d{2,5}\b|^-[\w-]*:$|:\/\/[a-z]\w*(?:-\w+)+(?::|\.$)|:\/\/%s|%s[\w-]*:(?:\d|%[dv])|%s-[\w-]+:%s/;
 /** A word with what shows it to be a host: a scheme, a key, a port or a namespace. */
 const DIALLED_WORD =
   /(?<=\/\/|@|(?:host|hostname|addr|address|server|url)["']?(?:[:=]|\s+value:) *["']?)[a-z][a-z0-9-]*|(?<![\w/-])[a-z][a-z0-9-]*(?=:\d|[:.]$)/gi;
+
+type TextKind = 'holds' | 'opens' | 'opens-port';
 
 /** The names of the chart's Services, switched on or not, under the release name of the run and under the chart's own. */
 function serviceNamesIn(program: Program, { sourceMap: { predictor } }: RenderedChart): Set<string> {
@@ -33,9 +36,10 @@ function serviceNamesIn(program: Program, { sourceMap: { predictor } }: Rendered
 export function referenceTargets(program: Program, first: RenderedChart | undefined): Target[] {
   const names = first ? serviceNamesIn(program, first) : new Set<string>();
   const spellsService = (text: string): boolean => (text.match(DIALLED_WORD) ?? []).some((word) => names.has(word));
-  const kinds = new Map<string, 'opens' | 'holds' | undefined>();
-  const kindOfText = (text: string): 'opens' | 'holds' | undefined => {
+  const kinds = new Map<string, TextKind | undefined>();
+  const kindOfText = (text: string): TextKind | undefined => {
     if (CONTINUES_HOST.test(text) || BACKEND.test(text) || spellsService(text)) return 'holds';
+    if (text === ':') return 'opens-port';
     return OPENS_HOST.test(text.slice(-80)) ? 'opens' : undefined;
   };
   const holders = new Map<ValueKey, boolean>();
@@ -47,7 +51,7 @@ export function referenceTargets(program: Program, first: RenderedChart | undefi
     });
     return holds;
   };
-  const kindOf = (expr: Expr): 'opens' | 'holds' | undefined => {
+  const kindOf = (expr: Expr): TextKind | undefined => {
     if (expr.kind === 'value') return remember(holders, expr.key, () => holdsHost(expr.key)) ? 'holds' : undefined;
     const text = expr.kind === 'constant' && expr.site ? constantText(expr) : undefined;
     return text ? remember(kinds, text, () => kindOfText(text)) : undefined;
@@ -59,8 +63,9 @@ export function referenceTargets(program: Program, first: RenderedChart | undefi
     return typeof text === 'string' && (names.has(text) || (expr.kind === 'value' && /^[a-z]\w*(?:-\w+)+$/.test(text)));
   };
   const ownNames = new RouteFinder(isName, 'emitted');
+  const ports = new RouteFinder((expr) => expr.kind === 'value' && /port/i.test(expr.key.path.slice(-2).join()), 'emitted');
   const mayBeOurs = ({ target, following: [next] }: Route): boolean =>
-    kindOf(target) === 'holds' || (next !== undefined && ownNames.leads(next));
+    kindOf(target) === 'holds' || (next !== undefined && (kindOf(target) === 'opens' ? ownNames : ports).leads(next));
   const fixed = new RouteFinder(
     (expr) => expr.kind === 'builtin' && /^(?:Capabilities\.KubeVersion|Release\.Name$)/.test(expr.path),
     'evaluated',

@@ -33,6 +33,8 @@ export interface Comparison {
   partOff?: PartOff;
   /** The change that breaks it, where it worked before. */
   lostWith?: string;
+  /** Other namings that break it, each with the name that is then dialled. */
+  alsoWith?: string;
   /** The change that mends it. */
   answeredWith?: string;
   /** It fails with a supplied set, or behind a switch where no installation has its Service; and no release name helps. */

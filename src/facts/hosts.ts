@@ -84,11 +84,11 @@ function addDiagnosis(
   { broken, meant }: Diagnosis,
   comparison: Comparison = {},
 ): void {
-  const { lostWith, answeredWith, subchart, otherRelease } = comparison;
+  const { lostWith, alsoWith, answeredWith, subchart, otherRelease } = comparison;
   const isRenamed = broken.fault === 'name' || broken.fault === 'too-long';
   Object.assign(subject.facts, {
     broken: { ...broken, soughtIn: namespace, foundIn: meant?.namespace },
-    otherNaming: isRenamed ? { service: meant?.name, lostWith, answeredWith, subchart } : undefined,
+    otherNaming: isRenamed ? { service: meant?.name, lostWith, alsoWith, answeredWith, subchart } : undefined,
     otherRelease,
   });
   const port = dialledPortOf(reference)?.field;

@@ -202,8 +202,10 @@ export type HostFacts = {
     lostWith?: string;
     /** The other naming, where that gives it. */
     answeredWith?: string;
-    /** The subchart whose value renames the Service, where its parent writes the name. */
+    /** The subchart that has the Service, where its parent writes the name. */
     subchart?: string;
+    /** Other namings that take it away too. */
+    alsoWith?: string;
   };
   /** It stands in NOTES.txt. */
   isInNotes?: boolean;

@@ -1,5 +1,5 @@
 import { groupBy } from '../base/collections.js';
-import { formatPath, getIn, lastKey, startsWith } from '../base/json.js';
+import { formatPath, getIn, lastKey } from '../base/json.js';
 import { unique } from '../base/text.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
 import { inputsOf, passagesReadBy } from '../cluster/pod-inputs.js';
@@ -40,9 +40,29 @@ const describe = (changes: Change[], world: World): string => describeChanges(ch
 const otherRelease = ([change]: Change[], { reference, service }: Sighting): Comparison['otherRelease'] =>
   change?.kind === 'release-name' ? { releaseName: change.text, name: reference.text, service: service?.name } : undefined;
 
+/** The references that trials broke. Each that several namings break names the others, so that a repair covers them all. */
+export function lossesIn(trials: Trial[]): Failure[] {
+  const losses = trials.flatMap(lossesOf);
+  const renamed = losses.filter(
+    ({ fails, resolves }) => fails.service && !fails.render.resources.services(nameIn(fails)).length && resolves,
+  );
+  for (const alike of groupBy(renamed, ({ resolves }) => resolves?.reference).values()) {
+    for (const { comparison } of alike) {
+      const others = alike.filter((other) => other.comparison.lostWith !== comparison.lostWith);
+      const namings = unique(others.map((other) => `${other.comparison.lostWith} (as ${nameIn(other.fails)})`));
+      comparison.alsoWith = namings.slice(0, MAX_NAMINGS).join(' or ') || undefined;
+    }
+  }
+  return losses;
+}
+
+const MAX_NAMINGS = 2;
+
+const nameIn = ({ render, reference }: Sighting): string => destinationOf(render.resources, reference)?.service ?? '';
+
 /** The references that worked in a trial's control, and fail under its changes. */
-export function lossesIn({ control, changes, render }: Trial): Failure[] {
-  if (!changes.length) return [];
+function lossesOf({ control, changes, render }: Trial): Failure[] {
+  if (changes.length !== 1) return [];
   const spelled = referencesOfRender(control).flatMap(
     (each) => (each.host?.form === 'word' && twinReference(each, control, render)) || [],
   );
@@ -55,7 +75,7 @@ export function lossesIn({ control, changes, render }: Trial): Failure[] {
       return [];
     const meant = answerTo(render.resources, reference) ?? twinOf(resolves.service, control, render);
     // Under a switch, another text in the same place is another reference.
-    const isSameName = destinationOf(render.resources, reference)?.service === resolves.service.name;
+    const isSameName = nameIn({ render, reference }) === resolves.service.name;
     if (!isSameName && (!meant || (!changes.every(isNaming) && !isOfRelease(render, reference)))) return [];
     const fails = { render, reference, service: meant };
     const lostWith = describe(changes, render.set.world);
@@ -65,7 +85,7 @@ export function lossesIn({ control, changes, render }: Trial): Failure[] {
       partOff: meant ? undefined : partOffOf(fails, resolves, lostWith, changes),
       otherRelease: otherRelease(changes, { render, reference }),
       strandsPod: meant?.name === resolves.service.name && isStranded(fails, resolves),
-      subchart: renamedSubchart(fails, changes),
+      subchart: renamedSubchart(fails),
       isOverrideChanged: isPinnedOverride(render, changes),
     };
     return [{ fails, resolves, comparison, causes: changes }];
@@ -81,11 +101,10 @@ const namesAnotherResource = ({ resources }: RenderedChart, { host, name }: Refe
 const isPinnedOverride = ({ analysis }: RenderedChart, changes: Change[]): boolean =>
   assignmentsIn(changes).some(({ path }) => isNameOverride(path) && getIn(analysis.program.defaults, path));
 
-/** The child of the reference's chart whose value the change sets. */
-function renamedSubchart({ render, reference }: Sighting, changes: Change[]): string | undefined {
-  const children = render.sourceMap.entryOf(reference.manifest)?.instance.children ?? [];
-  return children.find(({ prefix }) => assignmentsIn(changes.filter(isNaming)).some(({ path }) => startsWith(path, prefix)))
-    ?.name;
+/** The child of the reference's chart that has its Service. */
+function renamedSubchart({ render: { sourceMap }, reference, service }: Sighting): string | undefined {
+  const owner = service && sourceMap.entryOf(service)?.instance;
+  return sourceMap.entryOf(reference.manifest)?.instance.children.find((child) => child === owner)?.name;
 }
 
 function partOffOf(fails: Sighting, resolves: Required<Sighting>, by: string, changes: Change[]): PartOff {

@@ -57,6 +57,7 @@ export class Pair {
   /** Each aspect under which the two are not proved to stay together. */
   doubts(): Doubt[] {
     const aspects: [Aspect, Change[], (predictor: Predictor, change: Change) => Verdict][] = [
+      ['name', releaseNames(this.render, this.charts()), (predictor) => this.nameUnder(predictor)],
       ['name', this.namings(), (predictor) => this.nameUnder(predictor)],
       ['namespace', this.moves(), (predictor) => this.namespaceUnder(predictor)],
       ['port', this.portChanges(), (predictor, change) => this.portUnder(predictor, change)],
@@ -111,7 +112,6 @@ export class Pair {
 
   private namings(): Change[] {
     const { render, forecast, dialled, name, reference } = this;
-    const [chartName, ...otherNames] = releaseNames(render, this.charts());
     // A value that only the reference reads is the installer's way to aim it, unless it renames resources too.
     const renamesMore = (key: ValueKey): boolean =>
       isNameOverride(key.path) || forecast.nameOf(reference.manifest).keys().includes(key);
@@ -122,12 +122,11 @@ export class Pair {
       ...this.keysCalled(/name(?:Override)?$/i),
     ];
     const isOverride = ({ path }: ValueKey): number => Number(lastKey(path) === 'fullnameOverride' && path[0] !== 'global');
-    const renamings = valueChanges(
+    return valueChanges(
       render,
       keys.toSorted((a, b) => isOverride(b) - isOverride(a)),
       'name',
     );
-    return [chartName ?? [], renamings, otherNames].flat();
   }
 
   private nameUnder(predictor: Predictor): Verdict {
@@ -191,7 +190,8 @@ export class Pair {
 
   private portChanges(): Change[] {
     const offered = this.offeredPort();
-    if (!offered || getIn(this.service.body, ['spec', 'type']) === 'ExternalName') return [];
+    if (!offered || this.reference.host?.form === 'word' || getIn(this.service.body, ['spec', 'type']) === 'ExternalName')
+      return [];
     const ours = [this.service, ...this.render.resources.podsBehind(this.service).map(({ manifest }) => manifest)];
     // Where the Service's port has a value of its own, varying that one shows whether the two go together.
     const isFixed = !offered.keys().length;

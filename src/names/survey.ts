@@ -1,9 +1,10 @@
-import { remember } from '../base/collections.js';
+import { groupBy, remember } from '../base/collections.js';
 import { unique } from '../base/text.js';
 import { symptomOf } from '../cluster/reference-faults.js';
 import { answerTo, confirmedReferences, destinationOf, type Reference } from '../cluster/references.js';
 import { mayBeDialled, wordsIn } from '../cluster/spelled-names.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
+import { isNameOverride } from '../sourcemap/host-values.js';
 import type { ValueKey } from '../template/value-key.js';
 import { forecastOf } from './forecast.js';
 import { serviceNamesOf } from './meetings.js';
@@ -33,6 +34,8 @@ export function referencesOfRender(render: RenderedChart): Reference[] {
 interface Question {
   pair: Pair;
   doubt: Doubt;
+  /** Those that shared the last round's render. */
+  shared?: Doubt['changes'];
 }
 
 /** Renders each reference beside its Service, and the two under every change that may part them. */
@@ -57,11 +60,11 @@ export class Survey {
         nextPlans(question, round === MAX_ROUNDS - 1).map((plan) => ({ question, plan })),
       );
       const results = await this.trials.run([...asking.map(({ plan }) => plan), ...this.plans.splice(0)]);
-      // One naming that breaks a reference is enough. Each switch is tried, as they differ in level.
-      const settled = new Set(
-        asking.filter(({ question }, index) => isLost(question.pair, results[index])).map(({ question }) => question),
+      const answers = groupBy(
+        asking.map((each, index) => ({ ...each, trial: results[index] })),
+        ({ question }) => question,
       );
-      this.questions = this.questions.filter((question) => question.doubt.changes.length && !settled.has(question));
+      this.questions = this.questions.filter((question) => !settle(question, answers.get(question) ?? []));
       for (const trial of unique(results))
         if (trial && (!trial.changes.length || !trial.changes.every(isNaming))) this.read(trial.render, trial);
     }
@@ -120,15 +123,37 @@ function isInOwnValues({ program }: RenderedChart['sourceMap'], { text }: Refere
   return Boolean(program.loaded.top.files.get('values.yaml')?.data.includes(text));
 }
 
-function nextPlans({ pair, doubt }: Question, isLast: boolean): Plan[] {
-  const { render, guards } = pair;
-  const takesAll = isLast || doubt.aspect === 'switch' || render.analysis.settings.exhaustive || !doubt.changes[0]?.isForetold;
-  return doubt.changes.splice(0, takesAll ? Infinity : 1).map(({ change, isForetold }) => ({
-    control: render,
-    changes: [change],
-    guards,
-    isExact: isForetold && doubt.aspect === 'switch',
-  }));
+/** Takes the next changes off a question: one that is foretold to break the pair, or else all that are left. */
+function nextPlans(question: Question, isLast: boolean): Plan[] {
+  const { pair, doubt } = question;
+  const { render: control, guards } = pair;
+  const isThorough = isLast || doubt.aspect === 'switch' || control.analysis.settings.exhaustive;
+  const next = doubt.changes.splice(0, isThorough || !doubt.changes[0]?.isForetold ? Infinity : 1);
+  // An override hides what other values do to a name. The rest mostly do nothing, which one render of them all shows.
+  const mayShare = ({ change, isForetold }: Doubt['changes'][number]): boolean =>
+    !isThorough && !isForetold && !question.shared && change.kind === 'value' && isNaming(change) && !isNameOverride(change.path);
+  const shared = next.filter(mayShare).length > 1 ? next.filter(mayShare) : [];
+  question.shared = shared.length ? shared : undefined;
+  return [
+    ...next
+      .filter((each) => !shared.includes(each))
+      .map(({ change, isForetold }) => ({
+        control,
+        changes: [change],
+        guards,
+        isExact: isForetold && doubt.aspect === 'switch',
+      })),
+    ...(shared.length ? [{ control, changes: shared.map(({ change }) => change), guards }] : []),
+  ];
+}
+
+/** Whether there is no more to ask. One naming that breaks a reference is enough; changes that shared a render are then tried alone. */
+function settle(question: Question, results: { plan: Plan; trial?: Trial }[]): boolean {
+  const { pair, doubt, shared = [] } = question;
+  if (results.some(({ plan, trial }) => plan.changes.length === 1 && isLost(pair, trial))) return true;
+  if (results.some(({ plan, trial }) => plan.changes.length > 1 && (!trial || isLost(pair, trial))))
+    doubt.changes.push(...shared);
+  return !doubt.changes.length;
 }
 
 function isLost({ render, reference }: Pair, trial: Trial | undefined): boolean {
