@@ -84,7 +84,7 @@ export class MergeBase {
       inspect,
       onProgress: () => this.session.hooks.onProgress?.(`Checking the merge base with ${this.change.ref}`),
     };
-    return inContext({ cwd, env: { ...context().env, ...WITHOUT_REPOSITORY }, overlay: new Map() }, () =>
+    return inContext({ cwd, env: { ...context().env, ...WITHOUT_REPOSITORY }, overlay: new Map(), filesRead: new Set() }, () =>
       work({ helm, hooks, options: baseOptions, flags: baseFlags, jobs: jobsFor(baseOptions) }),
     );
   }
