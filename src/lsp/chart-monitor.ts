@@ -51,7 +51,7 @@ export class ChartMonitor {
     readonly folder: string,
     private readonly options: Options,
     private readonly files: OpenFiles,
-    private readonly onChange: () => void,
+    private readonly onChange: () => Promise<void>,
   ) {}
 
   reads(file: string): boolean {
@@ -77,16 +77,16 @@ export class ChartMonitor {
       const isShown = new Set(ofDefaults.map(keyOf));
       const besides = (diagnostics: FileDiagnostic[]): FileDiagnostic[] =>
         diagnostics.filter((each) => !isShown.has(keyOf(each)));
-      if (quick.hasRendered) this.showSound([...ofDefaults, ...besides(this.explored())]);
+      if (quick.hasRendered) await this.showSound([...ofDefaults, ...besides(this.explored())]);
 
       const whole = await this.check({}, signal);
       const problems = whole.problems.slice(0, 1).map((each) => problemDiagnostic(each, path.join(this.folder, 'Chart.yaml')));
       if (whole.hasRendered) {
         const [all, follow] = [this.placed(whole), this.files.follower()];
         this.explored = () => follow(besides(all));
-        this.showSound(all, problems);
+        await this.showSound(all, problems);
       } else if (!isEdit || !this.lastSound) {
-        this.show([...(this.lastSound?.() ?? this.placed(whole)), ...problems]);
+        await this.show([...(this.lastSound?.() ?? this.placed(whole)), ...problems]);
       }
     } catch (error) {
       if (!signal.aborted) throw error;
@@ -108,15 +108,16 @@ export class ChartMonitor {
     return findings.filter(({ rule }) => rule !== STALE_BASELINE_ENTRY.id).map((finding) => diagnosticOf(finding, this.folder));
   }
 
-  private showSound(diagnostics: FileDiagnostic[], problems: FileDiagnostic[] = []): void {
+  private showSound(diagnostics: FileDiagnostic[], problems: FileDiagnostic[] = []): Promise<void> {
     const follow = this.files.follower();
     this.lastSound = () => follow(diagnostics);
-    this.show([...diagnostics, ...problems]);
+    return this.show([...diagnostics, ...problems]);
   }
 
-  private show(diagnostics: FileDiagnostic[]): void {
+  /** Done once they are sent, which the next check would otherwise hold up. */
+  private show(diagnostics: FileDiagnostic[]): Promise<void> {
     this.diagnostics = diagnostics;
-    this.onChange();
+    return this.onChange();
   }
 
   private async check(changes: Partial<Options>, own: AbortSignal, hooks?: Hooks): Promise<ChartOutcome> {

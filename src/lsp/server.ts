@@ -46,7 +46,7 @@ class OpenCharts {
     this.charts.delete(uri);
     const wanted = new Set(this.charts.values());
     for (const [chart, monitor] of this.monitors) if (!wanted.has(chart) && this.monitors.delete(chart)) monitor.stop();
-    this.publish();
+    void this.publish();
     this.refreshReaders(file, false);
   }
 
@@ -70,11 +70,12 @@ class OpenCharts {
   }
 
   /** Two charts may share a file, and the editor keeps only one list for it. */
-  private publish(): void {
+  private async publish(): Promise<void> {
     const all = [...this.monitors.values()].flatMap(({ diagnostics }) => diagnostics);
     const byUri = groupBy(all, ({ file }) => this.files.uriOf(file));
     const before = this.published;
     this.published = new Map();
+    const sending: Promise<void>[] = [];
     for (const uri of new Set([...before.keys(), ...byUri.keys(), ...this.charts.keys()])) {
       const diagnostics = uniqueBy(
         (byUri.get(uri) ?? []).map(({ diagnostic }) => diagnostic),
@@ -83,8 +84,9 @@ class OpenCharts {
       const open = this.charts.has(uri) ? this.files.documentAt(pathOf(uri) ?? '') : undefined;
       const sent = JSON.stringify([open?.version, diagnostics]);
       if (diagnostics.length || open) this.published.set(uri, sent);
-      if (before.get(uri) !== sent) void this.connection.sendDiagnostics({ uri, version: open?.version, diagnostics });
+      if (before.get(uri) !== sent) sending.push(this.connection.sendDiagnostics({ uri, version: open?.version, diagnostics }));
     }
+    await Promise.all(sending);
   }
 }
 
