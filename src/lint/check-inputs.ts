@@ -1,4 +1,5 @@
 import { redactedInRun } from '../findings/redact.js';
+import { secretsOfLogin } from '../findings/secret-sources.js';
 import { checkCharts } from './charts.js';
 import { together, type Checked } from './conclude.js';
 import type { Inputs } from './inputs.js';
@@ -22,5 +23,5 @@ async function checkByKind(session: Session, { charts, manifests, releases }: In
 export async function checkInputs(session: Session, inputs: Inputs, selection?: Selection): Promise<Checked> {
   if (inputs.charts && !session.options.live) selection ??= await selectCharts(session, inputs.charts);
   const checked = await checkByKind(session, inputs, selection);
-  return { ...checked, reports: redactedInRun(checked.reports), excluded: selection?.excluded };
+  return { ...checked, reports: redactedInRun(checked.reports, secretsOfLogin(session.options)), excluded: selection?.excluded };
 }

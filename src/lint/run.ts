@@ -1,7 +1,7 @@
 import { context, inContext } from '../base/context.js';
-import { Secrets } from '../base/secrets.js';
 import { redactedError } from '../findings/redact.js';
 import type { RunResult } from '../findings/run-result.js';
+import { secretsOfLogin } from '../findings/secret-sources.js';
 import { withHelm, type Helm } from '../tools/helm.js';
 import { Cache } from './cache.js';
 import { checkInputs } from './check-inputs.js';
@@ -34,6 +34,6 @@ export async function run(options: Options, hooks: Hooks = {}): Promise<RunResul
       withHelm({ jobs: options.jobs, timeoutSeconds: options.timeout }, (helm) => check(helm, inputs)),
     );
   } catch (error) {
-    throw redactedError(error, new Secrets().add({ words: () => (options.password ? [options.password] : []) }));
+    throw redactedError(error, secretsOfLogin(options));
   }
 }
