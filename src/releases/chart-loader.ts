@@ -6,7 +6,7 @@ import { withFiles, type Chart, type LoadedChart } from '../chart/chart.js';
 import type { ChartRequest } from '../chart/downloads.js';
 import { loadChart } from '../chart/load.js';
 import type { ChartSupply } from '../chart/supply.js';
-import { UNKNOWN, type ChartSource } from './release.js';
+import { messageOf, UNKNOWN, type ChartSource } from './release.js';
 import { Snapshot } from './tree.js';
 
 function requestFor(source: ChartSource): ChartRequest {
@@ -69,7 +69,10 @@ export class ReleaseCharts {
         'Its chart is chosen by a variable that git does not have.\nAdd another --releases for a file that sets it.',
       );
     if (source.kind === 'unknown' && !(await supply.onDisk(request)).length) throw new InputError(source.reason);
-    const { location, ...found } = await supply.find(request);
+    const { location, ...found } = await supply.find(request).catch((error: unknown) => {
+      const reason = messageOf(error);
+      throw new InputError(reason.includes('--charts-from') ? reason : `${reason} Or put the charts in a folder of --charts-from.`);
+    });
     const loaded = await loadChart(supply, location);
     return location.kind === 'remote' ? loaded : { ...loaded, taken: [{ name: source.name, ...found }, ...loaded.taken] };
   }

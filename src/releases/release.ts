@@ -31,7 +31,7 @@ export interface Placement {
   cluster: string;
 }
 
-export const LOCAL_CLUSTER: Placement = { destination: '', cluster: '' };
+
 
 export const placementOf = ({ destination = '', cluster = '' }: Partial<Placement>): Placement => ({ destination, cluster });
 
@@ -87,7 +87,7 @@ export interface Release extends Placement, Capabilities {
 export function newRelease(
   known: Pick<Release, 'namespace' | 'name' | 'site' | 'valuesKey' | 'chart'> & Partial<Release>,
 ): Release {
-  return { ...LOCAL_CLUSTER, layers: [], postRenderers: [], secrets: [], unknowns: [], gaps: [], ...known };
+  return { ...placementOf({}), layers: [], postRenderers: [], secrets: [], unknowns: [], gaps: [], ...known };
 }
 
 /** Reads one more of a release's inputs. If that fails, the release has a gap. */

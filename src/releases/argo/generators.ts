@@ -30,7 +30,7 @@ export interface Parameters {
   trace?: SiteTrace;
 }
 
-export interface Generating {
+interface Generating {
   context: ReaderContext;
   set: ClusterObject;
   fill: Fill;

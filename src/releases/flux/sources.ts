@@ -28,7 +28,7 @@ export function sourceRefOf(written: JsonMap, asker: ClusterObject): SourceRef {
   return { kind: asText(written.kind), namespace: asText(written.namespace) || namespaceOf(asker), name: asText(written.name) };
 }
 
-export const labelOfRef = ({ kind, namespace, name }: SourceRef): string => `${kind} ${namespace}/${name}`;
+const labelOfRef = ({ kind, namespace, name }: SourceRef): string => `${kind} ${namespace}/${name}`;
 
 function gitSourceOf({ url, ref }: JsonMap): GitSource {
   const { commit, name, semver, tag, branch } = asMap(ref);
