@@ -7,6 +7,7 @@ import { credentialsIn } from '../src/base/secret-syntax.ts';
 import { Secrets } from '../src/base/secrets.ts';
 import { FORMATS } from '../src/report/formats.ts';
 import { chart, configMap, DOMAIN, FAULTY, pod, service } from './support/charts.js';
+import { helmRelease, Repository, secretOf } from './support/gitops.js';
 import { Workspace } from './support/workspace.js';
 
 /** Every secret holds this at both ends, so a part of one is found too. */
@@ -203,6 +204,21 @@ test('a name of the cluster stays whole though a password is a word of it, and a
   for (const flags of [[], ['--print-names']])
     assert.match((await workspace.lint(['chart', '-f', 'mine.yaml', ...flags])).stdout, 'myrelease-orchard-db');
   assert.match((await workspace.lint(['chart', '-f', 'bad.yaml'])).stdout, /\): \*\*\*(?: \w{0,3}\*\*\*[\w=]{0,7}){2}\n/);
+});
+
+test("where Helm has read a release's Secret, its error keeps only its kind, its place and the chart's own words", async () => {
+  const valuesFrom = [{ kind: 'Secret', name: 'login' }];
+  const { reasons } = await new Repository({
+    'charts/app/templates/a.yaml':
+      '{{ if .Values.isStrict }}{{ required "a host is needed" .Values.host }}{{ end }}{{ fail (.Values.word | trunc 6) }}',
+    'all.yaml': [
+      secretOf('shop/login', { 'values.yaml': `word: ${TELLTALE}-otter` }),
+      helmRelease('shop/cut', { valuesFrom }),
+      helmRelease('shop/strict', { valuesFrom, values: { isStrict: true } }),
+    ],
+  }).check('all.yaml');
+  assert.not.match(reasons, TELLTALE);
+  for (const words of [/execution error at charts\/app\/templates\/a\.yaml:1:\d+\. The rest/, 'a host is needed']) assert.match(reasons, words);
 });
 
 test('no report shows a file that a symlink reaches outside the repository', async () => {
