@@ -218,7 +218,8 @@ test("where Helm has read a release's Secret, its error keeps only its kind, its
     ],
   }).check('all.yaml');
   assert.not.match(reasons, TELLTALE);
-  for (const words of [/execution error at charts\/app\/templates\/a\.yaml:1:\d+\. The rest/, 'a host is needed']) assert.match(reasons, words);
+  for (const words of [/execution error at charts\/app\/templates\/a\.yaml:1:\d+\. The rest/, 'a host is needed'])
+    assert.match(reasons, words);
 });
 
 test('no report shows a file that a symlink reaches outside the repository', async () => {

@@ -71,7 +71,9 @@ export class ReleaseCharts {
     if (source.kind === 'unknown' && !(await supply.onDisk(request)).length) throw new InputError(source.reason);
     const { location, ...found } = await supply.find(request).catch((error: unknown) => {
       const reason = messageOf(error);
-      throw new InputError(reason.includes('--charts-from') ? reason : `${reason} Or put the charts in a folder of --charts-from.`);
+      throw new InputError(
+        reason.includes('--charts-from') ? reason : `${reason} Or put the charts in a folder of --charts-from.`,
+      );
     });
     const loaded = await loadChart(supply, location);
     return location.kind === 'remote' ? loaded : { ...loaded, taken: [{ name: source.name, ...found }, ...loaded.taken] };

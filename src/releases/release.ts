@@ -31,8 +31,6 @@ export interface Placement {
   cluster: string;
 }
 
-
-
 export const placementOf = ({ destination = '', cluster = '' }: Partial<Placement>): Placement => ({ destination, cluster });
 
 /** Of the sources of one Argo CD Application that make the same resource, the last is installed. */

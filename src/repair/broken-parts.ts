@@ -79,6 +79,8 @@ export function brokenParts({ fails, resolves }: BrokenReference, service: Manif
 
   const dialled = dialledPortOf(reference);
   if (dialled && portsMissedBy(resources, reference, service)) {
+    if (!resolves && parts.some(({ aspect }) => aspect === 'name'))
+      return 'the nearest Service has neither its name nor its port';
     const path = dialled.isImplied ? undefined : portMeant(fails, service, resolves);
     const lead = dialled.field.text?.includes(':') ? ':' : '';
     if (path) add('port', dialled.field, wordIn(dialled.field, String(dialled.port), lead), service, path);

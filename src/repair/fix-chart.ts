@@ -48,7 +48,7 @@ export async function fixChart<Task>(
   const first = await checkChart(job, chart.loaded);
   const { rounds, texts, readmeRows, last } = await repairInRounds(chart, first, shared, purpose);
   const remaining = withFixable(last);
-  shared.shareReasons(remaining.findings);
+  shared.recordReasons(remaining.findings);
   if (!texts.size) return redacted(remaining, last.secrets);
 
   const made = rounds.flatMap((round) => [...round]);
@@ -103,8 +103,10 @@ async function repairInRounds<Task>(
   while (outcome.last.analysis) {
     const [before, analysis] = [outcome.last, outcome.last.analysis];
     const planning = { analysis, renders: before.renders, released, isDependency: shared.isDependency(loaded) };
+    const permission = { purpose, libraries: shared.librariesOf(analysis.program.loaded) };
     const repairs = before.findings.flatMap((backed) => {
-      const planned = reasons.get(backed.finding.fingerprint) ?? repairsOf(backed, planning, purpose);
+      const planned =
+        reasons.get(backed.finding.fingerprint) ?? shared.reasonFor(backed.finding) ?? repairsOf(backed, planning, permission);
       if (typeof planned !== 'string') return planned;
       backed.finding.notFixed = released.markers.restore(planned);
       return [];
@@ -123,9 +125,9 @@ async function repairInRounds<Task>(
 
     const plans = [...proved.made.values()];
     const { program } = analysis;
-    const rows = declarationsOf(plans)
-      .flatMap(({ readmeRow }) => readmeRow() ?? [])
-      .filter(({ file }) => !whyNotEditable(program, file, purpose));
+    const rows = [...declarationsOf(plans), ...plans]
+      .flatMap(({ readmeRow }) => readmeRow?.() ?? [])
+      .filter(({ file }) => !whyNotEditable(program, file, permission));
     for (const [file, text] of applyEdits([...editsOf(plans), ...rows]))
       texts.set([...texts.keys()].find((earlier) => identityOf(earlier) === identityOf(file)) ?? file, text);
     readmeRows.push(...rows);

@@ -17,6 +17,8 @@ export type Refusal = string;
 export interface Plan {
   edits: Edit[];
   declared?: Declaration;
+  /** Is not part of the proof, and is made only if the README can be written. */
+  readmeRow?: () => Edit | undefined;
   /** What the user must know of it. */
   remark?: string;
   /** It prints the same wherever its template has the same dot, so one way to it stands for all with that dot. */

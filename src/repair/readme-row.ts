@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { statOf } from '../base/paths.js';
 import { readTextFile, textOf, type TextFile } from '../base/text-file.js';
-import { compareText, unique } from '../base/text.js';
+import { compareText, escapeRegExp, unique } from '../base/text.js';
 import type { Chart } from '../chart/chart.js';
 import { insertion, lineEndOf, type Edit } from './edits.js';
 
@@ -111,4 +111,16 @@ export function readmeRow(chart: Chart, entry: Entry): Edit | undefined {
   const next = rows.findIndex(({ key }) => compareText(key, entry.key) > 0);
   const above = isSorted && next >= 0 ? rows[next - 1] : ((isSorted ? undefined : rows.findLast(isNeighbour)) ?? rows.at(-1));
   return insertion(file, above?.end ?? table.top, lineEndOf(text) + rowFor(table, entry));
+}
+
+/** Empties the default in the key's row, where that shows the old text. */
+export function emptiedRow(chart: Chart, key: string, old: string): Edit | undefined {
+  const file = readmeOf(chart);
+  const row =
+    file &&
+    new RegExp(`^(\\|?[ \`*]*${escapeRegExp(key)}[ \`*]*\\|.*?\`)"?${escapeRegExp(old)}"?\`( {2,})?`, 'm').exec(textOf(file));
+  if (!file || !row) return undefined;
+  const [whole, lead = '', padding] = row;
+  const text = padding ? '""`'.padEnd(whole.length - lead.length) : '""`';
+  return { file, start: row.index + lead.length, end: row.index + whole.length, text };
 }

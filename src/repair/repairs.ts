@@ -2,7 +2,7 @@ import type { Check } from '../check/check.js';
 import type { ChartReport } from '../findings/chart-report.js';
 import type { LocatedViolation } from '../findings/located.js';
 import type { BackedFinding } from '../findings/to-findings.js';
-import { whyNotEditable, type Purpose } from './editable.js';
+import { whyNotEditable, type Permission } from './editable.js';
 import { certificateNameRepair } from './kinds/certificate-name.js';
 import { conditionRepair } from './kinds/condition.js';
 import { domainRepair } from './kinds/domain.js';
@@ -32,7 +32,7 @@ export interface Repair {
 }
 
 /** A finding's repairs, the reason that it has none, or nothing for one that `--fix` does not mend. */
-export function repairsOf(backed: BackedFinding, planning: Planning, purpose: Purpose): Repair[] | Refusal {
+export function repairsOf(backed: BackedFinding, planning: Planning, permission: Permission): Repair[] | Refusal {
   const { program, settings } = planning.analysis;
   const { violations } = backed;
   const kind = kindOf(backed);
@@ -40,11 +40,12 @@ export function repairsOf(backed: BackedFinding, planning: Planning, purpose: Pu
   const { isUnsafe = false, pick = () => violations.slice(0, 1) } = kind;
   const whyNot = (plan: Plan): Refusal | undefined =>
     editsOf([plan])
-      .map(({ file }) => whyNotEditable(program, file, purpose))
+      .map(({ file }) => whyNotEditable(program, file, permission))
       .find(Boolean);
   const planned = pick(violations).map((violation): Repair | Refusal | undefined => {
     const all = kind.plan(violation, planning);
-    if (typeof all === 'string') return whyNotEditable(program, violation.position.file, 'patch') ?? all;
+    if (typeof all === 'string')
+      return whyNotEditable(program, violation.position.file, { ...permission, purpose: 'patch' }) ?? all;
     const plans = all.filter((plan) => !whyNot(plan));
     if (!plans.length) return all[0] && whyNot(all[0]);
     return isUnsafe && !settings.unsafeFixes
@@ -60,7 +61,7 @@ export function withFixable({ report, findings, analysis, renders, secrets }: Ch
   if (!analysis || analysis.settings.isInstallation) return report;
   const planning = { analysis, renders, released: analysis.program, isDependency: false };
   for (const each of findings) {
-    const repairs = each.finding.notFixed ?? repairsOf(each, planning, 'write');
+    const repairs = each.finding.notFixed ?? repairsOf(each, planning, { purpose: 'write', libraries: [] });
     each.finding.fixable = typeof repairs !== 'string' && repairs.length > 0;
     const advice = kindOf(each)?.advice?.(each.violations[0]);
     if (advice) each.finding.advice = secrets.hide(advice);

@@ -1,8 +1,9 @@
 import path from 'node:path';
-import { groupBy, remember } from '../base/collections.js';
+import { groupBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
 import type { TextFile } from '../base/text-file.js';
-import { allFiles, type LoadedChart } from '../chart/chart.js';
+import { allCharts, allFiles, isLibrary, type Chart, type LoadedChart } from '../chart/chart.js';
+import { DEFAULT_DOMAIN } from '../cluster/resources.js';
 import type { Job } from '../check/job.js';
 import type { Finding } from '../findings/finding.js';
 import { editedChart, identityOf, type Texts } from './edited-chart.js';
@@ -18,7 +19,24 @@ interface Holder<Task> {
   /** Its Chart.yaml. */
   metadata?: string;
   files: Set<string>;
+  /** It may edit a library of other charts, which must wait for that. */
+  isAlone: boolean;
 }
+
+const placeOf = ({ rule, file, line, column }: Finding): string => `${rule} ${file}:${line}:${column}`;
+
+function metadataOf({ files }: Chart): string | undefined {
+  const file = files.get('Chart.yaml');
+  return file && identityOf(file);
+}
+
+const librariesToRepair = ({ top }: LoadedChart): Chart[] =>
+  allCharts(top).filter(
+    (chart) =>
+      chart.origin === 'sibling' &&
+      isLibrary(chart) &&
+      [...chart.files].some(([inside, { data }]) => inside.startsWith('templates/') && data.includes(DEFAULT_DOMAIN)),
+  );
 
 /** Which charts of a run hold the same files, by a dependency or a symlink, and what has been repaired so far. */
 export class SharedFiles<Task> {
@@ -33,9 +51,15 @@ export class SharedFiles<Task> {
     for (const task of tasks) {
       // A chart that does not load says so when its turn comes.
       const { loaded } = (tasks.length > 1 && (await load(task).catch(unlessInput))) || {};
-      const metadata = loaded?.top.files.get('Chart.yaml');
       const files = new Set(loaded ? allFiles(loaded.top).map(([, file]) => identityOf(file)) : []);
-      shared.holders.push({ task, label: loaded?.location.label ?? '', metadata: metadata && identityOf(metadata), files });
+      const isAlone = loaded !== undefined && librariesToRepair(loaded).length > 0;
+      shared.holders.push({
+        task,
+        label: loaded?.location.label ?? '',
+        metadata: loaded && metadataOf(loaded.top),
+        files,
+        isAlone,
+      });
     }
     return shared;
   }
@@ -49,7 +73,10 @@ export class SharedFiles<Task> {
       this.holders,
       ({ files }) => new Set([...files].map(folderOf).filter((each) => folders.has(each))).size,
     );
-    return [...turns].sort(([a], [b]) => a - b).map(([, holders]) => holders.map(({ task }) => task));
+    return [...turns]
+      .sort(([a], [b]) => a - b)
+      .flatMap(([, holders]) => [...groupBy(holders, (holder) => holder.isAlone && holder).values()])
+      .map((holders) => holders.map(({ task }) => task));
   }
 
   withRepairs(loaded: LoadedChart): LoadedChart {
@@ -60,12 +87,18 @@ export class SharedFiles<Task> {
     for (const [file, text] of texts) this.repaired.set(file, text);
   }
 
-  /** A chart that only holds a file repeats the reason for which the file's own chart left a finding. */
-  shareReasons(findings: Finding[]): void {
-    for (const finding of findings) {
-      const { rule, file, line, column, notFixed } = finding;
-      if (notFixed) finding.notFixed = remember(this.reasons, `${rule} ${file}:${line}:${column}`, () => notFixed);
-    }
+  recordReasons(findings: Finding[]): void {
+    for (const finding of findings) if (finding.notFixed) this.reasons.set(placeOf(finding), finding.notFixed);
+  }
+
+  /** Why an earlier chart left the same finding in a file that both hold. */
+  reasonFor(finding: Finding): string | undefined {
+    return this.reasons.get(placeOf(finding));
+  }
+
+  /** A library is checked only through the charts that use it, so it is they that repair it. */
+  librariesOf(loaded: LoadedChart): Chart[] {
+    return librariesToRepair(loaded).filter((library) => this.holders.some(({ metadata }) => metadata === metadataOf(library)));
   }
 
   isDependency(loaded: LoadedChart): boolean {

@@ -32,7 +32,8 @@ function handlesAt({ source, start, dot, dollar }: CodePlace): Handle[] {
       ['$', dollar],
     ] as const
   ).flatMap(([name, value]): Handle[] => (value ? [[name, value]] : []));
-  const ordered = /\$\.[A-Z]|" \$[ )]/.test(lineAround(source.text, start)) ? own.toReversed() : own;
+  const line = lineAround(source.text, start);
+  const ordered = /\$\.[A-Z]|" \$[ )]/.test(line) && !/[ (]\.[A-Z ]/.test(line) ? own.toReversed() : own;
   const inside = ordered.flatMap(([name, value]) => {
     const keys = (argsOf(value, 'dict') ?? []).flatMap((key, index) => (index % 2 ? [] : (constantText(key) ?? [])));
     return [

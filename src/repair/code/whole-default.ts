@@ -1,11 +1,12 @@
 import { uniqueBy } from '../../base/collections.js';
-import { lastKey, type Path } from '../../base/json.js';
+import { formatPath, lastKey, type Path } from '../../base/json.js';
 import type { RenderedChart } from '../../domain/rendered-chart.js';
 import type { Range } from '../../sourcemap/key-search.js';
 import { select } from '../../template/expand.js';
 import type { Site } from '../../template/expression.js';
-import type { Edit } from '../edits.js';
+import type { Plan } from '../plan.js';
 import { printsIn } from '../prints.js';
+import { emptiedRow } from '../readme-row.js';
 import type { Wording } from './field-phrase.js';
 import { asOperand, asPipeline, type Phrase } from './phrase.js';
 import { defaultValueAt, inFile } from './source-edits.js';
@@ -23,7 +24,7 @@ export function emptiedDefault(
   text: string,
   parts: Substitution[],
   verb: string,
-): Edit[] | undefined {
+): Plan | undefined {
   const { program } = render.analysis;
   const value = defaultValueAt(render, key);
   if (!value || /\s/.test(text)) return undefined;
@@ -57,5 +58,11 @@ export function emptiedDefault(
     return pipeline ? inFile(render, site.source, [{ start, end, text: isAlone ? pipeline : `(${pipeline})` }]) : undefined;
   });
   if (!edits.length || !edits.every((each) => each !== undefined)) return undefined;
-  return [...edits.flat(), { file: value.file, start: value.start, end: value.end, text: '""', value: value.path }];
+  const { file, start, end, path } = value;
+  const chart = program.owners.get(file);
+  return {
+    edits: [...edits.flat(), { file, start, end, text: '""', value: path }],
+    readmeRow: () => chart && emptiedRow(chart, formatPath(path), program.markers.restore(text)),
+    remark: `The default of ${formatPath(key)} is now empty, which stands for the Service's own address.`,
+  };
 }

@@ -107,10 +107,11 @@ function planWith(
       ? declareValue(holder.chart, inside, value ? inForm(value, DEFAULT_DOMAIN) : DEFAULT_DOMAIN)
       : undefined;
   const isInValues = file === instance.chart.files.get('values.yaml');
-  // A release that keeps its old values lacks a new key, and so does a subchart that is installed alone.
-  const oldValues = released.instances.find(({ source }) => source === instance.source)?.values ?? {};
+  // A release that keeps its old values lacks a new key, and so do a subchart that is installed alone and a library's other users.
+  const isSharedLibrary = program.owners.get(file)?.origin === 'sibling';
+  const oldValues = (!isSharedLibrary && released.instances.find(({ source }) => source === instance.source)?.values) || {};
   const mayLack = getIn(oldValues, inside) === undefined && !(isInValues && holder === instance);
-  const mayCopy = value && !value.form.prefix && !analysis.settings.domainKey;
+  const mayCopy = value && !isSharedLibrary && !value.form.prefix && !analysis.settings.domainKey;
   const idiom = mayCopy && access.root ? idiomOf(analysis, instance, access.root) : undefined;
   const { prefix, suffix } = value?.form ?? BARE;
   // In values.yaml, the text may stand between double quotes.

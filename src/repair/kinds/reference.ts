@@ -4,6 +4,7 @@ import { lineEnd, lineStart } from '../../base/text.js';
 import type { Instance } from '../../chart/instances.js';
 import { withoutIndexes } from '../../cluster/field-ref.js';
 import type { Manifest } from '../../cluster/manifest.js';
+import { purposeOf } from '../../cluster/references.js';
 import type { RenderedChart } from '../../domain/rendered-chart.js';
 import type { LocatedViolation } from '../../findings/located.js';
 import { NameFormula } from '../../names/name-formula.js';
@@ -32,10 +33,15 @@ import { withChanges } from '../proof-sets.js';
 const MAX_PLACES = 3;
 const MAX_FIELD_LENGTH = 4000;
 
-/** A note is a doubt, and stays with its reader, unless the name is plainly wrong and only happens not to be looked up. */
-const isWorthMending = ({ broken, severity, subject }: LocatedViolation): boolean =>
-  Boolean(broken?.fails.service) &&
-  (severity !== 'note' || Boolean(subject.facts.isInNotes ?? broken?.fails.reference.host?.isCertificateName));
+/** Of the notes, only those whose name is known to go with the Service. A namespace may be derived on purpose. */
+function isWorthMending({ broken, severity, subject }: LocatedViolation): boolean {
+  if (!broken?.fails.service || severity !== 'note') return Boolean(broken?.fails.service);
+  const { render, reference } = broken.fails;
+  if (render.analysis.program.loaded.top.metadata.deprecated === true) return false;
+  const isOnlyShown =
+    reference.manifest === render.notes || Boolean(reference.host?.isCertificateName) || purposeOf(reference) === 'link';
+  return getIn(subject.facts, ['broken', 'fault']) === 'namespace' ? isOnlyShown : broken.resolves !== undefined;
+}
 
 const isServiceName = ({ broken }: LocatedViolation): boolean => broken?.fails.reference.kind === 'service-name';
 
@@ -186,14 +192,9 @@ function planReference(violation: LocatedViolation): Plan[] | Refusal {
         ...values[index],
         wording: manner(part, [{ text: part.word.text }]),
       }));
-      const edits =
-        value &&
-        emptiedDefault(render, value.key, value.text, substitutions, parts.some(({ aspect }) => aspect === 'port') ? '%v' : '%s');
       return (
-        edits && {
-          edits,
-          remark: `The default of ${value.key.join('.')} is now empty, which stands for the Service's own address.`,
-        }
+        value &&
+        emptiedDefault(render, value.key, value.text, substitutions, parts.some(({ aspect }) => aspect === 'port') ? '%v' : '%s')
       );
     },
   );
