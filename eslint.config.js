@@ -28,7 +28,6 @@ const LAYERS = [
   'lint',
   'listing',
   'report',
-  'changes',
   'api',
   'lsp',
   'cli',
