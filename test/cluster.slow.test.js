@@ -174,6 +174,11 @@ const SET_DOMAIN = ['--set', `clusterDomain=${DOMAIN}`];
  */
 const SCENES = {
   'hardcoded-cluster-domain': { flags: SET_DOMAIN },
+  'cluster-domain-in-values': {
+    flags: SET_DOMAIN,
+    // The Service that stands in for the one from elsewhere lies in the example's namespace.
+    names: (example) => hostsIn(example).map((name) => name.replace('.shared.', `.${example.namespace}.`)),
+  },
   'missing-cluster-domain-value': { flags: SET_DOMAIN },
   'malformed-dns-name': { flags: ['--set', `dnsBase=svc.${DOMAIN}`] },
   'unqualified-service-name': { flags: SET_DOMAIN, lookUp: (name) => cluster.ask(name) },

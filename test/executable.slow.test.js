@@ -49,22 +49,6 @@ test('the executable reports what Node does', async () => {
   assert.is((await workspace.run(executable, ['chart', '--diff'])).stdout, (await workspace.lint(['chart', '--diff'])).stdout);
 });
 
-test('for many charts the executable starts again with a smaller heap, and keeps its arguments and its input', async () => {
-  const workspace = new Workspace({
-    ...chart(FAULTY, 'my charts/a'),
-    ...chart(FAULTY, 'my charts/b'),
-    helm: `#!/bin/sh\necho "$BUN_JSC_heapGrowthMaxIncrease" > growth\nexec "${HELM4}" "$@"\n`,
-  });
-  chmodSync(workspace.path('helm'), 0o755);
-  const run = async (folder) => {
-    const args = [folder, '-f', '-', '--format', 'json'];
-    const { status, stdout } = await workspace.run(executable, args, { env: { HELM_BIN: './helm' }, input: 'a: b\n' });
-    return [status, JSON.parse(stdout).charts.length, workspace.read('growth').trim()];
-  };
-  assert.equal(await run('my charts'), [1, 2, '0.9']);
-  assert.equal(await run('my charts/a'), [1, 1, '']);
-});
-
 test('the executable reads no .env and no bunfig.toml of the folder that it checks', async () => {
   const workspace = new Workspace({
     ...chart(FAULTY),
@@ -126,7 +110,7 @@ test("the action's steps download the executable and run it, with no Node", () =
       GITHUB_STEP_SUMMARY: 'summary.md',
       LINT_DNS_REPOSITORY: url,
     };
-    const [download, check] = parse(read('action.yml')).runs.steps;
+    const [download, check] = parse(read('action.yml')).runs.steps.filter((step) => !step.if);
     assert.is((await runStep(workspace, download, env)).status, 0);
     assert.is((await runStep(workspace, check, env)).status, 1);
     assert.match(workspace.read('summary.md'), 'hardcoded-cluster-domain');

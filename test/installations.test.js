@@ -38,8 +38,8 @@ test("a host that ignores a subchart's override is shown under that override alo
   const { findings } = await expectMarked(dialling(`${R}-cache:80 ${DANGLING}`));
   assert.equal(flagsOf(findings[0]), ['cache.fullnameOverride=renamed']);
   assert.match(findings[0].message, /dials myrelease-cache, while the Service that it means is called renamed/);
-  const [context] = /\(index \.Subcharts "cache"\)/.exec(findings[0].message);
-  await expectMarked(dialling(`{{ include "cache.fullname" ${context} }}:80`));
+  const [, advised] = /Write (.*) in place of myrelease-cache/.exec(findings[0].message);
+  await expectMarked(dialling(`${advised}:80`));
 });
 
 test('a name that the chart pins, or that the formulas show to follow, costs no render', async () => {

@@ -142,9 +142,9 @@ test('input past the limit is refused', async () => {
     Readable.from(Array(LIMITS.outputBytes / mebibyte.length + 1).fill(mebibyte)),
     createWriteStream(workspace.path('big.yaml')),
   );
-  const { status, stdout } = await workspace.lint(['big.yaml']);
+  const { status, said } = await workspace.lint(['big.yaml']);
   assert.is(status, 2);
-  assert.match(stdout, 'than the limit of 128 MiB. Check the path, or split the file');
+  assert.match(said, 'than the limit of 128 MiB. Check the path, or split the file');
 });
 
 test('a flag that needs a chart is refused', async () => {

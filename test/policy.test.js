@@ -12,7 +12,7 @@ const each = (templates) => Object.fromEntries(templates.map((text, index) => [`
 test("each form of host counts as a Service name under the node's resolver", async () => {
   const hosts = [
     '--url=http://user:pw@db/x',
-    '--peer=db:5432',
+    '--peer=db:80',
     '--join=db-0.db',
     'a.other.svc',
     '--db-host=db',
@@ -185,7 +185,7 @@ test('members that a switch turns on are reported at the Service that must publi
   await expectMarked({
     'values.yaml': 'ha: false\n',
     'templates/service.yaml':
-      'apiVersion: v1\nkind: Service\nmetadata: {name: peers}\nspec: <<< warning unready-peer-names\n  selector: {app: db}\n  clusterIP: None\n',
+      'apiVersion: v1\nkind: Service\nmetadata: {name: peers}\nspec: <<< warning unready-peer-names\n  selector: {app: db} <<< note service-without-pods\n  clusterIP: None\n',
     'templates/members.yaml': [
       '{{- if .Values.ha }}',
       'kind: StatefulSet',

@@ -207,7 +207,7 @@ items:
       mode: wrong <<<
 `,
   'fields that cannot be followed stay apart, at the closest line': widget(`
-  hidden: {{ "eyJhIjoid3JvbmciLCJiIjoid3JvbmcifQ==" | b64dec | fromJson | toPrettyJson }} <<< <<<`),
+  hidden: {{ "PMRGCIR2EJ3XE33OM4RCYITCEI5CE53SN5XGOIT5" | b32dec | fromJson | toPrettyJson }} <<< <<<`),
 };
 
 const PLAIN = {

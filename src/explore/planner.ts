@@ -207,8 +207,6 @@ export class Planner {
   private isFixed(path: Path): boolean {
     const isSetIn = (tree: Json | undefined, depth: number): boolean =>
       tree !== undefined && (depth === path.length || !isMap(tree) || isSetIn(childOf(tree, path[depth] ?? ''), depth + 1));
-    return (
-      this.fixed.has(formatPath(path)) || this.base.layers.slice(this.base.files.length).some(({ values }) => isSetIn(values, 0))
-    );
+    return this.fixed.has(formatPath(path)) || this.base.layers.some(({ isFixed, values }) => isFixed && isSetIn(values, 0));
   }
 }

@@ -1,6 +1,7 @@
 import { uniqueBy } from '../base/collections.js';
 import { FatalError, InputError } from '../base/errors.js';
 import { isMap } from '../base/json.js';
+import { LIMITS } from '../base/limits.js';
 import { absolute, statOf } from '../base/paths.js';
 import { readTextFile, textOf, type TextFile } from '../base/text-file.js';
 import { readYaml } from '../base/yaml.js';
@@ -75,7 +76,7 @@ function releaseEntries(paths: string[], options: Options): string[] {
     );
   const isFile = (written: string): boolean => Boolean(statOf(written)?.isFile()) && namesManifests(written);
   const holdsRelease = (written: string): boolean =>
-    /^(?:HelmRelease|Application)/.test(releaseKindIn(readTextFile(written, 'file')) ?? '');
+    /^(?:HelmRelease|Application)/.test(releaseKindIn(readTextFile(written, 'file', LIMITS.outputBytes)) ?? '');
   return options.releases ?? (!options.repo && paths.every(isFile) && paths.some(holdsRelease) ? paths : []);
 }
 

@@ -80,8 +80,8 @@ export function undoings({ analysis, sourceMap }: RenderedChart, keys: ValueKey[
   });
 }
 
-export const isSetByUser = ({ layers, files }: ValuesSet, path: Path): boolean =>
-  layers.slice(files.length).some(({ values }) => getIn(values, path) !== undefined);
+export const isSetByUser = ({ layers }: ValuesSet, path: Path): boolean =>
+  layers.some(({ isFixed, values }) => isFixed && getIn(values, path) !== undefined);
 
 /** Whether it names or moves things, and leaves what is rendered as it is. */
 export const isNaming = (change: Change): boolean =>

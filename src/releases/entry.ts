@@ -110,7 +110,7 @@ async function readEntry(context: ReaderContext, entry: string, settings: Settin
   if (!kindOnDisk(entry)) throw new InputError(`Cannot read ${name}: it does not exist. Name a cluster's folder or file.`);
   if (entry.endsWith('.gotmpl')) throw new InputError(`${name} is a helmfile. ${pipeHelmfile(name)}`);
   const named = folderNamedBy(entry);
-  if (!named) return readStream(context, readTextFile(entry, 'file', LIMITS.chartBytes));
+  if (!named) return readStream(context, readTextFile(entry, 'file', LIMITS.outputBytes));
 
   const folder = checkout.inside(named);
   const helmfile = checkout.list(folder).find((inner) => /^helmfile\.(?:d|ya?ml(?:\.gotmpl)?)$/.test(inner));

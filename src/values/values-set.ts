@@ -15,6 +15,8 @@ export interface Layer {
   file: TextFile;
   values: JsonMap;
   isFlag?: boolean;
+  /** It lies over every set, as `-f` and `--set` do, and exploring leaves it as it is. */
+  isFixed?: boolean;
 }
 
 export interface ValuesSet {
@@ -72,7 +74,8 @@ function flagLayers({ markers }: Program, setFlags: SetFlag[]): Layer[] {
 }
 
 export async function userLayers(helm: Helm, program: Program, settings: Settings): Promise<Layer[]> {
-  return [...(await fileLayers(helm, program, settings.valuesFiles)), ...flagLayers(program, settings.setFlags)];
+  const layers = [...(await fileLayers(helm, program, settings.valuesFiles)), ...flagLayers(program, settings.setFlags)];
+  return layers.map((layer) => ({ ...layer, isFixed: true }));
 }
 
 type SetSources = NamedValues & { setFlags?: SetFlag[] };

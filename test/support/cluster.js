@@ -299,8 +299,10 @@ export class Cluster {
     await this.until(`CoreDNS has seen ${namespace}`, () => this.ask(`${name}.${namespace}.svc.${this.domain}`));
   }
 
-  addressesOf(name) {
-    return this.#resolver.resolve4(name).catch(orNothing);
+  async addressesOf(name) {
+    const addresses = await this.#resolver.resolve4(name).catch(orNothing);
+    // An alias that leads nowhere is an answer with no address.
+    return addresses?.length ? addresses : undefined;
   }
 
   /** What CoreDNS has for exactly this name: addresses, or an alias. */
