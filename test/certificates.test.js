@@ -143,4 +143,21 @@ test('a certificate that does not follow a renaming is found under that renaming
   );
 });
 
+test('a certificate of another authority does not stand in for the one that the API server trusts', () =>
+  expectIn([
+    service('hook', 'hook'),
+    pod('hook', ['trusted', 'other']),
+    certificate('trusted', ['hook'], ERROR),
+    certificate('other', ['hook.myns.svc']).replace('name: own', 'name: stranger'),
+    webhook('hook', `, annotations: {cert-manager.io/inject-ca-from: "${NS}/trusted"}`),
+  ]));
+
+test('members that skip the check do not speak for a certificate that has no name of their Service', () =>
+  expectIn([
+    service('search-master', 'search'),
+    service('search-peers', 'search', ', clusterIP: None'),
+    pod('search', ['search-tls'], ['--seed-hosts=search-peers', 'curl -k https://127.0.0.1']),
+    certificate('search-tls', ['search.myns.svc'], WARNING),
+  ]));
+
 test.run();

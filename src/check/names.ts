@@ -1,5 +1,6 @@
+import { groupBy } from '../base/collections.js';
 import { hasSvc } from '../cluster/host-forms.js';
-import { answerTo, referencesOf } from '../cluster/references.js';
+import { answerTo, fieldOfReference, referencesOf } from '../cluster/references.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import type { Explorer } from '../explore/explorer.js';
 import type { RenderLog } from '../explore/render-log.js';
@@ -11,6 +12,7 @@ import { Explainer, lossesIn, type Failure } from '../names/comparison.js';
 import { smallestSet } from '../names/smallest-set.js';
 import { Survey } from '../names/survey.js';
 import { Trials } from '../names/trials.js';
+import { isUntraced } from '../sourcemap/helpers.js';
 import type { Assessor } from './assessor.js';
 import { serviceViolations } from './services.js';
 import { unitOfRender } from './unit.js';
@@ -32,7 +34,7 @@ export async function compareInstallations(
     ...survey.failing.flatMap((sighting) => explainer.explain(sighting) ?? []),
     ...renders.slice(0, 1).flatMap(unansweredInNotes),
   ];
-  const ofReferences = failures.flatMap((failure) => {
+  const ofReferences = withoutLaterTurns(failures).flatMap((failure) => {
     const { fails, resolves } = failure;
     return violationsOf(failure, assessor).map((violation) => ({
       ...violation,
@@ -44,6 +46,19 @@ export async function compareInstallations(
     }));
   });
   return [...ofReferences, ...(await serviceViolations(trials, renders, assessor))];
+}
+
+/** The first member that a loop names stands for the others, whose line the source map does not know. */
+function withoutLaterTurns(failures: Failure[]): Failure[] {
+  const turns = groupBy(
+    failures,
+    ({ fails: { render, reference } }) =>
+      `${render.set.name} ${reference.manifest.source} ${reference.path.join()} ${reference.name.replace(/-\d+\./, '.')}`,
+  );
+  const later = new Set([...turns.values()].flatMap((alike) => alike.slice(1)));
+  return failures.filter(
+    (each) => !later.has(each) || !isUntraced(each.fails.render.sourceMap, fieldOfReference(each.fails.reference)),
+  );
 }
 
 function unansweredInNotes(render: RenderedChart): Failure[] {
@@ -58,7 +73,8 @@ function violationsOf({ fails: { render, reference }, comparison }: Failure, ass
   const ofReference = (): LocatedViolation[] =>
     assessor.ofSubjects([referenceSubject(installation, reference, comparison)], render);
   if (!reference.host?.isCertificateName) return ofReference();
-  if (!comparison.lostWith) return [];
+  // A certificate may list a name to spare.
+  if (!comparison.lostWith || comparison.partOff) return [];
   // What matters most of a name in a certificate is whether the certificate still covers its Service.
   const subjects = subjectsOf(installation).filter(
     ({ kind, anchor }) =>

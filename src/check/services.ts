@@ -5,7 +5,7 @@ import { textOf } from '../base/text-file.js';
 import { unique } from '../base/text.js';
 import type { Entry } from '../chart/program.js';
 import type { Manifest } from '../cluster/manifest.js';
-import { podsIn } from '../cluster/pod-specs.js';
+import { podsIn, type Pod } from '../cluster/pod-specs.js';
 import { containerPortsOf, declaredPortFor, servicePortsOf } from '../cluster/ports.js';
 import { isService } from '../cluster/resources.js';
 import { selectorOf } from '../cluster/selectors.js';
@@ -40,17 +40,21 @@ function unseenWorkloads(renders: RenderedChart[]): Entry[] {
 /** Why a Service selects no pod in one render, going by the others. */
 function matchElsewhere(service: Manifest, render: RenderedChart, all: RenderedChart[], unseen: () => Entry[]): ServiceElsewhere {
   const matchLabels = selectorOf(service) ?? {};
-  const selected = all.flatMap((other) => {
+  const podsHere = (find: (other: RenderedChart) => Pod[]): (Pod | undefined)[] =>
+    all.flatMap((other) =>
+      find(other)
+        .map(({ manifest }) => twinOf(manifest, other, render))
+        .map((here) => here && podsIn(here)[0]),
+    );
+  const byLabels = podsHere(({ resources }) => resources.podsMatching(service.namespace, { matchLabels }));
+  if (byLabels.length && !byLabels.some(Boolean)) return { match: 'switched-off' };
+  const behindTwin = podsHere((other) => {
     const twin = other === render ? undefined : twinOf(service, render, other);
-    const pods = [
-      ...(twin ? other.resources.podsBehind(twin) : []),
-      ...other.resources.podsMatching(service.namespace, { matchLabels }),
-    ];
-    return pods.map(({ manifest }) => ({ here: twinOf(manifest, other, render), isOfTwin: twin !== undefined }));
+    return twin ? [...other.resources.podsBehind(twin), ...other.resources.podsMatching(service.namespace, { matchLabels })] : [];
   });
-  const [workload] = selected.flatMap(({ here, isOfTwin }) => (here && isOfTwin ? podsIn(here) : []));
+  const workload = behindTwin.find(Boolean);
   if (workload) return { match: 'selected', workload };
-  if (selected.length) return { match: 'switched-off' };
+  if (byLabels.length || behindTwin.length) return { match: 'switched-off' };
   const words = Object.values(matchLabels).join(' ');
   const mayBeUnseen = unseen().some(({ instance }) => !instance.isVendored || words.includes(instance.name));
   return mayBeUnseen || render.analysis.program.loaded.missing.length ? {} : { match: 'never' };

@@ -38,14 +38,14 @@ function isAllowed(resources: Resources, pod: Pod, verbs: string[], kinds: strin
 
 const labellers = new WeakMap<Resources, Map<string, boolean>>();
 
-/** Whether a pod of the namespace may change the labels of pods. */
+/** Whether a pod of the namespace may change the labels of pods, or the selector of a Service. */
 export const hasLabeller = (resources: Resources, namespace: string): boolean =>
   remember(
     remember(labellers, resources, () => new Map<string, boolean>()),
     namespace,
     () =>
       resources.mayLack('RoleBinding', namespace) ||
-      resources.podsMatching(namespace, {}).some((pod) => isAllowed(resources, pod, ['patch', 'update'], ['pods'])),
+      resources.podsMatching(namespace, {}).some((pod) => isAllowed(resources, pod, ['patch', 'update'], ['pods', 'services'])),
   );
 
 export const mayCreatePods = (resources: Resources, pod: Pod): boolean =>

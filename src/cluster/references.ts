@@ -163,7 +163,10 @@ export function purposeOf(reference: Reference): Purpose {
   if (kind !== 'host') return kind;
   const line = host ? lineBefore(host.passage.text, host.index) : '';
   const isCommand = path.includes('command') || path.includes('args');
-  if (UPSTREAM.test(line)) return 'upstream';
+  // With a variable in it, nginx looks the name up only for a request that takes this way.
+  const isPerRequest =
+    host !== undefined && /^[^\s;]*\$[a-z_]/.test(lineFrom(host.passage.text, host.index)) && /_pass\s/.test(line);
+  if (UPSTREAM.test(line) && !isPerRequest) return 'upstream';
   if (LINK.test(`${host?.passage.label} ${line}`) || isServedName(manifest, path)) return 'link';
   if (host?.form === 'word') return isCommand ? 'argument' : 'setting';
   if (hooksOf(manifest).some((hook) => hook.startsWith('test')) && podsIn(manifest).length) return 'test';

@@ -11,7 +11,7 @@ import { contextAt, lineBefore } from './text-context.js';
 /** A whole word that is no part of a path, a dotted name or a longer identifier. */
 const WORD = /(?<![\w./$-])[a-z0-9][a-z0-9-]*(?![\w/-]|\.\w)/g;
 const NAMES_ANOTHER_THING =
-  /\b(?:secrets?|config ?maps?|cm|account|sa|role|claim|pvc|volumes?|labels?|selectors?|app|application|release|instance|chart|job|jobs|deployment|deploy|stateful ?set|sts|daemon ?set|pod|container|cluster|group|set|id|ids|prefix|suffix|user|username|password|database|db name|bucket|topic|queue|index|lease|lock|election|leader|namespace|class|issuer|certificate|cert|ca|webhook|config|configuration|token|key|tag|tags|title|alias|scope|realm|ingress|route|gateway|policy|provisioner|driver|path|dir|file|otel|tracing|fullname|owner|identity|source|type|env|environment|domain)\b/;
+  /\b(?:secrets?|config ?maps?|cm|account|sa|role|claim|pvc|volumes?|labels?|selectors?|app|application|release|instance|chart|job|jobs|deployment|deploy|stateful ?set|sts|daemon ?set|pod|container|cluster|group|set|id|ids|prefix|suffix|user|username|password|database|db name|bucket|topic|queue|index|lease|lock|election|leader|namespace|class|issuer|certificate|cert|ca|webhook|config|configuration|token|key|tag|tags|title|alias|scope|realm|ingress|route|gateway|policy|provisioner|driver|path|dir|file|otel|tracing|fullname|owner|identity|source|type|env|environment|domain|audiences?)\b/;
 /** Kubernetes' own fields are all known, and those that dial are read as such. */
 const HOLDS_SETTINGS = /^(?:data|stringData|env|args|command)$/;
 
@@ -60,6 +60,8 @@ export function mayBeDialled(word: Reference): boolean {
     /\b(?:kubectl|helm|echo|grep|sed|openssl|upstream)\b[^;|&]*$/.test(line)
   )
     return false;
+  // OpenTelemetry's attribute.
+  if (settings[0] === 'service.name') return false;
   const setting = wordsOf(settings[0] ?? '');
   if (/\b(?:service|svc)(?: name)?$/.test(setting)) return !/\b(?:otel|tracing|jaeger|dd|apm)\b/.test(setting);
   if (dialledPortOf(word))

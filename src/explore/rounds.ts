@@ -87,7 +87,10 @@ export class Rounds {
     const [first] = showings.length && showings[0] !== log.outcomes[0] ? this.optionsOf(target) : [];
     if (!first) return undefined;
     const { keepsIf } = target;
-    const strict = keepsIf ? { ...first, keeps: [...first.keeps, ...keepsIf.keeps(first.attempt.predictor)] } : first;
+    const needed = [...first.guards, ...(keepsIf?.needs(log.renders) ?? [])];
+    const [attempt] = keepsIf ? this.planner.solve(first.attempt, needed) : [];
+    const whole = attempt ? { ...first, attempt, guards: needed } : first;
+    const strict = { ...whole, keeps: [...first.keeps, ...(keepsIf?.keeps(whole.attempt.predictor) ?? [])] };
     const isAlwaysMasked = showings.every(({ render }) =>
       isMasked(keepsIf?.showsIn(render) ? strict : first, render.sourceMap.predictor),
     );

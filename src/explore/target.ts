@@ -29,7 +29,12 @@ export interface Target {
   /** Given a render of this target alone, what other targets' values must leave as it is, lest they mask its fault. */
   keeps?: KeptConditions;
   /** More of the same that seldom matters. It is asked for only after a shared render has shown a reason. */
-  keepsIf?: { showsIn: (render: RenderedChart) => boolean; keeps: KeptConditions };
+  keepsIf?: {
+    showsIn: (render: RenderedChart) => boolean;
+    keeps: KeptConditions;
+    /** What must be rendered beside it, going by all the renders so far. */
+    needs: (renders: RenderedChart[]) => Guard[];
+  };
   /** It gets no note where it is not reached. */
   isQuiet?: boolean;
 }

@@ -41,6 +41,8 @@ export interface Comparison {
   failsAlways?: boolean;
   /** It fails only because the installer changed an override that the chart sets. */
   isOverrideChanged?: boolean;
+  /** If its port is missed, the Service lacks that port because a switch is off, or in this mode. */
+  portSwitch?: 'off' | 'mode';
   /** The change also parts the pod that dials from a Secret or a ConfigMap that it needs. */
   strandsPod?: boolean;
   otherRelease?: HostFacts['otherRelease'];
@@ -89,8 +91,9 @@ export function diagnose(installation: Installation, reference: Reference, compa
     !getIn(meant?.body, ['metadata', 'namespace']);
   const isHeadlessMeant = meant ? isHeadless(meant) : Boolean(partOff);
   const isTooLong = fault === 'name' && Math.max(destination.service.length, meant?.name.length ?? 0) > MAX_LABEL;
+  const portSwitch = fault === 'port' ? comparison?.portSwitch : undefined;
   const level = levelOf({
-    isPartOff: Boolean(partOff && !partOff.isMode),
+    isPartOff: Boolean(partOff && !partOff.isMode) || portSwitch === 'off',
     isSureToBeUsed: SURE_PURPOSES.includes(purpose) && !reference.host?.isCertificateName,
     cannotKnow: Boolean(partOff?.isUnnoticed),
     isNeverLookedUp:
@@ -106,7 +109,8 @@ export function diagnose(installation: Installation, reference: Reference, compa
       isInChart &&
       (Boolean(comparison.isOverrideChanged) ||
         provenance.isGivenByInstaller(field, meant?.name === destination.service ? reference.text : destination.service) ||
-        (partOff !== undefined && provenance.canSupplyHost(field, destination.service))),
+        (partOff !== undefined && provenance.canSupplyHost(field, destination.service)) ||
+        (portSwitch !== undefined && isPortFromValue(installation, reference))),
     failsAlways: Boolean(comparison?.failsAlways && (meant ?? partOff)) && !isNamespaceChosen,
     isOnlyImpliedPortWrong: fault === 'port' && Boolean(dialledPortOf(reference)?.isImplied),
     hasFixedNamespace:
@@ -131,6 +135,13 @@ export function diagnose(installation: Installation, reference: Reference, compa
     with: comparison?.lostWith ?? partOff?.by,
   };
   return level && { broken, meant };
+}
+
+function isPortFromValue({ provenance }: Installation, reference: Reference): boolean {
+  const { field, port, isImplied } = dialledPortOf(reference) ?? {};
+  return Boolean(
+    field && !isImplied && provenance.originOf(field) === 'values' && provenance.isSuppliedByValue(field, String(port)),
+  );
 }
 
 interface Cause {
@@ -191,9 +202,12 @@ function isExpected(
   const isSurelyHost =
     namesNamespace || !['key', 'word', 'command'].includes(reference.host?.form ?? '') || Boolean(dialledPortOf(reference));
   if (isWholeCluster) return isSurelyHost && (comparison ? isKnown || !resources.hasAnythingIn(namespace) : isKnown);
+  // A pod's bare name is how members tell each other apart, and each finds its own in its hosts file.
+  const isMember = resources.namedIn('StatefulSet', service.replace(/-\d+$/, ''), namespace).length > 0 && /-\d+$/.test(service);
   return (
     Boolean(comparison) &&
     isKnown &&
+    !isMember &&
     reference.manifest.kind !== 'Notes' &&
     provenance.isBuiltOnRelease(fieldOfReference(reference), service, resources)
   );
@@ -204,19 +218,18 @@ const isOfRelease = ({ releaseName }: Installation, { service }: Destination): b
 
 /** Whether the namespace is built on the Service's, or is all that a value holds: then it may mean another release. */
 function choosesNamespace(
-  installation: Installation,
+  { resources, provenance }: Installation,
   reference: Reference,
   destination: Destination,
   comparison?: Comparison,
 ): boolean {
-  const { resources, provenance } = installation;
   const { service, namespace, namesNamespace } = destination;
   if (!namesNamespace || comparison?.lostWith) return false;
   if (resources.services(service).some((each) => `-${namespace}-`.includes(`-${each.namespace}-`))) return true;
   const field = reference.namespacePath
     ? { manifest: reference.manifest, path: reference.namespacePath }
     : fieldOfReference(reference);
-  const isWholeDefault = provenance.originOf(field) !== 'template' && isOfRelease(installation, destination);
+  const isWholeDefault = provenance.originOf(field) !== 'template' && !reference.namespacePath;
   return (
     Boolean(comparison) &&
     !resources.hasAnythingIn(namespace) &&

@@ -22,7 +22,10 @@ type TlsName = SubjectOf<'tls-name'> & { anchor: FieldRef };
 export function tlsNameSubjects(resources: Resources): TlsName[] {
   if (!certificatesOf(resources).length) return [];
   const ofCallers = [...calledByApiServer(resources), ...dialledByClients(resources), ...aboveWildcards(resources)];
-  const judged = new Set(ofCallers.map(({ anchor }) => anchor));
+  // One that merely mounts the authority, and checks no name, says nothing of those who do.
+  const judged = new Set(
+    ofCallers.flatMap(({ anchor, facts }) => (facts.caller === 'trusting-client' && !facts.isVerified ? [] : anchor)),
+  );
   return [...ofCallers, ...withoutClients(resources).filter(({ anchor }) => !judged.has(anchor))];
 }
 

@@ -11,7 +11,7 @@ import { answerTo, confirmedReferences, type Reference } from '../cluster/refere
 import { isHeadless } from '../cluster/resolve.js';
 import { isService, type Resources } from '../cluster/resources.js';
 import { certificatesBehind, isMeantFor, listsOnlyOutsideNames } from '../cluster/served-certificates.js';
-import { kindOfClient, schemeOf } from '../cluster/tls-clients.js';
+import { checksName, kindOfClient, schemeOf } from '../cluster/tls-clients.js';
 
 export const fullNameOf = ({ name, namespace }: Manifest): string => `${name}.${namespace}.svc`;
 
@@ -44,7 +44,9 @@ function speaksFor(resources: Resources, reference: Reference, service: Manifest
   if (!host) return kind === 'webhook';
   const port = dialledPortOf(reference) && servicePortFor(resources, reference, service);
   const isPlain = schemeOf(host) === 'http' || (port && isPlainText(resources, service, port));
-  return !host.isCertificateName && Boolean(isPlain || covers(certificate, name) || kindOfClient(resources, host, certificate));
+  const client = kindOfClient(resources, host, certificate);
+  const isJudged = client === 'tls-client' || (client === 'trusting-client' && checksName(resources, host));
+  return !host.isCertificateName && Boolean(isPlain || covers(certificate, name) || isJudged);
 }
 
 /** Each certificate that no client in the input speaks for, with a Service that it is meant for and has no full name of. */

@@ -46,7 +46,9 @@ function callsAskedBy(resources: Resources, manifest: Manifest): ApiServerCall[]
 
 function servedTo(resources: Resources, host: string, vouchedFor: Certificate[], service?: Manifest): Certificate | undefined {
   const behind = service ? certificatesBehind(resources, service) : [];
-  const fitting = [...vouchedFor, ...behind].find((certificate) => covers(certificate, host));
+  // Where the pods mount one that the API server trusts, a certificate of another authority does not help.
+  const candidates = vouchedFor.some((certificate) => behind.includes(certificate)) ? vouchedFor : [...vouchedFor, ...behind];
+  const fitting = candidates.find((certificate) => covers(certificate, host));
   return fitting ?? vouchedFor[0] ?? behind.find((certificate) => service && isMeantFor(resources, certificate, service));
 }
 

@@ -93,7 +93,16 @@ function restsOnMadeUpValues({ set, sourceMap }: RenderedChart, field: FieldRef,
   const isLeftEmpty = (key: Path): boolean => (isHost || subject.kind === 'declared-names') && !getIn(set.world.values, key);
   const { strokes, guards } = sourceMap.locate(field);
   if (strokes.some(({ key }) => key && (isMadeUp(key) || isLeftEmpty(key)))) return true;
-  if (!madeUp.length || isHost) return false;
+  if (!madeUp.length) return false;
+  const readsMadeUp = (other: FieldRef): boolean =>
+    sourceMap
+      .locate(other)
+      .strokes.flatMap(({ key, result }) =>
+        key ? [key] : keysIn(...(result ? [result] : [])).map((each) => sourceMap.predictor.resolve(each).path),
+      )
+      .some(isMadeUp);
+  if (fieldsCompared(subject, field).some(readsMadeUp)) return true;
+  if (isHost) return false;
   if (subject.evidence?.some((other) => sourceMap.locate(other).strokes.some(({ key }) => key && isMadeUp(key)))) return true;
   // A value that only makes the whole resource appear has no part in what one of its fields says.
   const ofResource = new Set(sourceMap.locate({ manifest: field.manifest, path: ['kind'] }).guards.map(({ test }) => test));
@@ -104,4 +113,18 @@ function restsOnMadeUpValues({ set, sourceMap }: RenderedChart, field: FieldRef,
     .flatMap(({ key }) => (key && isMadeUp(key) ? [key] : []));
   const isOwn = (key: Path): boolean => ownKeys.some((own) => startsWith(key, sourceMap.predictor.resolve(own).path));
   return printedBeside.some((key) => isOwn(key) || key.some((step) => /^dns/i.test(String(step))));
+}
+
+/** What a reference, a Service or a certificate is held against: its own text, and the names, ports and counts of the resources. */
+function fieldsCompared({ kind, evidence = [] }: Subject, field: FieldRef): FieldRef[] {
+  if (kind !== 'host' && kind !== 'service' && kind !== 'tls-name') return [];
+  const paths = [
+    ['metadata', 'name'],
+    ['spec', 'replicas'],
+    ['spec', 'ports', 0, 'port'],
+  ];
+  const ofResources = [field, ...evidence].flatMap(({ manifest }) =>
+    paths.filter((path) => getIn(manifest.body, path) !== undefined).map((path) => ({ manifest, path })),
+  );
+  return [field, ...ofResources];
 }

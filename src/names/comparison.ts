@@ -11,6 +11,7 @@ import type { Comparison, PartOff } from '../facts/broken-references.js';
 import { isNameOverride } from '../sourcemap/host-values.js';
 import type { World } from '../template/predict.js';
 import { applyChange, assignmentsIn, describeChanges, type Change } from '../values/changes.js';
+import { forecastOf } from './forecast.js';
 import { serviceNamesOf } from './meetings.js';
 import type { BrokenReference, Sighting } from './sightings.js';
 import { isWithinDependency, referencesOfRender } from './survey.js';
@@ -53,8 +54,12 @@ export function lossesIn(trials: Trial[]): Failure[] {
       comparison.alsoWith = namings.slice(0, MAX_NAMINGS).join(' or ') || undefined;
     }
   }
-  return losses;
+  return losses.toSorted((a, b) => Number(isRareNaming(a)) - Number(isRareNaming(b)));
 }
+
+/** Few call their release after a subchart, so an override that breaks the same name is the better example. */
+const isRareNaming = ({ causes: [change], fails }: Failure): boolean =>
+  change?.kind === 'release-name' && !change.text.includes(fails.render.analysis.program.root.name);
 
 const MAX_NAMINGS = 2;
 
@@ -77,6 +82,7 @@ function lossesOf({ control, changes, render }: Trial): Failure[] {
     // Under a switch, another text in the same place is another reference.
     const isSameName = nameIn({ render, reference }) === resolves.service.name;
     if (!isSameName && (!meant || (!changes.every(isNaming) && !isOfRelease(render, reference)))) return [];
+    if (!meant && !isRemovedBy(changes, resolves, render)) return [];
     const fails = { render, reference, service: meant };
     const lostWith = describe(changes, render.set.world);
     const comparison = {
@@ -87,9 +93,22 @@ function lossesOf({ control, changes, render }: Trial): Failure[] {
       strandsPod: meant?.name === resolves.service.name && isStranded(fails, resolves),
       subchart: renamedSubchart(fails),
       isOverrideChanged: isPinnedOverride(render, changes),
+      portSwitch: switchKindOf(changes),
     };
     return [{ fails, resolves, comparison, causes: changes }];
   });
+}
+
+/** A trial leaves out the control's changes that its own pair does not need, and a Service may be gone for that. */
+function isRemovedBy(changes: Change[], { render: control, service }: Required<Sighting>, render: RenderedChart): boolean {
+  if (control.set.changes.every((change) => render.set.changes.includes(change))) return true;
+  const forecast = forecastOf(control);
+  return changes.some((change) => !isNaming(change) && forecast.under(change).allows(forecast.guardsOf(service)) !== true);
+}
+
+function switchKindOf(changes: Change[]): Comparison['portSwitch'] {
+  if (changes.every(isNaming)) return undefined;
+  return assignmentsIn(changes).some(({ value }) => value === false) ? 'off' : 'mode';
 }
 
 const isOfRelease = ({ set }: RenderedChart, { name }: Reference): boolean => name.includes(set.world.releaseName);
@@ -123,7 +142,9 @@ function partOffOf(fails: Sighting, resolves: Required<Sighting>, by: string, ch
     ({ path, value }) => typeof value === 'boolean' && /enable|create|deploy|install|bundled/i.test(lastKey(path)),
   );
   const [before, after] = [settingsAround(resolves), settingsAround(fails)];
-  const isUnnoticed = isOptional && [...after].some(([pod, settings]) => before.get(pod) === settings);
+  // In a config that the part shares with others, its name may be for itself alone.
+  const isReadByPart = readersOf(control.resources, resolves.reference).some(({ manifest }) => workloads.includes(manifest));
+  const isUnnoticed = isOptional && !isReadByPart && [...after].some(([pod, settings]) => before.get(pod) === settings);
   return { by, file: entry?.file.name, isMode, leavesPods: leavesPods && !isMode, isUnnoticed };
 }
 
@@ -147,6 +168,10 @@ function settingsAround({ render: { resources }, reference }: Sighting): Map<str
     ]),
   );
 }
+
+/** Whether exploring had to flip a switch to make it work. */
+const takesSwitch = (resolves: Sighting | undefined, { set }: RenderedChart): boolean =>
+  assignmentsIn(resolves?.render.set.changes ?? []).some(({ path, value }) => value === true && !getIn(set.world.values, path));
 
 /** Explains the references that fail in a render that was not made to break them. */
 export class Explainer {
@@ -177,7 +202,10 @@ export class Explainer {
       .map((other) => (other === render ? undefined : workingTwin(sighting, other)));
     const resolves = elsewhere.find((twin) => twin?.service.name === destination.service);
     if (service || render.resources.services(destination.service).length)
-      return failure({ failsAlways: isSupplied || (!service && !resolves) }, resolves);
+      return failure(
+        { failsAlways: isSupplied || (!service && !resolves), portSwitch: takesSwitch(resolves, render) ? 'off' : undefined },
+        resolves,
+      );
 
     const names = serviceNamesOf(render);
     const { change, service: foretold } = (!reference.host?.isCertificateName && names.meetingOf(reference, destination)) || {};

@@ -3,7 +3,7 @@ import { unique } from '../base/text.js';
 import { dialledPortOf, servicePortFor } from '../cluster/dialled-port.js';
 import type { Manifest } from '../cluster/manifest.js';
 import { ROLE_WORD } from '../cluster/near-miss.js';
-import type { Destination, Reference } from '../cluster/references.js';
+import { destinationOf, type Destination, type Reference } from '../cluster/references.js';
 import { isService } from '../cluster/resources.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import { nearestServiceTo } from '../facts/broken-references.js';
@@ -55,12 +55,15 @@ export class ServiceNames {
     });
   }
 
-  /** Whether a Service is called so here, or in one of those installations. */
-  has(name: string): boolean {
-    const isNear = this.byLastWord().has(lastWordOf(name));
-    return (
-      this.render.resources.services(name).length > 0 || (isNear && this.changes().some((change) => this.under(change).has(name)))
-    );
+  /** Whether the word is a Service's name here, or in one of those installations, where the word may change too. */
+  isSpelledBy(word: Reference): boolean {
+    const { resources, set } = this.render;
+    const { name } = word;
+    if (resources.services(name).length) return true;
+    if (!this.byLastWord().has(lastWordOf(name))) return false;
+    if (this.changes().some((change) => this.under(change).has(name))) return true;
+    const destination = name.includes(set.world.releaseName) ? destinationOf(resources, word) : undefined;
+    return Boolean(destination && this.meetingOf(word, destination)?.service);
   }
 
   /** A Service of that name that a switch hides, under this release name or the chart's own. */

@@ -14,11 +14,14 @@ export class NameFormula {
   readonly guards: Guard[];
   private readonly parts: Expr[];
   readonly guardsAround: Guard[];
+  /** No value holds it, by itself or in a list. */
+  readonly isInTemplate: boolean;
   private readonly isFaithful: boolean;
   private readonly wordIndex: number;
 
   constructor(sourceMap: TemplateMap, field: FieldRef) {
-    const { strokes } = sourceMap.locate(field);
+    const { strokes, origin } = sourceMap.locate(field);
+    this.isInTemplate = origin === 'template' && !strokes.some(({ key }) => key);
     const written = field.text ?? asText(getIn(field.manifest.body, field.path));
     const pieces = uniqueBy(
       strokes.map((stroke) => ({ stroke, ...widestAround(stroke, sourceMap.predictor) })),

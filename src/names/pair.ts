@@ -194,7 +194,7 @@ export class Pair {
       return [];
     const ours = [this.service, ...this.render.resources.podsBehind(this.service).map(({ manifest }) => manifest)];
     // Where the Service's port has a value of its own, varying that one shows whether the two go together.
-    const isFixed = !offered.keys().length;
+    const isFixed = !offered.keys().length && offered.isInTemplate;
     const isOfServer = (key: ValueKey): boolean =>
       /port/i.test(key.path.slice(-2).join()) &&
       ours.some((manifest) => manifest !== this.reference.manifest && this.keysOfTemplate(manifest).has(key));
@@ -222,7 +222,10 @@ export class Pair {
   }
 
   private switches(): Change[] {
-    return valueChanges(this.render, keysTestedBy(this.forecast.guardsOf(this.service)), 'switch');
+    const changes = valueChanges(this.render, keysTestedBy(this.forecast.guardsOf(this.service)), 'switch');
+    // A dependency is switched off as a whole, not by scaling it to nothing.
+    const isVendored = this.render.sourceMap.entryOf(this.service)?.instance.isVendored;
+    return changes.filter((change) => !isVendored || change.kind !== 'value' || change.value !== 0);
   }
 
   private existenceUnder(predictor: Predictor): Verdict {

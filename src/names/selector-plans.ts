@@ -13,7 +13,7 @@ import { keysTestedBy, type Guard } from '../template/predict.js';
 import type { Change } from '../values/changes.js';
 import { forecastOf, type Forecast } from './forecast.js';
 import type { NameFormula } from './name-formula.js';
-import type { Plan } from './trials.js';
+import type { Plan } from './plans.js';
 import { releaseNames, valueChanges, type Aspect } from './variations.js';
 
 /** A field of a Service and one of its workload that must say the same. One that is not written follows the release. */
@@ -56,7 +56,8 @@ function doubtedChanges(forecast: Forecast, { aspect, ofService, ofPod }: Link, 
   const ofResources = keysTestedBy(kept);
   const testedBy = (formula?: NameFormula): typeof ours => keysTestedBy(formula?.guardsAround ?? []);
   const apart = [...onlyInOne(ours, theirs), ...onlyInOne(testedBy(ofService), testedBy(ofPod))].filter(
-    (key) => !ofResources.includes(key),
+    // A value for the targetPort alone is the installer's way to aim it.
+    (key) => !ofResources.includes(key) && !(ours.includes(key) && key.path.some((step) => /target/i.test(String(step)))),
   );
   const textIn = (formula: NameFormula | undefined, change: Change): string | undefined =>
     formula ? (formula.wordIn(forecast.under(change)) ?? formula.textIn(forecast.under(change))) : render.set.world.namespace;

@@ -1,16 +1,19 @@
 import { groupBy, remember } from '../base/collections.js';
 import { unique } from '../base/text.js';
+import { dialledPortOf } from '../cluster/dialled-port.js';
+import type { Manifest } from '../cluster/manifest.js';
 import { symptomOf } from '../cluster/reference-faults.js';
 import { answerTo, confirmedReferences, destinationOf, type Reference } from '../cluster/references.js';
 import { mayBeDialled, wordsIn } from '../cluster/spelled-names.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import { isNameOverride } from '../sourcemap/host-values.js';
 import type { ValueKey } from '../template/value-key.js';
-import { forecastOf } from './forecast.js';
+import { forecastOf, holdsLabel } from './forecast.js';
 import { serviceNamesOf } from './meetings.js';
 import { Pair, type Doubt } from './pair.js';
+import type { Plan } from './plans.js';
 import type { Sighting } from './sightings.js';
-import type { Plan, Trial, Trials } from './trials.js';
+import type { Trial, Trials } from './trials.js';
 import { lineOf, twinReference } from './twins.js';
 import { isNaming, valueChanges } from './variations.js';
 
@@ -24,7 +27,7 @@ export function referencesOfRender(render: RenderedChart): Reference[] {
   return remember(known, render, () => {
     const { resources, analysis } = render;
     const former = new Set(analysis.settings.formerServices?.map(({ name }) => name));
-    const spellsService = ({ name }: Reference): boolean => former.has(name) || serviceNamesOf(render).has(name);
+    const spellsService = (word: Reference): boolean => former.has(word.name) || serviceNamesOf(render).isSpelledBy(word);
     const words = resources.manifests.flatMap(wordsIn).filter((word) => mayBeDialled(word) && spellsService(word));
     return [...confirmedReferences(resources), ...words].filter((reference) => destinationOf(resources, reference));
   });
@@ -59,7 +62,8 @@ export class Survey {
       const asking = this.questions.flatMap((question) =>
         nextPlans(question, round === MAX_ROUNDS - 1).map((plan) => ({ question, plan })),
       );
-      const results = await this.trials.run([...asking.map(({ plan }) => plan), ...this.plans.splice(0)]);
+      const plans = [...asking.map(({ plan }) => plan), ...this.plans.splice(0)];
+      const results = await this.trials.run(plans);
       const answers = groupBy(
         asking.map((each, index) => ({ ...each, trial: results[index] })),
         ({ question }) => question,
@@ -67,7 +71,19 @@ export class Survey {
       this.questions = this.questions.filter((question) => !settle(question, answers.get(question) ?? []));
       for (const trial of unique(results))
         if (trial && (!trial.changes.length || !trial.changes.every(isNaming))) this.read(trial.render, trial);
+      plans.forEach(({ meets }, index) => this.readMeeting(meets, results[index]));
     }
+  }
+
+  /** A name that needs one release name may have further faults, which show only under that one. */
+  private readMeeting(reference: Reference | undefined, trial: Trial | undefined): void {
+    if (!reference || trial?.changes[0]?.kind !== 'release-name') return;
+    const { render, control } = trial;
+    const twin = twinReference(reference, control, render);
+    const service = twin && answerTo(render.resources, twin);
+    if (!twin || !service) return;
+    if (symptomOf(render.resources, twin)) this.failing.push({ render, reference: twin, service });
+    this.ask(new Pair(render, twin, service), ({ aspect }) => aspect !== 'name');
   }
 
   private read(render: RenderedChart, trial?: Trial): void {
@@ -84,18 +100,34 @@ export class Survey {
         continue;
       if (symptom) this.failing.push({ render, reference, service });
       if (!this.trials) continue;
-      if (!service) this.plans.push(...(symptom ? plansToMeet(render, reference) : []));
+      if (service && symptom === 'port') this.plans.push(...plansToFindPort(render, reference, service));
+      if (!service) this.plans.push(...(symptom ? this.plansToMeet(render, reference) : []));
       else if (!symptom || symptom === 'port') this.ask(new Pair(render, reference, service));
     }
   }
 
-  private ask(pair: Pair): void {
+  private ask(pair: Pair, isOpen: (doubt: Doubt) => boolean = () => true): void {
     const isCertificateName = pair.reference.host?.isCertificateName;
-    for (const doubt of pair.doubts()) {
+    for (const doubt of pair.doubts().filter(isOpen)) {
       // A certificate may list more names than there are Services, so only one that is sure to lose a name is worth a render.
       if (isCertificateName) doubt.changes = doubt.changes.filter(({ change, isForetold }) => isForetold && isNaming(change));
       if (doubt.changes.length) this.questions.push({ pair, doubt });
     }
+  }
+
+  /** For a reference with no Service: the switches that render one of that name, or the naming under which the two agree. */
+  private plansToMeet(control: RenderedChart, reference: Reference): Plan[] {
+    const destination = destinationOf(control.resources, reference);
+    if (!destination || reference.host?.isCertificateName || control.resources.services(destination.service).length) return [];
+    const [names, forecast] = [serviceNamesOf(control), forecastOf(control)];
+    const { guards } = forecast.reference(reference);
+    const hidden = names.hidden(destination.service);
+    if (hidden) return [{ control, changes: [], guards, wanted: [...hidden.guards] }];
+    const { change, service } = names.meetingOf(reference, destination) ?? {};
+    // What one render has borne out of the formulas holds for the other supplied sets too.
+    if (service && !this.isNew(control, reference, `meets ${service.source}`)) return [];
+    const kept = [...guards, ...(service ? forecast.guardsOf(service) : [])];
+    return change ? [{ control, changes: [change], guards: kept, meets: reference }] : [];
   }
 
   /** Most documents are the same in every render, and finding a reference's line is the costly part. */
@@ -162,16 +194,13 @@ function isLost({ render, reference }: Pair, trial: Trial | undefined): boolean 
   return symptom !== undefined && symptom !== symptomOf(render.resources, reference);
 }
 
-/** For a reference with no Service: the switches that render one of that name, or the naming under which the two agree. */
-function plansToMeet(control: RenderedChart, reference: Reference): Plan[] {
-  const destination = destinationOf(control.resources, reference);
-  if (!destination || reference.host?.isCertificateName || control.resources.services(destination.service).length) return [];
-  const [names, forecast] = [serviceNamesOf(control), forecastOf(control)];
-  const { guards } = forecast.reference(reference);
-  const hidden = names.hidden(destination.service);
-  if (hidden) return [{ control, changes: [], guards, wanted: [...hidden.guards] }];
-  const { change, service } = names.meetingOf(reference, destination) ?? {};
-  return change ? [{ control, changes: [change], guards: [...guards, ...(service ? forecast.guardsOf(service) : [])] }] : [];
+/** For a port that the Service lacks: the switches of a branch that writes it. */
+function plansToFindPort(control: RenderedChart, reference: Reference, service: Manifest): Plan[] {
+  const port = String(dialledPortOf(reference)?.port);
+  const strokes = control.sourceMap.outline(service, () => true).strokesOf(service);
+  const offering = strokes.find(({ active, text }) => !active && holdsLabel(text, port));
+  const { guards } = forecastOf(control).reference(reference);
+  return offering ? [{ control, changes: [], guards, wanted: [...offering.guards] }] : [];
 }
 
 /** Each switch and mode that the templates test, in turn. */

@@ -1,6 +1,7 @@
 import { asList, getIn, lastKey, type Json, type Path } from '../base/json.js';
 import { unique } from '../base/text.js';
 import { schemaAt } from '../chart/values-schema.js';
+import { wordsOf } from '../cluster/setting-names.js';
 import { DEFAULTS } from '../config/settings.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import { isNameOverride } from '../sourcemap/host-values.js';
@@ -13,6 +14,7 @@ export const RENAMED = 'renamed';
 export const OTHER_NAMESPACE = 'otherns';
 export const OTHER_PORT = 18765;
 export const LONG_RELEASE = 'production-eu-central-platform';
+const LOWEST_USUAL_PORT = 53;
 const OUTSIDE_HOST = 'outside.example.com';
 const RELEASE_NAME = /^[a-z0-9](?:[a-z0-9-]{0,51}[a-z0-9])?$/;
 
@@ -60,13 +62,17 @@ export function valueChanges(render: RenderedChart, keys: ValueKey[], aspect: As
 }
 
 function otherSetting({ path, uses }: ValueKey, value: Known, aspect: Aspect): Json | undefined {
-  const isText = typeof (value ?? '') === 'string' && !uses.has('map') && !uses.has('list');
+  const isText = typeof (value ?? (uses.has('dumped') ? {} : '')) === 'string' && !uses.has('map') && !uses.has('list');
   const isSwitch = /^(?:enabled?|disabled?|create)$/i.test(lastKey(path));
   if (isSwitch) return value === undefined || value === null ? true : undefined;
   if (aspect === 'name') return isText ? RENAMED : undefined;
   if (aspect === 'namespace') return isText ? OTHER_NAMESPACE : undefined;
-  if (aspect === 'port')
-    return /^\d*$/.test(String(value ?? '')) ? (typeof value === 'string' && value ? String(OTHER_PORT) : OTHER_PORT) : undefined;
+  if (aspect === 'port') {
+    const other = typeof value === 'string' && value ? String(OTHER_PORT) : OTHER_PORT;
+    // A count may stand among the conditions around a port, and Helm would go through that many turns.
+    const mayBePort = /\bports?\b/.test(wordsOf(path.slice(-2).join(' '))) || Number(value) >= LOWEST_USUAL_PORT;
+    return mayBePort && /^\d*$/.test(String(value ?? '')) ? other : undefined;
+  }
   if (typeof value === 'number') return 0;
   return isText && !value && /host|url|uri|addr|endpoint|external/i.test(lastKey(path)) ? OUTSIDE_HOST : undefined;
 }

@@ -68,7 +68,9 @@ function namingHelpers(sourceMap: TemplateMap, resources: Resources): Set<string
 }
 
 export function isBuiltOnRelease(sourceMap: TemplateMap, resources: Resources, field: FieldRef, service: string): boolean {
-  const strokes = written(sourceMap, field).filter(({ text }) => service.includes(text) || text.includes(service));
+  // A longer text may read the release's name for another of its words.
+  const mayHoldIt = service.includes(sourceMap.set.world.releaseName);
+  const strokes = written(sourceMap, field).filter(({ text }) => service.includes(text) || (mayHoldIt && text.includes(service)));
   let readsName = false;
   eachExpr(
     strokes.flatMap(({ result }) => result ?? []),
@@ -99,14 +101,25 @@ function strokesOfName(sourceMap: TemplateMap, field: FieldRef): Stroke[] {
   const all = written(sourceMap, field);
   if (field.text === undefined) return all.length > 1 ? all.slice(1).filter(({ text }) => /\w/.test(text)) : all;
   const withoutNumbers = (text: string): string => text.replace(/\d+/g, '0');
-  const isFound = all
-    .map(({ text }) => text)
-    .join('')
-    .includes(field.text);
-  const strokes = isFound ? [] : sourceMap.takenOutline(field.manifest).strokesOf(field.manifest);
+  const strokes = isUntraced(sourceMap, field) ? sourceMap.takenOutline(field.manifest).strokesOf(field.manifest) : [];
   const firstTurn = strokes.find(({ text, result }) => result && withoutNumbers(text).includes(withoutNumbers(field.text ?? '')));
   return firstTurn ? [firstTurn] : all;
 }
+
+/** Whether a template writes the resource, and another chart's helper only shapes what that template gives it. */
+function isPassedToOtherChart(sourceMap: TemplateMap, { manifest }: FieldRef, { file }: Position): boolean {
+  const { owners } = sourceMap.program;
+  const chart = sourceMap.entryOf(manifest)?.instance.chart;
+  return owners.get(file) !== chart && owners.get(sourceMap.locate({ manifest, path: ['kind'] }).position.file) === chart;
+}
+
+/** Whether its own text is in no stroke, as in the later turns of a loop. */
+export const isUntraced = (sourceMap: TemplateMap, field: FieldRef): boolean =>
+  field.text !== undefined &&
+  !written(sourceMap, field)
+    .map(({ text }) => sourceMap.program.markers.restore(text))
+    .join('')
+    .includes(field.text);
 
 /** Where a broken reference is to be mended, if that is in a helper, and the lines that lead there. */
 export function lineToChange(
@@ -141,7 +154,8 @@ export function lineToChange(
   const lines = [...way.slice(0, isInText ? -1 : undefined), ...(literal ? [literal] : [])].flatMap((site) => lineAt(site) ?? []);
   const isDeeper = !isInText && lines.some((line) => lineOf(line) === lineOf(assembled));
   const deepest = isDeeper ? lines.at(-1) : undefined;
-  const position = deepest && lineOf(deepest) !== lineOf(assembled) ? deepest : assembled;
+  const ownCall = isPassedToOtherChart(sourceMap, field, assembled) ? lines.at(-1) : undefined;
+  const position = ownCall ?? (deepest && lineOf(deepest) !== lineOf(assembled) ? deepest : assembled);
   const callers = uniqueBy([...lines, assembled], lineOf).filter((line) => lineOf(line) !== lineOf(position));
   return callers.length ? { position, callers } : undefined;
 }

@@ -1,4 +1,4 @@
-import { asText, formatPath, getIn, lastKey, type Json, type Path } from '../base/json.js';
+import { asMap, asText, formatPath, getIn, lastKey, type Json, type Path } from '../base/json.js';
 import type { FieldRef } from '../cluster/field-ref.js';
 import { isTruthy } from '../template/expression.js';
 import { keysTestedBy, Predictor } from '../template/predict.js';
@@ -50,7 +50,15 @@ export function canSupplyHost(sourceMap: TemplateMap, field: FieldRef, service: 
     const given: Json = value === false ? true : SUPPLIED;
     const changed = new Predictor(applyChange(predictor.world, { kind: 'value', path, value: given }));
     if (changed.allows(guards) !== false) return false;
-    if (given === SUPPLIED && sketch(output, changed).some(({ text }) => text.includes(SUPPLIED))) return true;
+    // A switch for an outside server often demands the address beside it.
+    const beside = Object.entries(asMap(given === true ? getIn(predictor.world.values, path.slice(0, -1)) : undefined));
+    const supplied = beside
+      .filter(([key, other]) => !other && NAMES_AN_ADDRESS.test(key) && key !== lastKey(path))
+      .reduce(
+        (world, [key]) => applyChange(world, { kind: 'value', path: [...path.slice(0, -1), key], value: SUPPLIED }),
+        changed.world,
+      );
+    if (sketch(output, new Predictor(supplied)).some(({ text }) => text.includes(SUPPLIED))) return true;
     const before = printedBy(predictor);
     return [...printedBy(changed)].some((key) => !before.has(key) && NAMES_AN_ADDRESS.test(key.replace(/.*\./, '')));
   });

@@ -5,6 +5,7 @@ import type { Manifest } from '../../cluster/manifest.js';
 import type { Pod } from '../../cluster/pod-specs.js';
 import type { Resources } from '../../cluster/resources.js';
 import { selectsPod } from '../../cluster/selectors.js';
+import type { RenderedChart } from '../../domain/rendered-chart.js';
 import type { Expr } from '../../template/expression.js';
 import { allOf, type Guard, type Predictor } from '../../template/predict.js';
 import { textFinder, type RouteFinder } from '../../template/routes.js';
@@ -56,6 +57,7 @@ export class Masks {
           ...off(asIs(alone, [...this.conditions(MAY_ALLOW_DNS), ...this.conditions(HOST_NETWORK)])),
           ...on(asIs(alone, this.conditions(POD_SPEC))),
         ],
+        needs: (renders) => guardsOfBoundPod(entry, renders),
       },
     };
   }
@@ -87,9 +89,22 @@ export class Masks {
   }
 }
 
+const selects = ({ body }: Manifest, pod: Pod): boolean => selectsPod(asMap(getIn(body, ['spec', 'podSelector'])), pod);
+
+/** What renders a pod that the template's policy selects. That may take a switch which the policy does not ask for. */
+function guardsOfBoundPod(entry: Entry, renders: RenderedChart[]): Guard[] {
+  const policies = renders.flatMap(({ resources }) =>
+    resources.ofKind('NetworkPolicy').filter(({ source }) => source === entry.name),
+  );
+  for (const { resources, sourceMap } of renders) {
+    const pod = resources.pods.find((each) => policies.some((policy) => selects(policy, each)));
+    if (pod) return sourceMap.locate({ manifest: pod.manifest, path: ['kind'] }).guards;
+  }
+  return [];
+}
+
 /** Whether some pod's egress is up to this policy's template and no other. */
 function bindsAlone(resources: Resources, policy: Manifest): boolean {
-  const selects = ({ body }: Manifest, pod: Pod): boolean => selectsPod(asMap(getIn(body, ['spec', 'podSelector'])), pod);
   const others = resources
     .ofKind('NetworkPolicy')
     .filter(({ source, body }) => source !== policy.source && getIn(body, ['spec', 'egress']));
