@@ -160,4 +160,20 @@ test('a policy is rendered with the pod that it binds, though that takes a switc
   });
 });
 
+test("a variable that holds the pod's own namespace hides no broken name, and any other may mean anything", async () => {
+  const own = '{name: NS, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}';
+  await expectMarked({
+    'templates/service.yaml': service(`${FULL_NAME}-store`),
+    'templates/pod.yaml': pod(
+      'containers:',
+      '  - name: app',
+      `    env: [${own}, {name: THEIRS, value: shop}]`,
+      '    args:',
+      '      - --ours=app-store.$(NS).svc <<< warning dangling-service-name',
+      '      - --theirs=app-store.$(THEIRS).svc',
+      `      - --sound=${FULL_NAME}-store.$(NS).svc`,
+    ),
+  });
+});
+
 test.run();

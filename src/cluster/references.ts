@@ -1,5 +1,5 @@
 import { remember } from '../base/collections.js';
-import { asMap, asText, getIn, isMap, lastKey, walk, type Path } from '../base/json.js';
+import { asMap, asMaps, asText, getIn, isMap, lastKey, walk, type Path } from '../base/json.js';
 import { escapeRegExp } from '../base/text.js';
 import type { FieldRef } from './field-ref.js';
 import { fieldOfHost, hostNamesOf, VARIABLE, type HostName } from './host-names.js';
@@ -32,9 +32,29 @@ export const hostReference = (host: HostName): Reference => ({
   ...host.passage,
   kind: 'host',
   text: host.text,
-  name: host.name,
+  name: withOwnNamespace(host),
   host,
 });
+
+const NAMESPACE_VARIABLE = /\.\$[({]?(\w+)[)}]?(?=\.svc\b|$)/;
+const USUAL_FOR_OWN = /^(?:MY_)?(?:POD|K8S|KUBERNETES)_NAMESPACE$/;
+
+/** The name, with the pod's namespace in place of a variable that holds it. A script in a ConfigMap tells only by the variable's name. */
+function withOwnNamespace({ text, name, passage: { manifest } }: HostName): string {
+  const match = NAMESPACE_VARIABLE.exec(text);
+  if (!match) return name;
+  const { 0: written, 1: variable = '', index } = match;
+  const definitions = podsIn(manifest)
+    .flatMap(({ containers }) => containers.flatMap(({ container }) => asMaps(container.env)))
+    .filter((each) => each.name === variable);
+  const isOwn = definitions.length
+    ? definitions.every(
+        (each) =>
+          getIn(each, ['valueFrom', 'fieldRef', 'fieldPath']) === 'metadata.namespace' || each.value === manifest.namespace,
+      )
+    : USUAL_FOR_OWN.test(variable);
+  return isOwn ? `${name.slice(0, index)}.${manifest.namespace}${name.slice(index + written.length)}` : name;
+}
 
 const known = new WeakMap<Manifest, Reference[]>();
 

@@ -1,9 +1,11 @@
 import { remember } from '../base/collections.js';
 import { formatPath, walk, type JsonMap, type Path } from '../base/json.js';
 import type { Position } from '../base/text-file.js';
+import { unique } from '../base/text.js';
 import { isLibrary } from '../chart/chart.js';
 import type { Instance } from '../chart/instances.js';
 import type { Literal } from '../chart/markers.js';
+import type { Program } from '../chart/program.js';
 import { NOTES_KIND } from '../chart/scratch-copy.js';
 import { resourceName } from '../cluster/manifest.js';
 import { DEFAULT_DOMAIN, type Resources } from '../cluster/resources.js';
@@ -26,11 +28,18 @@ export type DomainSubject = SubjectOf<'domain'> & { literal?: Literal };
 
 export const literalOf = (subject: Subject): Literal | undefined => (subject as DomainSubject).literal;
 
-function keysHolding(values: JsonMap, { marker }: Literal): Path[] {
-  const paths: Path[] = [];
-  const holds = (text: unknown): boolean => typeof text === 'string' && text.toLowerCase().includes(marker);
-  walk(values, (leaf, path) => void ((holds(leaf) || holds(path.at(-1))) && paths.push([...path])));
-  return paths;
+const holders = new WeakMap<JsonMap, Map<Literal, Path[]>>();
+
+function keysHolding({ markers }: Program, values: JsonMap, literal: Literal): Path[] {
+  const byLiteral = remember(holders, values, () => {
+    const paths = new Map<Literal, Path[]>();
+    walk(values, (leaf, path) => {
+      const held = [leaf, path.at(-1)].flatMap((text) => (typeof text === 'string' ? markers.markersIn(text) : []));
+      for (const each of unique(held)) remember(paths, each, () => []).push([...path]);
+    });
+    return paths;
+  });
+  return byLiteral.get(literal) ?? [];
 }
 
 interface DomainSource {
@@ -55,7 +64,11 @@ function sourceOfLiteral(
     const replacing = replacingValue(analysis, set, literal);
     return { position, origin: 'template', keys: replacing ? [formatPath(replacing.path)] : [], replacing };
   }
-  return { position, origin: layer ? 'user' : 'values', keys: keysHolding(set.world.values, literal).map(formatPath) };
+  return {
+    position,
+    origin: layer ? 'user' : 'values',
+    keys: keysHolding(analysis.program, set.world.values, literal).map(formatPath),
+  };
 }
 
 function sourceOfMention(render: RenderedChart, { literal, field }: Mention): DomainSource {

@@ -77,6 +77,7 @@ export class ServiceNames {
 
   meetingOf(reference: Reference, destination: Destination): Meeting | undefined {
     const { render, forecast } = this;
+    if (!this.mayMeet(destination.service)) return undefined;
     const dialled = forecast.reference(reference);
     const labelsUnder = (change: Change): string[] => {
       const text = dialled.textIn(forecast.under(change));
@@ -101,6 +102,17 @@ export class ServiceNames {
       if (service && !isPlain && dialled.isWrittenIn(forecast.under(change))) return { change, service };
     }
     return this.fromLiteral(reference, destination) ?? this.unforetold(reference, destination);
+  }
+
+  /** It spares tracing each outside host of a long list. */
+  private mayMeet(name: string): boolean {
+    const { set, analysis } = this.render;
+    const mayBeRenamed = set.layers.length > 0 || set.changes.length > 0 || name.includes(set.world.releaseName);
+    if (analysis.settings.exhaustive || mayBeRenamed || name.includes(analysis.program.root.name)) return true;
+    return (
+      this.byLastWord().has(lastWordOf(name)) ||
+      this.changes().some((change) => [name, undefined].some((each) => this.under(change).has(each)))
+    );
   }
 
   /** The release name that the start of a fixed name would have to be. */

@@ -1,4 +1,4 @@
-import { groupBy, remember } from '../base/collections.js';
+import { groupBy, lazy, remember } from '../base/collections.js';
 import { unique } from '../base/text.js';
 import { dialledPortOf } from '../cluster/dialled-port.js';
 import type { Manifest } from '../cluster/manifest.js';
@@ -7,6 +7,7 @@ import { answerTo, confirmedReferences, destinationOf, type Reference } from '..
 import { mayBeDialled, wordsIn } from '../cluster/spelled-names.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import { isNameOverride } from '../sourcemap/host-values.js';
+import type { Guard } from '../template/predict.js';
 import type { ValueKey } from '../template/value-key.js';
 import { forecastOf, holdsLabel } from './forecast.js';
 import { serviceNamesOf } from './meetings.js';
@@ -46,7 +47,8 @@ export class Survey {
   /** The references that fail in a render that was not made to break them, each where it first did. */
   readonly failing: Sighting[] = [];
   private readonly seen = new Map<Reference, Set<string>>();
-  private readonly asked = new Set<string>();
+  /** The lines of the references that have been read, by their template, name and outcome. */
+  private readonly asked = new Map<string, (() => string)[]>();
   private readonly controls = new Set<RenderedChart>();
   private questions: Question[] = [];
   private plans: Plan[] = [];
@@ -120,14 +122,15 @@ export class Survey {
     const destination = destinationOf(control.resources, reference);
     if (!destination || reference.host?.isCertificateName || control.resources.services(destination.service).length) return [];
     const [names, forecast] = [serviceNamesOf(control), forecastOf(control)];
-    const { guards } = forecast.reference(reference);
+    const guardsOf = (): Guard[] => forecast.reference(reference).guards;
     const hidden = names.hidden(destination.service);
-    if (hidden) return [{ control, changes: [], guards, wanted: [...hidden.guards] }];
+    if (hidden) return [{ control, changes: [], guards: guardsOf(), wanted: [...hidden.guards] }];
     const { change, service } = names.meetingOf(reference, destination) ?? {};
     // What one render has borne out of the formulas holds for the other supplied sets too.
-    if (service && !this.isNew(control, reference, `meets ${service.source}`)) return [];
-    const kept = [...guards, ...(service ? forecast.guardsOf(service) : [])];
-    return change ? [{ control, changes: [change], guards: kept, meets: reference }] : [];
+    if (!change || (service && !this.isNew(control, reference, `meets ${service.source}`))) return [];
+    return [
+      { control, changes: [change], guards: [...guardsOf(), ...(service ? forecast.guardsOf(service) : [])], meets: reference },
+    ];
   }
 
   /** Most documents are the same in every render, and finding a reference's line is the costly part. */
@@ -135,8 +138,13 @@ export class Survey {
     const outcomes = remember(this.seen, reference, () => new Set<string>());
     if (outcomes.has(outcome)) return false;
     outcomes.add(outcome);
-    const identity = `${reference.manifest.source} ${lineOf(render, reference)} ${reference.name.replace(/-\d+\./, '.')} ${outcome}`;
-    return !this.asked.has(identity) && Boolean(this.asked.add(identity));
+    const alike = remember(
+      this.asked,
+      `${reference.manifest.source} ${reference.name.replace(/-\d+\./, '.')} ${outcome}`,
+      () => [],
+    );
+    const line = lazy(() => lineOf(render, reference));
+    return !alike.some((other) => other() === line()) && Boolean(alike.push(line));
   }
 }
 

@@ -68,6 +68,8 @@ export function brokenParts({ fails, resolves }: BrokenReference, service: Manif
     add('name', field, wordIn(field, destination.service, destination.pod ? '.' : ''), service, NAME);
 
   if (destination.namespace !== service.namespace) {
+    if (destination.namesNamespace && !reference.text.includes(destination.namespace))
+      return 'its namespace is put in at run time';
     if (!destination.namesNamespace)
       return 'a short name reaches only its own namespace, and a longer one would change the output';
     if (resources.pods.length && !resources.pods.some(({ manifest }) => manifest.namespace === service.namespace))
