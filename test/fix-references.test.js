@@ -218,4 +218,32 @@ test('under --diff, the edits of each finding mend it', async () => {
   assert.equal(edits, [{ ...place, text: `${FULLNAME}-api` }]);
 });
 
+test('a fixed namespace becomes that of the Service', () =>
+  expectFixed({
+    'templates/service.yaml': service('queue'),
+    'templates/cm.yaml': configMap('a: nats://queue.«shop»«{{ .Release.Namespace }}».svc:80'),
+  }));
+
+test('names of several Services in one config file are mended together, with no constant left in a printf', () =>
+  expectFixed({
+    'templates/_helpers.tpl': HELPERS,
+    ...Object.fromEntries(
+      ['hat', 'arm'].map((part) => [
+        `templates/${part}.yaml`,
+        `{{ $part := "${part}" }}\n${service('{{ printf "%s-%s" (include "app.fullname" .) $part }}')}`,
+      ]),
+    ),
+    'templates/cm.yaml': configMap(
+      'parts.yaml: |',
+      ...['hat', 'arm'].map((part) => `  ${part}: http://«{{ .Release.Name }}-app»«${FULLNAME}»-${part}:80`),
+    ),
+  }));
+
+test('a Service that a loop writes in a later turn gives its own name, not that of the first', () =>
+  expectFixed({
+    'templates/_helpers.tpl': HELPERS,
+    'templates/parts.yaml': `{{- range $part := list "hat" "arm" }}\n---\n${service('{{ include "app.fullname" $ }}-{{ $part }}')}{{- end }}\n`,
+    'templates/cm.yaml': configMap(`a: http://«{{ .Release.Name }}-app»«${FULLNAME}»-arm:80`),
+  }));
+
 test.run();

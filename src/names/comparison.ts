@@ -191,8 +191,9 @@ export class Explainer {
     const destination = destinationOf(render.resources, reference);
     const isSupplied = !render.set.base;
     if (!destination || namesAnotherResource(render, reference)) return undefined;
+    const [namesake, another] = render.resources.services(destination.service);
     const failure = (comparison: Comparison, resolves?: Sighting): Failure => ({
-      fails: { render, reference, service: service ?? comparison.meant },
+      fails: { render, reference, service: service ?? comparison.meant ?? (another ? undefined : namesake) },
       resolves,
       comparison,
       causes: [],
@@ -201,7 +202,7 @@ export class Explainer {
       .filter(({ resources }) => resources.services(destination.service).length)
       .map((other) => (other === render ? undefined : workingTwin(sighting, other)));
     const resolves = elsewhere.find((twin) => twin?.service.name === destination.service);
-    if (service || render.resources.services(destination.service).length)
+    if (service ?? namesake)
       return failure(
         { failsAlways: isSupplied || (!service && !resolves), portSwitch: takesSwitch(resolves, render) ? 'off' : undefined },
         resolves,

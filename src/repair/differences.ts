@@ -94,3 +94,11 @@ export const isChecksum = ({ before = '', after = '' }: Difference): boolean =>
 
 /** The words of a text that may be hosts, at the odd indexes, and what stands between them. */
 export const splitAtWords = (text = ''): string[] => text.split(/([a-z0-9](?:[\w.-]*[a-z0-9])?)/i);
+
+/** A difference for each word that differs. Nothing if more than words does. */
+export function wordByWord(difference: Difference): Difference[] | undefined {
+  const [old, fresh] = [splitAtWords(difference.before), splitAtWords(difference.after)];
+  const changed = [...old.keys()].filter((index) => old[index] !== fresh[index]);
+  if (old.length !== fresh.length || changed.length < 2 || changed.some((index) => index % 2 === 0)) return undefined;
+  return changed.map((index) => ({ ...difference, after: old.with(index, fresh[index] ?? '').join('') }));
+}

@@ -42,6 +42,12 @@ function isMendedMount({ manifest, path, before = '', after = '' }: Difference, 
   return kind !== undefined && !exists(before) && exists(after);
 }
 
+/** A dependency that is on may lack the Service in one of its modes, where the old name reached nothing either. */
+function isChartOn({ manifests }: Resources, { source }: Manifest): boolean {
+  const templates = source.slice(0, source.lastIndexOf('/templates/') + '/templates/'.length);
+  return manifests.some((each) => each.source.startsWith(templates));
+}
+
 /** Whether all that differs is words that reached nothing, and that now have the Service's name, namespace or port. */
 export function isMendedReference(difference: Difference, { before: { resources } }: Comparison, mending: Mending): boolean {
   const [old, fresh] = [splitAtWords(difference.before), splitAtWords(difference.after)];
@@ -63,7 +69,7 @@ export function isMendedReference(difference: Difference, { before: { resources 
     if (labels.length !== newLabels.length || resolve(resources, was, difference.manifest.namespace)) return false;
     return services.length
       ? newLabels.every((label, index) => label === labels[index] || isServices(label))
-      : mending.followsWhenOff;
+      : mending.followsWhenOff || isChartOn(resources, mending.service);
   };
   return old.every((word, index) => word === fresh[index] || (index % 2 === 1 && isMended(word, fresh[index] ?? '')));
 }

@@ -15,7 +15,7 @@ import { Renderer } from '../render/renderer.js';
 import type { Helm } from '../tools/helm.js';
 import { describeChanges } from '../values/changes.js';
 import type { ValuesSet } from '../values/values-set.js';
-import { compare, isChecksum, splitAtWords, type Comparison, type Difference, type Output } from './differences.js';
+import { compare, isChecksum, splitAtWords, wordByWord, type Comparison, type Difference, type Output } from './differences.js';
 import { editedChart, identityOf, textsOf, type Texts } from './edited-chart.js';
 import { valuesFileOf } from './new-value.js';
 import { editsOf, type Plan, type Refusal } from './plan.js';
@@ -162,7 +162,10 @@ export class ChartProof {
   }
 
   private unexplained(comparison: Comparison, plans: Plan[]): Difference[] {
-    const isMeant = (difference: Difference): boolean => plans.some((plan) => plan.accountsFor?.(difference, comparison));
+    const isOfOnePlan = (difference: Difference): boolean => plans.some((plan) => plan.accountsFor?.(difference, comparison));
+    // Several plans may each mend a word of one config file.
+    const isMeant = (difference: Difference): boolean =>
+      isOfOnePlan(difference) || Boolean(wordByWord(difference)?.every(isOfOnePlan));
     const others = comparison.differences.filter((each) => !isMeant(each));
     const hasMeant = others.length < comparison.differences.length;
     return others.filter(

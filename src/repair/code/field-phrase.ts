@@ -3,10 +3,11 @@ import { lastKey, type Path } from '../../base/json.js';
 import type { Manifest } from '../../cluster/manifest.js';
 import type { RenderedChart } from '../../domain/rendered-chart.js';
 import type { Outline } from '../../sourcemap/outline.js';
+import { parseLeniently } from '../../template/library.js';
 import type { Command, Node } from '../../template/tree.js';
 import { asOperand, type Phrase, type Piece } from './phrase.js';
-import { placeAbove, portCode, spellAt, variableFor, type CodePlace } from './porting.js';
-import { levelsAt, undressed } from './syntax.js';
+import { placeAbove, portCode, spellAt, variableFor, withoutParentheses, type CodePlace } from './porting.js';
+import { functionOf, levelsAt, undressed } from './syntax.js';
 
 /** Gives a phrase with the names that a place has, if they suffice. */
 export type Wording = (to: CodePlace) => Phrase | undefined;
@@ -28,6 +29,22 @@ export function keyPlaceOf(render: RenderedChart, manifest: Manifest, path: Path
 }
 
 const END_OF_VALUE = /\s*(?:[\r\n,}]|\s#)/;
+
+/** Nobody writes `printf "%s-%s" X "api"`, which is what comes of moving code out of reach of its variables. */
+function withConstantsAsText(piece: Piece): Phrase {
+  const source = 'code' in piece ? `{{${piece.code} }}` : '';
+  const [node] = parseLeniently(source).body;
+  const [call, piped] = node?.type === 'action' ? node.pipeline.commands : [];
+  const [, format, ...args] = call && !piped && functionOf(call) === 'printf' ? call.operands : [];
+  const texts = format?.type === 'string' ? format.value.split('%s') : [];
+  if (texts.length !== args.length + 1 || texts.join().includes('%') || !args.some(({ type }) => type === 'string'))
+    return [piece];
+  const pieces = args.flatMap((arg, index): Phrase => [
+    { text: texts[index] ?? '' },
+    arg.type === 'string' ? { text: arg.value } : { code: withoutParentheses(source.slice(arg.start, arg.end)) },
+  ]);
+  return [...pieces, { text: texts.at(-1) ?? '' }].filter((each) => !('text' in each) || each.text);
+}
 
 /** Reads the source of a field's value, for use at another place. */
 class ValueReader {
@@ -59,7 +76,7 @@ class ValueReader {
       } else if (node.type !== 'comment') {
         const piece = this.piece(node);
         if (!piece) return undefined;
-        phrase.push(piece);
+        phrase.push(...withConstantsAsText(piece));
       }
     }
     return phrase;
