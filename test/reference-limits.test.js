@@ -176,4 +176,35 @@ test("a variable that holds the pod's own namespace hides no broken name, and an
   });
 });
 
+test('the other branch of a naming helper is a reference too', async () => {
+  const own = '{{ .Values.db.fullnameOverride | default (print .Release.Name "-db") }}';
+  const { findings } = await expectMarked({
+    'values.yaml': 'db: {mode: single, fullnameOverride: ""}\n',
+    'templates/service.yaml': service(`${own}{{ if eq .Values.db.mode "replicated" }}-primary{{ end }}`),
+    'templates/_host.tpl': [
+      '{{- define "host" -}}',
+      '{{- if eq .Values.db.mode "replicated" -}}',
+      '{{- printf "%s-db-primary" .Release.Name -}} <<< warning dangling-service-name',
+      '{{- else -}}',
+      own,
+      '{{- end -}}',
+      '{{- end -}}',
+    ].join('\n'),
+    'templates/cm.yaml': configMap('DB_HOST: {{ include "host" . }}'),
+  });
+  assert.ok(findings[0].reproduce.includes('db.mode=replicated'));
+});
+
+test("a switch that changes only the client's port is flipped, and a value for that port alone is the installer's", async () => {
+  const files = {
+    'values.yaml': 'tls: false\nservice: {ports: [{port: 80}]}\nclientPort: 80\n',
+    'templates/service.yaml': 'apiVersion: v1\nkind: Service\nmetadata: {name: db-main}\nspec: {{ toJson .Values.service }}\n',
+    'templates/cm.yaml': configMap(
+      'a: tcp://db-main:{{ ternary 443 80 .Values.tls }} <<< warning wrong-service-port',
+      'b: tcp://db-main:{{ .Values.clientPort }}',
+    ),
+  };
+  for (const flags of [[], ['--exhaustive']]) await expectMarked(files, flags);
+});
+
 test.run();

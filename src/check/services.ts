@@ -98,6 +98,7 @@ export async function serviceViolations(
   await trials.run(selectorPlans(renders));
   const all = unique([...renders, ...trials.done.map(({ render }) => render)]);
   const unseen = lazy(() => unseenWorkloads(all));
+  const selfLabelled = new Set<string>();
   return all.flatMap((render) => {
     const { installation } = unitOfRender(render);
     const { resources } = render;
@@ -107,8 +108,13 @@ export async function serviceViolations(
       const elsewhere = isEmpty ? matchElsewhere(service, render, all, unseen) : { losses: trial && lossesIn(trial, service) };
       // That a workload can be switched off is no news: only a supplied set is worth a note.
       if (elsewhere.match === 'switched-off' && render.set.base) return [];
+      const subject = serviceSubject(installation, service, elsewhere);
+      // Whoever switches the chart's roles off brings their own, and the pods still label themselves.
+      const selection = `${service.source} ${subject.facts.selector}`;
+      if (isEmpty && subject.facts.otherSource === 'run-time-label') selfLabelled.add(selection);
+      else if (isEmpty && selfLabelled.has(selection)) return [];
       return assessor
-        .ofSubjects([serviceSubject(installation, service, elsewhere)], render)
+        .ofSubjects([subject], render)
         .map((violation) => ({ ...violation, set: smallestSet(trials, render, service, violation) }));
     });
   });

@@ -47,7 +47,7 @@ export function referenceTargets(program: Program, first: RenderedChart | undefi
     let holds = false;
     walk(key.children.size ? undefined : getIn(program.defaults, key.path), (leaf, below) => {
       const setting = [...key.path, ...below].at(-1);
-      holds ||= typeof leaf === 'string' && spellsService(`${setting}: ${leaf}`);
+      holds ||= typeof leaf === 'string' && (spellsService(`${setting}: ${leaf}`) || /\.svc\b/.test(leaf));
     });
     return holds;
   };

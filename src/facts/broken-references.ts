@@ -43,6 +43,8 @@ export interface Comparison {
   isOverrideChanged?: boolean;
   /** If its port is missed, the Service lacks that port because a switch is off, or in this mode. */
   portSwitch?: 'off' | 'mode';
+  /** The installer has set the port that it dials, and could set the Service's too. */
+  isPortGiven?: boolean;
   /** The change also parts the pod that dials from a Secret or a ConfigMap that it needs. */
   strandsPod?: boolean;
   otherRelease?: HostFacts['otherRelease'];
@@ -108,6 +110,7 @@ export function diagnose(installation: Installation, reference: Reference, compa
     isInstallersToSet:
       isInChart &&
       (Boolean(comparison.isOverrideChanged) ||
+        (fault === 'port' && Boolean(comparison.isPortGiven)) ||
         provenance.isGivenByInstaller(field, meant?.name === destination.service ? reference.text : destination.service) ||
         (partOff !== undefined && provenance.canSupplyHost(field, destination.service)) ||
         (portSwitch !== undefined && isPortFromValue(installation, reference))),

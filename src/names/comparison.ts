@@ -1,6 +1,7 @@
 import { groupBy } from '../base/collections.js';
 import { formatPath, getIn, lastKey } from '../base/json.js';
 import { unique } from '../base/text.js';
+import { dialledPortOf, servicePortFor } from '../cluster/dialled-port.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
 import { inputsOf, passagesReadBy } from '../cluster/pod-inputs.js';
 import { readersOf, symptomOf } from '../cluster/reference-faults.js';
@@ -94,6 +95,7 @@ function lossesOf({ control, changes, render }: Trial): Failure[] {
       subchart: renamedSubchart(fails),
       isOverrideChanged: isPinnedOverride(render, changes),
       portSwitch: switchKindOf(changes),
+      isPortGiven: changes.every(isNaming) && isPortAimed(fails, resolves),
     };
     return [{ fails, resolves, comparison, causes: changes }];
   });
@@ -104,6 +106,13 @@ function isRemovedBy(changes: Change[], { render: control, service }: Required<S
   if (control.set.changes.every((change) => render.set.changes.includes(change))) return true;
   const forecast = forecastOf(control);
   return changes.some((change) => !isNaming(change) && forecast.under(change).allows(forecast.guardsOf(service)) !== true);
+}
+
+/** Whether only the client's port has changed, while the Service's has a value of its own to go with it. */
+function isPortAimed(fails: Sighting, { render, reference, service }: Required<Sighting>): boolean {
+  const entry = servicePortFor(render.resources, reference, service);
+  if (!entry || dialledPortOf(fails.reference)?.port === dialledPortOf(reference)?.port) return false;
+  return !forecastOf(render).field(service, [...entry.path, 'port']).isInTemplate;
 }
 
 function switchKindOf(changes: Change[]): Comparison['portSwitch'] {

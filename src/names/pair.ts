@@ -8,12 +8,21 @@ import { destinationOf, type Reference } from '../cluster/references.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import { isNameOverride } from '../sourcemap/host-values.js';
 import { keysIn } from '../template/expression.js';
-import { keysTestedBy, type Guard, type Predictor } from '../template/predict.js';
-import type { ValueKey } from '../template/value-key.js';
-import type { Change } from '../values/changes.js';
+import { keysTestedBy, Predictor, type Guard } from '../template/predict.js';
+import { EACH, type ValueKey } from '../template/value-key.js';
+import { applyChange, type Change } from '../values/changes.js';
 import { forecastOf, holdsLabel, type Forecast } from './forecast.js';
 import { NameFormula } from './name-formula.js';
-import { isNaming, LONG_RELEASE, OTHER_NAMESPACE, OTHER_PORT, releaseNames, valueChanges, type Aspect } from './variations.js';
+import {
+  isChoice,
+  isNaming,
+  LONG_RELEASE,
+  OTHER_NAMESPACE,
+  OTHER_PORT,
+  releaseNames,
+  valueChanges,
+  type Aspect,
+} from './variations.js';
 
 /** What the formulas say of a reference and its Service under one change. Only `holds` spares a render. */
 type Verdict = 'holds' | 'breaks' | 'unknown';
@@ -62,6 +71,7 @@ export class Pair {
       ['namespace', this.moves(), (predictor) => this.namespaceUnder(predictor)],
       ['port', this.portChanges(), (predictor, change) => this.portUnder(predictor, change)],
       ['switch', this.switches(), (predictor) => this.existenceUnder(predictor)],
+      ['switch', this.choices(), (predictor, change) => this.choiceUnder(predictor, change)],
     ];
     return aspects.map(([aspect, changes, verdictOf]) => {
       const verdicts = changes.map((change) => {
@@ -202,7 +212,7 @@ export class Pair {
       ...offered.keys(),
       ...this.choosersOf(offered),
       ...(isFixed ? (this.dialledPort()?.keys().filter(isOfServer) ?? []) : []),
-      ...this.keysCalled(/port$/i),
+      ...this.keysCalled(/port$/i).filter(({ path }) => !path.includes(EACH)),
     ];
     return valueChanges(this.render, keys, typeof dialledPortOf(this.reference)?.port === 'string' ? 'name' : 'port');
   }
@@ -235,5 +245,27 @@ export class Pair {
     if (holdsLabel(text, this.service.name)) return exists === false ? 'breaks' : 'unknown';
     // It now names something else: another Service of the release, or what the installer gives.
     return text.includes(predictor.world.releaseName) ? 'unknown' : 'holds';
+  }
+
+  /** The switches and modes that choose the reference's own words. */
+  private choices(): Change[] {
+    const keys = [this.dialled, this.dialledPort()].flatMap((each) =>
+      each ? [...each.keys(), ...keysTestedBy(each.guards)] : [],
+    );
+    return valueChanges(this.render, keys, 'switch').filter(isChoice);
+  }
+
+  /** Other words of ours are another reference. That is worth a render where it fails, or where a naming would part it. */
+  private choiceUnder(predictor: Predictor, change: Change): Verdict {
+    const text = this.dialled.textIn(predictor);
+    if (text === undefined || !(text.includes(predictor.world.releaseName) || holdsLabel(text, this.service.name)))
+      return 'holds';
+    const port = this.dialledPort();
+    const hasOtherPort = port && port.textIn(predictor) !== port.textIn(this.render.sourceMap.predictor);
+    if (hasOtherPort && this.portUnder(predictor, change) !== 'holds') return 'unknown';
+    if (text === this.dialled.textIn(this.render.sourceMap.predictor)) return 'holds';
+    const namings = [...releaseNames(this.render, this.charts()), ...this.namings().filter(isNaming)];
+    const predictors = [predictor, ...namings.map((naming) => new Predictor(applyChange(predictor.world, naming)))];
+    return predictors.some((each) => this.nameUnder(each) === 'breaks') ? 'unknown' : 'holds';
   }
 }

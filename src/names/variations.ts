@@ -92,3 +92,7 @@ export const isSetByUser = ({ layers }: ValuesSet, path: Path): boolean =>
 /** Whether it names or moves things, and leaves what is rendered as it is. */
 export const isNaming = (change: Change): boolean =>
   change.kind !== 'value' || [RENAMED, OTHER_NAMESPACE, OTHER_PORT, String(OTHER_PORT)].some((other) => other === change.value);
+
+/** Whether it flips a switch or picks a mode, as opposed to giving a count or an address. */
+export const isChoice = (change: Change): boolean =>
+  change.kind === 'value' && change.value !== 0 && change.value !== OUTSIDE_HOST;
