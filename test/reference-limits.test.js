@@ -207,4 +207,12 @@ test("a switch that changes only the client's port is flipped, and a value for t
   for (const flags of [[], ['--exhaustive']]) await expectMarked(files, flags);
 });
 
+test("a default that has neither the Service's name nor its port is for another program", async () => {
+  await expectMarked({
+    'values.yaml': 'target: http://app:8080/status\n',
+    'templates/service.yaml': service(FULL_NAME),
+    'templates/cm.yaml': configMap('scrape: {{ .Values.target }}'),
+  });
+});
+
 test.run();

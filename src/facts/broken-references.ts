@@ -1,5 +1,5 @@
 import { asText, getIn } from '../base/json.js';
-import { dialledPortOf } from '../cluster/dialled-port.js';
+import { dialledPortOf, servicePortFor } from '../cluster/dialled-port.js';
 import { hasSvc } from '../cluster/host-forms.js';
 import type { Manifest } from '../cluster/manifest.js';
 import { governingServiceOf, nearMissOf, operatorResourceFor } from '../cluster/near-miss.js';
@@ -179,10 +179,21 @@ function causeOf(
 
   const partOff = isKnown ? provenance.switchHiding(name) : undefined;
   if (partOff) return { fault: 'switched-off', partOff };
+  if (comparison && isKnown && isDefaultForAnother(installation, reference)) return undefined;
   const mayBeNear = isKnown && !reference.host?.isCertificateName && reference.host?.form !== 'word';
   const near = mayBeNear ? nearestServiceTo(resources, reference) : undefined;
   if (near) return { fault: 'near-miss', meant: near };
   return isExpected(installation, reference, destination, isKnown, comparison) ? { fault: 'no-service' } : undefined;
+}
+
+/** A default value with a port that no Service offers is the address of another program, whatever its name is like. */
+export function isDefaultForAnother({ resources, provenance }: Installation, reference: Reference): boolean {
+  const dialled = dialledPortOf(reference);
+  if (!dialled || dialled.isImplied || reference.kind !== 'host') return false;
+  const services = resources.ofKindIn('Service', reference.manifest.namespace);
+  if (services.some((service) => servicePortFor(resources, reference, service))) return false;
+  const field = fieldOfReference(reference);
+  return Boolean(provenance.originOf(field)?.startsWith('values')) && provenance.isSuppliedByValue(field, reference.text);
 }
 
 /** Whether a Service of that name ought to be among the resources, though none is like it. */

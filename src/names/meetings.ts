@@ -5,8 +5,8 @@ import type { Manifest } from '../cluster/manifest.js';
 import { ROLE_WORD } from '../cluster/near-miss.js';
 import { destinationOf, type Destination, type Reference } from '../cluster/references.js';
 import { isService } from '../cluster/resources.js';
-import type { RenderedChart } from '../domain/rendered-chart.js';
-import { nearestServiceTo } from '../facts/broken-references.js';
+import { installationOf, type RenderedChart } from '../domain/rendered-chart.js';
+import { isDefaultForAnother, nearestServiceTo } from '../facts/broken-references.js';
 import { writtenServices, type WrittenService } from '../sourcemap/hidden-services.js';
 import { keysTestedBy } from '../template/predict.js';
 import type { Change } from '../values/changes.js';
@@ -77,7 +77,7 @@ export class ServiceNames {
 
   meetingOf(reference: Reference, destination: Destination): Meeting | undefined {
     const { render, forecast } = this;
-    if (!this.mayMeet(destination.service)) return undefined;
+    if (!this.mayMeet(destination.service) || isDefaultForAnother(installationOf(render), reference)) return undefined;
     const dialled = forecast.reference(reference);
     const labelsUnder = (change: Change): string[] => {
       const text = dialled.textIn(forecast.under(change));

@@ -1,3 +1,4 @@
+import { remember } from '../base/collections.js';
 import { formatPath, getIn } from '../base/json.js';
 import { withoutIndexes, type FieldRef } from '../cluster/field-ref.js';
 import type { Manifest } from '../cluster/manifest.js';
@@ -20,16 +21,18 @@ export interface Mending {
 export const servicesLike = (resources: Resources, { source }: Manifest): Manifest[] =>
   resources.ofKind('Service').filter((each) => each.source === source);
 
+const labels = new WeakMap<Manifest, Map<string, string>>();
+
 /** The same for a field in every render, wherever it stands in its list. */
 function identityOf({ manifest, path }: FieldRef): string {
-  const { label } = passagesOf(manifest).find((each) => formatPath(each.path) === formatPath(path)) ?? {};
-  return [manifest.source, manifest.kind, withoutIndexes(path), label].join('\n');
+  const byPath = remember(labels, manifest, () => new Map(passagesOf(manifest).map((each) => [each.path.join(), each.label])));
+  return [manifest.source, manifest.kind, withoutIndexes(path), byPath.get(path.join())].join('\n');
 }
 
 /** A label or a database may be called as the Service is, and must not change with it. */
 function holdsReference({ manifest, path }: Difference, fields: FieldRef[]): boolean {
-  if (manifest.kind === NOTES_KIND || fields.some((field) => identityOf(field) === identityOf({ manifest, path }))) return true;
-  return referencesOf(manifest).some((each) => [each.path, each.namespacePath ?? []].map(formatPath).includes(formatPath(path)));
+  if (manifest.kind === NOTES_KIND || fields.map(identityOf).includes(identityOf({ manifest, path }))) return true;
+  return referencesOf(manifest).some((each) => [each.path.join(), each.namespacePath?.join()].includes(path.join()));
 }
 
 /** A dependency's Secret often has the name of its Service, and one helper guesses both. It was as broken as the host. */

@@ -54,6 +54,8 @@ export const referenceRepair: RepairKind = {
         field?.manifest.source,
         withoutIndexes(field?.path ?? []),
         broken?.fails.service?.source,
+        // A certificate lists several forms of one name, and a loop the same form for each member.
+        broken?.fails.reference.name.replace(/-\d+\b/g, ''),
         getIn(subject.facts, ['broken', 'fault']),
       ]),
     ),
