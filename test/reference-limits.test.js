@@ -43,7 +43,7 @@ test('a default that holds a whole host fails in every other namespace, and a va
   });
 });
 
-test("a word in a long text, a pod's bare name and a name for telemetry are no Services of the release", async () => {
+test("a word in a long text or a sentence, a pod's bare name and a name for telemetry are no Services of the release", async () => {
   await expectMarked({
     'values.yaml': 'config: |\n  name={{ .Release.Name }}\n  advertise=tcp://filled-in-later:9092\n',
     'templates/service.yaml': service(`${FULL_NAME}-query`),
@@ -57,6 +57,7 @@ test("a word in a long text, a pod's bare name and a name for telemetry are no S
       'b.yaml: |',
       '  service.name: app-query',
       '  audience: app-query',
+      '  hint: it is off in the app-query config',
     ),
   });
 });

@@ -6,7 +6,7 @@ import type { Manifest } from './manifest.js';
 import { passagesOf, type Passage } from './passages.js';
 import { hostReference, type Reference } from './references.js';
 import { isCertificateName, wordsOf } from './setting-names.js';
-import { contextAt, lineBefore } from './text-context.js';
+import { contextAt, lineBefore, lineFrom } from './text-context.js';
 
 /** A whole word that is no part of a path, a dotted name or a longer identifier. */
 const WORD = /(?<![\w./$-])[a-z0-9][a-z0-9-]*(?![\w/-]|\.\w)/g;
@@ -60,8 +60,9 @@ export function mayBeDialled(word: Reference): boolean {
     /\b(?:kubectl|helm|echo|grep|sed|openssl|upstream)\b[^;|&]*$/.test(line)
   )
     return false;
-  // OpenTelemetry's attribute.
-  if (settings[0] === 'service.name') return false;
+  const isInSentence = /(?<!\S)[a-z]+ [a-z]+ $/i.test(line) && /^\S+ [a-z]+\b/i.test(lineFrom(passage.text, index));
+  // The second is OpenTelemetry's attribute.
+  if (isInSentence || settings[0] === 'service.name') return false;
   const setting = wordsOf(settings[0] ?? '');
   if (/\b(?:service|svc)(?: name)?$/.test(setting)) return !/\b(?:otel|tracing|jaeger|dd|apm)\b/.test(setting);
   if (dialledPortOf(word))
