@@ -216,4 +216,21 @@ test("a default that has neither the Service's name nor its port is for another 
   });
 });
 
+test("whoever dials a headless Service on the Service's own port loses the pods when that is set", async () => {
+  await expectMarked({
+    'values.yaml': 'port: 27017\n',
+    'templates/service.yaml':
+      'apiVersion: v1\nkind: Service\nmetadata: {name: db-peers}\nspec:\n  clusterIP: None\n  selector: {app: db}\n  ports:\n    - port: {{ .Values.port }}\n      targetPort: db\n',
+    'templates/db.yaml': workload('Deployment', 'db', '', ', ports: [{name: db, containerPort: 27017}]'),
+    'templates/cm.yaml': configMap('url: tcp://db-peers:{{ .Values.port }} <<< warning wrong-service-port'),
+  });
+});
+
+test('the namespace of a command is no Service', async () => {
+  await expectMarked({
+    'templates/service.yaml': service(`${FULL_NAME}-server`),
+    'templates/pod.yaml': pod(withArgs('delete', '-n', 'app-server', 'deployment')),
+  });
+});
+
 test.run();

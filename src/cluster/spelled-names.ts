@@ -69,5 +69,5 @@ export function mayBeDialled(word: Reference): boolean {
     return !NAMES_ANOTHER_THING.test(setting === 'name' ? wordsOf(keyAbove(passage.text, index)) : setting);
   // Under a file's name or in a bare command, nothing says what the word is for.
   const isKeyed = settings.length > 1 || passage.text.trim() === word.text;
-  return isKeyed && !/\bname$|^(?:args|command)$/.test(setting) && !NAMES_ANOTHER_THING.test(setting);
+  return isKeyed && !/\bname$|^(?:args|command|n)$/.test(setting) && !NAMES_ANOTHER_THING.test(setting);
 }

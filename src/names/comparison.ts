@@ -91,7 +91,7 @@ function lossesOf({ control, changes, render }: Trial): Failure[] {
       lostWith,
       partOff: meant ? undefined : partOffOf(fails, resolves, lostWith, changes),
       otherRelease: otherRelease(changes, { render, reference }),
-      strandsPod: meant?.name === resolves.service.name && isStranded(fails, resolves),
+      strandsPod: meant?.name === resolves.service.name && !answerTo(render.resources, reference) && isStranded(fails, resolves),
       subchart: renamedSubchart(fails),
       isOverrideChanged: isPinnedOverride(render, changes),
       portSwitch: switchKindOf(changes),
@@ -112,7 +112,8 @@ function isRemovedBy(changes: Change[], { render: control, service }: Required<S
 function isPortAimed(fails: Sighting, { render, reference, service }: Required<Sighting>): boolean {
   const entry = servicePortFor(render.resources, reference, service);
   if (!entry || dialledPortOf(fails.reference)?.port === dialledPortOf(reference)?.port) return false;
-  return !forecastOf(render).field(service, [...entry.path, 'port']).isInTemplate;
+  const path = [...entry.path, 'port'];
+  return getIn(fails.service?.body, path) === entry.port && !forecastOf(render).field(service, path).isInTemplate;
 }
 
 function switchKindOf(changes: Change[]): Comparison['portSwitch'] {
