@@ -176,4 +176,18 @@ test('among releases, one that is removed takes its Service from the others, and
   assert.equal(readFileSync(workspace.path('.git/index')), index);
 });
 
+test('a new reference to a Service that can be switched off blames no change for taking it away', async () => {
+  const workspace = branchedFrom(
+    chart({
+      'values.yaml': 'console: {enabled: true}',
+      'templates/service.yaml': `{{- if .Values.console.enabled }}\n${service('web-console')}{{- end }}\n`,
+    }),
+  );
+  workspace.write({ 'chart/templates/pod.yaml': pod(withArgs('--url=http://web-console:80')) });
+  const { findings } = await workspace.report(['chart', ...NEW]);
+  assert.is(findings.length, 1);
+  assert.match(findings[0].message, 'console.enabled=false');
+  assert.not.match(findings[0].message, 'takes it away');
+});
+
 test.run();

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { remember, uniqueBy } from '../base/collections.js';
-import { asText } from '../base/json.js';
+import { asText, getIn } from '../base/json.js';
 import { textOf, type Position } from '../base/text-file.js';
 import { digest, digesterAfter, lineAround, lineStart, unique } from '../base/text.js';
 import type { Program } from '../chart/program.js';
@@ -78,11 +78,13 @@ export const causeKey = (rule: string, about: string): string => digest(rule, ab
 
 /** The rule, and what is wrong in the output: a Service's name, a host, or a resource's field. No file or line has a part in it. */
 function causeOf(
-  { rule, subject: { kind, facts }, field, fact, position }: LocatedViolation,
+  { rule, subject: { kind, facts }, field, fact, position, set }: LocatedViolation,
   restore: Identifying['clean'],
 ): string {
   const about = (): string => {
-    if (kind === 'host') return asText(facts.serviceName ?? facts.shape);
+    // A Service that exploring had to switch off is still there, unlike one that a change took away.
+    const isOnlyOff = set?.base && getIn(facts, ['broken', 'fault']) === 'switched-off';
+    if (kind === 'host') return asText(facts.serviceName ?? facts.shape) + (isOnlyOff ? ' off' : '');
     if (kind === 'domain') return facts.isRendered === false ? writtenHost(position) : asText(facts.host);
     if (kind === 'target') return lineAround(textOf(position.file), position.offset).replace(/\W+/g, '');
     return [field && resourceName(field.manifest), withoutIndexes(fact), field?.text].join('\n');
