@@ -80,7 +80,7 @@ test('a certificate that a pod mounts for another use is not held against its Se
 test('with no client, a certificate that is meant for a Service needs a full name of it', () =>
   expectIn([
     served('short', ['short', 'short.myns'], WARNING),
-    served('moved', ['moved.elsewhere.svc'], WARNING),
+    served('moved', ['moved.elsewhere.svc'], `${WARNING} <<< note wrong-service-namespace`),
     served('full', ['full.myns.svc']),
     served('members', ['members-0.members.myns.svc'], '', ', clusterIP: None'),
     served('outside', ['shop.example.com', 'localhost']),
@@ -134,11 +134,12 @@ test('a certificate that does not follow a renaming is found under that renaming
   const name = '{{ .Values.fullnameOverride | default .Release.Name }}';
   const injected = webhook(name, `, annotations: {cert-manager.io/inject-ca-from: "${NS}/tls"}`);
   const values = 'fullnameOverride: ""\n';
-  await expectIn([service(name, 'gate'), injected, certificate('tls', [`{{ .Release.Name }}.${NS}.svc`], ERROR)], values);
+  const marks = `${ERROR} <<< note dangling-service-name`;
+  await expectIn([service(name, 'gate'), injected, certificate('tls', [`{{ .Release.Name }}.${NS}.svc`], marks)], values);
   await expectIn([service(name, 'gate'), injected, certificate('tls', [`${name}.${NS}.svc`])], values);
   const bundled = webhook(name, '', 'caBundle: {{ $ca.Cert | b64enc }}');
   await expectIn(
-    [generated('(printf "%s.%s.svc" .Release.Name .Release.Namespace)', ERROR), service(name, 'gate'), bundled],
+    [generated('(printf "%s.%s.svc" .Release.Name .Release.Namespace)', marks), service(name, 'gate'), bundled],
     values,
   );
 });

@@ -246,4 +246,33 @@ test('a Service that a loop writes in a later turn gives its own name, not that 
     'templates/cm.yaml': configMap(`a: http://«{{ .Release.Name }}-app»«${FULLNAME}»-arm:80`),
   }));
 
+const certificate = (...names) =>
+  `apiVersion: cert-manager.io/v1\nkind: Certificate\nmetadata: {name: api}\nspec:\n  secretName: api\n  dnsNames:\n${names.map((name) => `    - ${name}\n`).join('')}`;
+const NAMESPACE = '{{ .Release.Namespace }}';
+
+for (const flags of [[], ['--unsafe-fixes']])
+  test(`a certificate's stale name is mended in its place, and a name to spare stays ${flags}`, () =>
+    expectFixed(
+      {
+        ...API,
+        'templates/api.yaml': service(`${FULLNAME}-api`).replace('80', '443'),
+        'templates/stale.yaml': certificate(`${GUESS}.${NAMESPACE}`, `«app-app-api»«${FULLNAME}-api».${NAMESPACE}.svc`),
+        'templates/spare.yaml': certificate(
+          `${FULLNAME}-api.${NAMESPACE}.svc`,
+          `app-app-api.${NAMESPACE}.svc`,
+          `${FULLNAME}-api.other.svc`,
+        ).replace('{name: api}', '{name: spare}'),
+      },
+      0,
+      flags,
+    ));
+
+test('a name is mended also where its Service is off and another of the same template is on', () =>
+  expectFixed({
+    ...API,
+    'values.yaml': 'api: false\n',
+    'templates/api.yaml': `${service('front')}{{- if .Values.api }}\n---\n${service(`${FULLNAME}-api`)}{{- end }}\n`,
+    'templates/cm.yaml': configMap(`url: http://${GUESS}:80`),
+  }));
+
 test.run();

@@ -233,4 +233,24 @@ test('the namespace of a command is no Service', async () => {
   });
 });
 
+test('a name that ends a helper stands at its line in the helper', async () => {
+  await expectMarked({
+    'templates/service.yaml': service(`${FULL_NAME}-db`),
+    'templates/_conf.tpl': `{{- define "conf" -}}\nretries = 3\nhost = app-db.{{ .Release.Namespace }} <<< warning dangling-service-name\n{{- end -}}`,
+    'templates/cm.yaml': configMap('app.conf: |', '  {{- include "conf" . | nindent 4 }}', '  more = 1'),
+  });
+});
+
+test('a certificate is judged beside its Service, though the render that showed it had the Service switched off', async () => {
+  await expectMarked({
+    'values.yaml': 'tls: false\nmode: plain\n',
+    'templates/service.yaml': when('eq .Values.mode "plain"', service(`${FULL_NAME}-db`).replace('80', '443')),
+    'templates/cm.yaml': when('eq .Values.mode "operator"', configMap('url: http://operator.system.svc:80')),
+    'templates/certificate.yaml': when(
+      '.Values.tls',
+      `apiVersion: cert-manager.io/v1\nkind: Certificate\nmetadata: {name: db}\nspec:\n  dnsNames: <<< warning certificate-missing-name\n    - ${R}-app-db.{{ .Release.Namespace }}.svc <<< note dangling-service-name\n`,
+    ),
+  });
+});
+
 test.run();

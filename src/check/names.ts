@@ -1,6 +1,6 @@
 import { groupBy } from '../base/collections.js';
 import { hasSvc } from '../cluster/host-forms.js';
-import { answerTo, fieldOfReference, referencesOf } from '../cluster/references.js';
+import { answerTo, fieldOfReference, isNameToSpare, referencesOf } from '../cluster/references.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import type { Explorer } from '../explore/explorer.js';
 import type { RenderLog } from '../explore/render-log.js';
@@ -68,18 +68,16 @@ function unansweredInNotes(render: RenderedChart): Failure[] {
     .map((reference) => ({ fails: { render, reference }, comparison: {}, causes: [] }));
 }
 
-function violationsOf({ fails: { render, reference }, comparison }: Failure, assessor: Assessor): LocatedViolation[] {
+function violationsOf({ fails: { render, reference, service }, comparison }: Failure, assessor: Assessor): LocatedViolation[] {
   const { installation } = unitOfRender(render);
   const ofReference = (): LocatedViolation[] =>
     assessor.ofSubjects([referenceSubject(installation, reference, comparison)], render);
   if (!reference.host?.isCertificateName) return ofReference();
-  // A certificate may list a name to spare.
-  if (!comparison.lostWith || comparison.partOff) return [];
+  if (!service || isNameToSpare(render.resources, reference, service)) return [];
   // What matters most of a name in a certificate is whether the certificate still covers its Service.
   const subjects = subjectsOf(installation).filter(
     ({ kind, anchor }) =>
       !['host', 'name', 'resource'].includes(kind) && isFieldRef(anchor) && anchor.manifest === reference.manifest,
   );
-  const ofCertificate = assessor.ofSubjects(subjects, render);
-  return ofCertificate.length ? ofCertificate : ofReference();
+  return [...assessor.ofSubjects(subjects, render), ...ofReference()];
 }

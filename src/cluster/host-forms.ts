@@ -13,7 +13,7 @@ export interface Word {
 const MAX_NAME = 400;
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d$/i;
 
-const HOST_KEY = /(?:host|hostname|addr|address|server|endpoint|url|uri|broker|seed|peer|fqdn|[_.]connect)(?:e?s)?$/i;
+const HOST_KEY = /(?:host|hostname|addr|address|server|endpoint|url|uri|broker|seed|peer|fqdn|dns_?name|[_.]connect)(?:e?s)?$/i;
 /** A command, with its flags, whose next word is a host. */
 const DIALLING_COMMAND =
   /(?:\b(?:nc|ncat|nslookup|getent hosts|telnet|ping|dig)(?: +-[\w-]+(?: +\d+)?)*|\b(?:pg_isready|psql|mysql\w*|mariadb[\w-]*|(?:redis|valkey)-cli|mongo(?:sh)?)\b[^\n;|&]* -h) +["']?$/;

@@ -63,6 +63,17 @@ export const referencesIn = ({ manifests }: Resources): Reference[] => manifests
 export const answerTo = (resources: Resources, { name, manifest }: Reference): Manifest | undefined =>
   serviceOf(resources, name, manifest.namespace);
 
+/** A certificate may list a name that nothing answers, beside the Service's own in the same form. */
+export function isNameToSpare(resources: Resources, { manifest, name, host }: Reference, service: Manifest): boolean {
+  const formOf = (text: string): string => text.replace(/[^.]+(?=\.|$)/g, (label) => /-\d+$/.exec(label)?.[0] ?? '');
+  return (
+    Boolean(host?.isCertificateName) &&
+    referencesOf(manifest).some(
+      (other) => other.host?.isCertificateName && formOf(other.name) === formOf(name) && answerTo(resources, other) === service,
+    )
+  );
+}
+
 /** What a reference asks cluster DNS for. */
 export interface Destination {
   service: string;

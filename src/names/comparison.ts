@@ -219,7 +219,7 @@ export class Explainer {
       );
 
     const names = serviceNamesOf(render);
-    const { change, service: foretold } = (!reference.host?.isCertificateName && names.meetingOf(reference, destination)) || {};
+    const { change, service: foretold } = names.meetingOf(reference, destination) ?? {};
     if (change) {
       const met = this.metUnder(sighting, change);
       const meant = met ? twinOf(met.service, met.render, render) : foretold;

@@ -3,7 +3,7 @@ import { unique } from '../base/text.js';
 import { dialledPortOf, servicePortFor } from '../cluster/dialled-port.js';
 import type { Manifest } from '../cluster/manifest.js';
 import { ROLE_WORD } from '../cluster/near-miss.js';
-import { destinationOf, type Destination, type Reference } from '../cluster/references.js';
+import { destinationOf, isNameToSpare, type Destination, type Reference } from '../cluster/references.js';
 import { isService } from '../cluster/resources.js';
 import { installationOf, type RenderedChart } from '../domain/rendered-chart.js';
 import { isDefaultForAnother, nearestServiceTo } from '../facts/broken-references.js';
@@ -76,6 +76,12 @@ export class ServiceNames {
   }
 
   meetingOf(reference: Reference, destination: Destination): Meeting | undefined {
+    const meeting = this.firstMeeting(reference, destination);
+    if (!reference.host?.isCertificateName) return meeting;
+    return meeting?.service && !isNameToSpare(this.render.resources, reference, meeting.service) ? meeting : undefined;
+  }
+
+  private firstMeeting(reference: Reference, destination: Destination): Meeting | undefined {
     const { render, forecast } = this;
     if (!this.mayMeet(destination.service) || isDefaultForAnother(installationOf(render), reference)) return undefined;
     const dialled = forecast.reference(reference);

@@ -120,10 +120,11 @@ export class Survey {
   /** For a reference with no Service: the switches that render one of that name, or the naming under which the two agree. */
   private plansToMeet(control: RenderedChart, reference: Reference): Plan[] {
     const destination = destinationOf(control.resources, reference);
-    if (!destination || reference.host?.isCertificateName || control.resources.services(destination.service).length) return [];
+    if (!destination || control.resources.services(destination.service).length) return [];
     const [names, forecast] = [serviceNamesOf(control), forecastOf(control)];
     const guardsOf = (): Guard[] => forecast.reference(reference).guards;
-    const hidden = names.hidden(destination.service);
+    // A certificate may list the name of a part that is off, but a switch that only shares its render must not hide a fault.
+    const hidden = (!reference.host?.isCertificateName || control.set.base) && names.hidden(destination.service);
     if (hidden) return [{ control, changes: [], guards: guardsOf(), wanted: [...hidden.guards] }];
     const { change, service } = names.meetingOf(reference, destination) ?? {};
     // What one render has borne out of the formulas holds for the other supplied sets too.

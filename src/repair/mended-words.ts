@@ -16,6 +16,8 @@ export interface Mending {
   fields: FieldRef[];
   /** With the Service switched off, the name may become what the Service would be called. */
   followsWhenOff: boolean;
+  /** How many Services its template writes while it is on. */
+  siblings: number;
 }
 
 export const servicesLike = (resources: Resources, { source }: Manifest): Manifest[] =>
@@ -70,9 +72,11 @@ export function isMendedReference(difference: Difference, { before: { resources 
   const isMended = (was: string, is: string): boolean => {
     const [labels, newLabels] = [was.split('.'), is.split('.')];
     if (labels.length !== newLabels.length || resolve(resources, was, difference.manifest.namespace)) return false;
-    return services.length
-      ? newLabels.every((label, index) => label === labels[index] || isServices(label))
-      : mending.followsWhenOff || isChartOn(resources, mending.service);
+    const mayBeOff = services.length < mending.siblings;
+    return (
+      newLabels.every((label, index) => label === labels[index] || isServices(label)) ||
+      (mayBeOff && (mending.followsWhenOff || isChartOn(resources, mending.service)))
+    );
   };
   return old.every((word, index) => word === fresh[index] || (index % 2 === 1 && isMended(word, fresh[index] ?? '')));
 }

@@ -1,5 +1,6 @@
 import { groupBy, remember, uniqueBy } from '../base/collections.js';
 import { InputError } from '../base/errors.js';
+import { startsWith } from '../base/json.js';
 import type { TextFile } from '../base/text-file.js';
 import { checkChart, type Check } from '../check/check.js';
 import type { Job } from '../check/job.js';
@@ -31,6 +32,11 @@ export interface RoundInput {
 
 const keyOf = (plan: Plan): string =>
   JSON.stringify(editsOf([plan]).map(({ file, start, end, text }) => [file.name, start, end, text]));
+
+/** A repair of an item may be all that its list needs, which the next round shows. */
+function liesWithin({ violation: { field: item } }: Repair, { violation: { field: list } }: Repair): boolean {
+  return Boolean(item && list && item.manifest.source === list.manifest.source && startsWith(item.path, list.path));
+}
 
 /** Proves the repairs that were planned on one check. */
 export class Round {
@@ -64,7 +70,7 @@ export class Round {
         const made = new Map([
           ...safe,
           ...(await this.passing(
-            repairs.filter(({ isUnsafe }) => isUnsafe),
+            repairs.filter((repair) => repair.isUnsafe && ![...safe.keys()].some((other) => liesWithin(other, repair))),
             [...safe.values()],
           )),
         ]);

@@ -96,6 +96,8 @@ function literalIn(result: Expr, name: string, predictor: Predictor, isUsable: (
 
 const lineOf = ({ file, offset }: Position): string => `${file.name} ${lineStart(textOf(file), offset)}`;
 
+const lastWordAt = ({ source, start, end }: Site): number => source.text.slice(start, end).search(/(?<![\w.-])[\w.-]*$/);
+
 /** Without the key of a whole field. Of a loop, the sketch has only the first turn, which then stands for the others. */
 function strokesOfName(sourceMap: TemplateMap, field: FieldRef): Stroke[] {
   const all = written(sourceMap, field);
@@ -134,12 +136,8 @@ export function lineToChange(
   const chart = sourceMap.entryOf(field.manifest)?.instance.chart;
   const isUsable = (site: Site): boolean =>
     isOwn(sourceMap, site, chart) && !namingHelpers(sourceMap, resources).has(helperAt(site) ?? '');
-  const lineAt = (site: Site): Position | undefined =>
-    sourceMap.positionOf(
-      site,
-      site.start,
-      site.source.text.slice(site.start, lineEnd(site.source.text, site.start)).trimEnd().length,
-    );
+  const lineAt = (site: Site, start = site.start): Position | undefined =>
+    sourceMap.positionOf(site, start, site.source.text.slice(start, lineEnd(site.source.text, start)).trimEnd().length);
 
   const { trail } = lead;
   const parting = trail.findIndex((site, depth) => strokes.some((other) => other.trail[depth] !== site));
@@ -150,10 +148,12 @@ export function lineToChange(
   const result = strokes.length === 1 && way.length === trail.length ? lead.result : undefined;
   const literal = result && literalIn(result, field.text ?? lead.text, sourceMap.predictor, isUsable);
   // A run of the template's own text starts lines above the name, and the trace knows where in it the name is.
-  const isInText = lead.verbatim && way.length === trail.length;
-  const lines = [...way.slice(0, isInText ? -1 : undefined), ...(literal ? [literal] : [])].flatMap((site) => lineAt(site) ?? []);
-  const isDeeper = !isInText && lines.some((line) => lineOf(line) === lineOf(assembled));
-  const deepest = isDeeper ? lines.at(-1) : undefined;
+  const run = lead.verbatim && way.length === trail.length ? trail.at(-1) : undefined;
+  const lines = [...way.slice(0, run ? -1 : undefined), ...(literal ? [literal] : [])].flatMap((site) => lineAt(site) ?? []);
+  const isDeeper = lines.some((line) => lineOf(line) === lineOf(assembled));
+  // Unless the name goes on past the run and ends the helper: then the trace has stopped at the call.
+  const inRun = run && strokes.length > 1 ? lineAt(run, run.start + lastWordAt(run)) : undefined;
+  const deepest = isDeeper ? (run ? inRun : lines.at(-1)) : undefined;
   const ownCall = isPassedToOtherChart(sourceMap, field, assembled) ? lines.at(-1) : undefined;
   const position = ownCall ?? (deepest && lineOf(deepest) !== lineOf(assembled) ? deepest : assembled);
   const callers = uniqueBy([...lines, assembled], lineOf).filter((line) => lineOf(line) !== lineOf(position));

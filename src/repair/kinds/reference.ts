@@ -25,7 +25,7 @@ import { slotsAt, valueHolding } from '../code/slots.js';
 import { inFile } from '../code/source-edits.js';
 import { emptiedDefault } from '../code/whole-default.js';
 import type { Edit } from '../edits.js';
-import { isMendedReference } from '../mended-words.js';
+import { isMendedReference, servicesLike } from '../mended-words.js';
 import type { Plan, Refusal, RepairKind } from '../plan.js';
 import { withChanges } from '../proof-sets.js';
 
@@ -223,7 +223,8 @@ function proofOf(
 ): Omit<Plan, 'edits'> {
   const { render, reference } = fails;
   const { owner, offs } = switchesOf(render, service, reference.manifest);
-  const mending = { service, fields: parts.map(({ field }) => field), followsWhenOff: !owner || !offs.length };
+  const siblings = servicesLike(fails.render.resources, service).length;
+  const mending = { service, fields: parts.map(({ field }) => field), followsWhenOff: !owner || !offs.length, siblings };
   const control = (resolves ?? fails).render;
   const breaking = resolves
     ? render.set.changes.filter(
