@@ -253,4 +253,41 @@ test('a certificate is judged beside its Service, though the render that showed 
   });
 });
 
+test("the chart's own name is a host only with a sign of one", async () => {
+  await expectMarked({
+    'Chart.yaml': metadata('web-shop'),
+    'templates/service.yaml': service(R),
+    'templates/cm.yaml': configMap(
+      'check: ready --dbname=web-shop',
+      'telemetry.yaml: |',
+      '  telemetry:',
+      '    service_name: web-shop',
+      'LEADER_SERVICE: web-shop <<< warning dangling-service-name',
+    ),
+  });
+});
+
+test('an override that a supplied set gives is not changed', async () => {
+  await expectMarked({
+    'values.yaml': 'fullnameOverride: ""\nhost: ""\n',
+    'ci/named-values.yaml': 'fullnameOverride: store\n',
+    'templates/service.yaml': service('{{ .Values.fullnameOverride | default .Release.Name }}'),
+    'templates/cm.yaml': configMap('{{- if .Values.fullnameOverride }}', 'url: http://store:80', '{{- end }}'),
+  });
+});
+
+test('a backend is mended at its call of a helper that names a Service which is off, or the Ingress itself', async () => {
+  await expectMarked({
+    'values.yaml': 'admin: false\n',
+    'templates/_names.tpl': `{{- define "admin" }}${R}-admin{{ end }}\n{{- define "shop" }}${R}-shop{{ end }}\n`,
+    'templates/admin.yaml': when('.Values.admin', service('{{ include "admin" . }}')),
+    'templates/shop.yaml': service(`${R}-shop-web`),
+    'templates/a.yaml': ingress('a', '{{ include "admin" . }} <<< error absent-service'),
+    'templates/b.yaml': ingress('NAME', '{{ include "shop" . }} <<< error absent-service').replace(
+      ' {name: NAME}',
+      '\n  name: {{ include "shop" . }}',
+    ),
+  });
+});
+
 test.run();

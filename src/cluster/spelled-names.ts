@@ -12,6 +12,8 @@ import { contextAt, lineBefore, lineFrom } from './text-context.js';
 const WORD = /(?<![\w./$-])[a-z0-9][a-z0-9-]*(?![\w/-]|\.\w)/g;
 const NAMES_ANOTHER_THING =
   /\b(?:secrets?|config ?maps?|cm|account|sa|role|claim|pvc|volumes?|labels?|selectors?|app|application|release|instance|chart|job|jobs|deployment|deploy|stateful ?set|sts|daemon ?set|pod|container|cluster|group|set|id|ids|prefix|suffix|user|username|password|database|db name|bucket|topic|queue|index|lease|lock|election|leader|namespace|class|issuer|certificate|cert|ca|webhook|config|configuration|token|key|tag|tags|title|alias|scope|realm|ingress|route|gateway|policy|provisioner|driver|path|dir|file|otel|tracing|fullname|owner|identity|source|type|env|environment|domain|audiences?)\b/;
+/** A service's name there is what a program calls itself. */
+const REPORTS_AS = /\b(?:otel|(?:open ?)?telemetry|tracing|jaeger|dd|apm)\b/;
 /** Kubernetes' own fields are all known, and those that dial are read as such. */
 const HOLDS_SETTINGS = /^(?:data|stringData|env|args|command)$/;
 
@@ -48,8 +50,8 @@ function keyAbove(text: string, index: number): string {
   return lines.findLast((line) => /\w/.test(line) && line.search(/[^\s-]/) < indent) ?? '';
 }
 
-/** Whether the place of a word leaves it open that a program dials it. */
-export function mayBeDialled(word: Reference): boolean {
+/** Whether the place of a word leaves it open that a program dials it. Much is called as the product is, so that takes a sign. */
+export function mayBeDialled(word: Reference, product?: string): boolean {
   const { passage, index = 0 } = word.host ?? {};
   if (!passage) return false;
   const { role, settings } = contextAt(passage.text, index, passage.label);
@@ -64,10 +66,11 @@ export function mayBeDialled(word: Reference): boolean {
   // The second is OpenTelemetry's attribute.
   if (isInSentence || settings[0] === 'service.name') return false;
   const setting = wordsOf(settings[0] ?? '');
-  if (/\b(?:service|svc)(?: name)?$/.test(setting)) return !/\b(?:otel|tracing|jaeger|dd|apm)\b/.test(setting);
+  if (/\b(?:service|svc)(?: name)?$/.test(setting))
+    return !REPORTS_AS.test(`${wordsOf(keyAbove(passage.text, index))} ${setting}`);
   if (dialledPortOf(word))
     return !NAMES_ANOTHER_THING.test(setting === 'name' ? wordsOf(keyAbove(passage.text, index)) : setting);
   // Under a file's name or in a bare command, nothing says what the word is for.
   const isKeyed = settings.length > 1 || passage.text.trim() === word.text;
-  return isKeyed && !/\bname$|^(?:args|command|n)$/.test(setting) && !NAMES_ANOTHER_THING.test(setting);
+  return isKeyed && word.name !== product && !/\bname$|^(?:args|command|n)$/.test(setting) && !NAMES_ANOTHER_THING.test(setting);
 }

@@ -1,5 +1,5 @@
 import { groupBy } from '../base/collections.js';
-import { formatPath, getIn, lastKey } from '../base/json.js';
+import { formatPath, getIn, lastKey, type Json } from '../base/json.js';
 import { unique } from '../base/text.js';
 import { dialledPortOf, servicePortFor } from '../cluster/dialled-port.js';
 import { resourceName, type Manifest } from '../cluster/manifest.js';
@@ -93,7 +93,7 @@ function lossesOf({ control, changes, render }: Trial): Failure[] {
       otherRelease: otherRelease(changes, { render, reference }),
       strandsPod: meant?.name === resolves.service.name && !answerTo(render.resources, reference) && isStranded(fails, resolves),
       subchart: renamedSubchart(fails),
-      isOverrideChanged: isPinnedOverride(render, changes),
+      isOverrideChanged: isPinnedOverride((render.set.base ?? render.set).world.values, changes),
       portSwitch: switchKindOf(changes),
       isPortGiven: changes.every(isNaming) && isPortAimed(fails, resolves),
     };
@@ -127,8 +127,9 @@ const isOfRelease = ({ set }: RenderedChart, { name }: Reference): boolean => na
 const namesAnotherResource = ({ resources }: RenderedChart, { host, name }: Reference): boolean =>
   host?.form === 'word' && !resources.services(name).length && resources.manifests.some((manifest) => manifest.name === name);
 
-const isPinnedOverride = ({ analysis }: RenderedChart, changes: Change[]): boolean =>
-  assignmentsIn(changes).some(({ path }) => isNameOverride(path) && getIn(analysis.program.defaults, path));
+/** By the chart's defaults or, for a change that breaks a name, by the set that was supplied. */
+const isPinnedOverride = (values: Json, changes: Change[]): boolean =>
+  assignmentsIn(changes).some(({ path }) => isNameOverride(path) && getIn(values, path));
 
 /** The child of the reference's chart that has its Service. */
 function renamedSubchart({ render: { sourceMap }, reference, service }: Sighting): string | undefined {
@@ -230,7 +231,7 @@ export class Explainer {
           meant,
           answeredWith,
           failsAlways: isSupplied && change.kind !== 'release-name',
-          isOverrideChanged: isPinnedOverride(render, [change]),
+          isOverrideChanged: isPinnedOverride(render.analysis.program.defaults, [change]),
           otherRelease: met && otherRelease([change], met),
         };
         return failure(comparison, met);

@@ -10,6 +10,7 @@ import { selectorOf } from '../cluster/selectors.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import { isNameOverride } from '../sourcemap/host-values.js';
 import { keysTestedBy, type Guard } from '../template/predict.js';
+import { EACH } from '../template/value-key.js';
 import type { Change } from '../values/changes.js';
 import { forecastOf, type Forecast } from './forecast.js';
 import type { NameFormula } from './name-formula.js';
@@ -56,8 +57,10 @@ function doubtedChanges(forecast: Forecast, { aspect, ofService, ofPod }: Link, 
   const ofResources = keysTestedBy(kept);
   const testedBy = (formula?: NameFormula): typeof ours => keysTestedBy(formula?.guardsAround ?? []);
   const apart = [...onlyInOne(ours, theirs), ...onlyInOne(testedBy(ofService), testedBy(ofPod))].filter(
-    // A value for the targetPort alone is the installer's way to aim it.
-    (key) => !ofResources.includes(key) && !(ours.includes(key) && key.path.some((step) => /target/i.test(String(step)))),
+    // A value for the targetPort alone, or in a list of Services, is the installer's way to aim it.
+    (key) =>
+      !ofResources.includes(key) &&
+      !(ours.includes(key) && key.path.some((step) => step === EACH || /target/i.test(String(step)))),
   );
   const textIn = (formula: NameFormula | undefined, change: Change): string | undefined =>
     formula ? (formula.wordIn(forecast.under(change)) ?? formula.textIn(forecast.under(change))) : render.set.world.namespace;

@@ -29,7 +29,8 @@ export function referencesOfRender(render: RenderedChart): Reference[] {
     const { resources, analysis } = render;
     const former = new Set(analysis.settings.formerServices?.map(({ name }) => name));
     const spellsService = (word: Reference): boolean => former.has(word.name) || serviceNamesOf(render).isSpelledBy(word);
-    const words = resources.manifests.flatMap(wordsIn).filter((word) => mayBeDialled(word) && spellsService(word));
+    const product = analysis.program.root.name;
+    const words = resources.manifests.flatMap(wordsIn).filter((word) => mayBeDialled(word, product) && spellsService(word));
     return [...confirmedReferences(resources), ...words].filter((reference) => destinationOf(resources, reference));
   });
 }

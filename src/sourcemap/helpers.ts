@@ -2,11 +2,13 @@ import { remember, uniqueBy } from '../base/collections.js';
 import { textOf, type Position } from '../base/text-file.js';
 import { lineEnd, lineStart } from '../base/text.js';
 import type { FieldRef } from '../cluster/field-ref.js';
+import type { Manifest } from '../cluster/manifest.js';
 import type { Resources } from '../cluster/resources.js';
 import { childrenOf, constantText, eachExpr, type Expr, type Site, type Source } from '../template/expression.js';
 import { FORMAT_VERB } from '../template/functions.js';
 import type { Predictor } from '../template/predict.js';
 import type { Stroke } from '../template/sketch.js';
+import { writtenServices } from './hidden-services.js';
 import type { TemplateMap } from './template-map.js';
 
 const DEFINE = /\{\{-?\s*define\s+"([^"]+)"/g;
@@ -54,16 +56,25 @@ function sitesOf({ trail, result }: Stroke, predictor: Predictor): Site[] {
 
 const namers = new WeakMap<TemplateMap, Set<string>>();
 
+function helpersNaming(sourceMap: TemplateMap, manifest: Manifest): string[] {
+  const [key, ...name] = sourceMap.locate({ manifest, path: ['metadata', 'name'] }).strokes;
+  // A helper that writes the whole resource names nothing.
+  return name
+    .flatMap((stroke) => sitesOf(stroke, sourceMap.predictor).slice(key?.trail.length))
+    .flatMap((site) => helperAt(site) ?? []);
+}
+
 /** The helpers that give a Service or a workload its name. A reference that calls the wrong one is mended at the call. */
 function namingHelpers(sourceMap: TemplateMap, resources: Resources): Set<string> {
   return remember(namers, sourceMap, () => {
     const named = [...resources.ofKind('Service'), ...resources.pods.map(({ manifest }) => manifest)];
-    const sites = uniqueBy(named, ({ source, kind }) => `${source} ${kind}`).flatMap((manifest) => {
-      const [key, ...name] = sourceMap.locate({ manifest, path: ['metadata', 'name'] }).strokes;
-      // A helper that writes the whole resource names nothing.
-      return name.flatMap((stroke) => sitesOf(stroke, sourceMap.predictor).slice(key?.trail.length));
-    });
-    return new Set(sites.flatMap((site) => helperAt(site) ?? []));
+    const switchedOff = [...writtenServices(sourceMap.program, sourceMap.predictor).values()].filter(({ unmet }) => unmet.length);
+    return new Set([
+      ...uniqueBy(named, ({ source, kind }) => `${source} ${kind}`).flatMap((manifest) => helpersNaming(sourceMap, manifest)),
+      ...switchedOff
+        .flatMap(({ naming }) => naming.flatMap((stroke) => sitesOf(stroke, sourceMap.predictor).slice(1)))
+        .flatMap((site) => helperAt(site) ?? []),
+    ]);
   });
 }
 
@@ -134,8 +145,8 @@ export function lineToChange(
   const [lead] = strokes;
   if (origin !== 'template' || isApproximate || !lead) return undefined;
   const chart = sourceMap.entryOf(field.manifest)?.instance.chart;
-  const isUsable = (site: Site): boolean =>
-    isOwn(sourceMap, site, chart) && !namingHelpers(sourceMap, resources).has(helperAt(site) ?? '');
+  const naming = new Set([...namingHelpers(sourceMap, resources), ...helpersNaming(sourceMap, field.manifest)]);
+  const isUsable = (site: Site): boolean => isOwn(sourceMap, site, chart) && !naming.has(helperAt(site) ?? '');
   const lineAt = (site: Site, start = site.start): Position | undefined =>
     sourceMap.positionOf(site, start, site.source.text.slice(start, lineEnd(site.source.text, start)).trimEnd().length);
 

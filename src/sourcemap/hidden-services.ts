@@ -5,12 +5,12 @@ import { keysIn } from '../template/expression.js';
 import { printed } from '../template/functions.js';
 import { Predictor, type Guard } from '../template/predict.js';
 import { textFinder, type RouteFinder } from '../template/routes.js';
-import { sketch } from '../template/sketch.js';
+import { sketch, type Stroke } from '../template/sketch.js';
 import { applyChange } from '../values/changes.js';
 import type { TemplateMap } from './template-map.js';
 
 export const SERVICE_KIND = /^\s*kind:\s*["']?Service["']?\s*$/m;
-const METADATA_NAME = /^metadata:(?:(?!\sname:)[^]){0,2000}?[\s{]name:\s*["']?([a-z0-9-]+)["']?\s*[,}\n]/m;
+const METADATA_NAME = /^metadata:(?:(?!\sname:)[^]){0,2000}?[\s{]name:\s*["']?([a-z0-9-]+)["']?\s*[,}\n]/dm;
 const MAX_HEAD = 200;
 
 /** A Service that a template has, whether or not it is switched on. */
@@ -19,12 +19,19 @@ export interface WrittenService {
   guards: readonly Guard[];
   /** Those of them that keep it from being rendered. */
   unmet: Guard[];
+  /** What writes its name. */
+  naming: Stroke[];
 }
 
 const finders = new WeakMap<Program, RouteFinder>();
 const known = new WeakMap<Predictor, Map<string, WrittenService>>();
 
 export const serviceFinderOf = (program: Program): RouteFinder => remember(finders, program, () => textFinder(SERVICE_KIND));
+
+function strokesBetween(strokes: Stroke[], from: number, to: number): Stroke[] {
+  let end = 0;
+  return strokes.filter(({ text }) => (end += text.length) > from && end - text.length < to);
+}
 
 /** By the names that the formulas give them. Of two with one name, the one that is nearer to being rendered. */
 export function writtenServices(program: Program, predictor: Predictor): Map<string, WrittenService> {
@@ -35,10 +42,17 @@ export function writtenServices(program: Program, predictor: Predictor): Map<str
       const strokes = finder.leads(entry.output) ? sketch(entry.output, predictor, (arm) => finder.leads(arm)) : [];
       for (const [index, { text, guards }] of strokes.entries()) {
         const start = text.search(SERVICE_KIND);
-        const head = start < 0 ? [] : strokes.slice(index, index + MAX_HEAD).map((stroke) => stroke.text);
-        const name = METADATA_NAME.exec(head.join('').slice(start))?.[1];
+        const head = start < 0 ? [] : strokes.slice(index, index + MAX_HEAD);
+        const match = METADATA_NAME.exec(
+          head
+            .map((stroke) => stroke.text)
+            .join('')
+            .slice(start),
+        );
+        const [name, [from, to] = [0, 0]] = [match?.[1], match?.indices?.[1]];
         const unmet = name ? guards.filter((guard) => predictor.allows([guard]) === false) : [];
-        if (name && unmet.length < (services.get(name)?.unmet.length ?? Infinity)) services.set(name, { entry, guards, unmet });
+        if (name && unmet.length < (services.get(name)?.unmet.length ?? Infinity))
+          services.set(name, { entry, guards, unmet, naming: strokesBetween(head, start + from, start + to) });
       }
     }
     return services;
