@@ -275,4 +275,12 @@ test('a name is mended also where its Service is off and another of the same tem
     'templates/cm.yaml': configMap(`url: http://${GUESS}:80`),
   }));
 
+for (const helpers of ['', '{{ define "is-rsa" }}{{ contains "RSA" .Key }}{{ end }}'])
+  test(`a repair is proved alike with ${helpers ? "the chart's own" : 'elliptic'} keys`, () =>
+    expectFixed({
+      ...API,
+      'templates/_keys.tpl': helpers,
+      'templates/cm.yaml': configMap(`url: http://${GUESS}:80`, 'ca: {{ (genCA "root" 1).Cert | quote }}'),
+    }));
+
 test.run();

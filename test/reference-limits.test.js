@@ -256,7 +256,7 @@ test('a certificate is judged beside its Service, though the render that showed 
 test("the chart's own name is a host only with a sign of one", async () => {
   await expectMarked({
     'Chart.yaml': metadata('web-shop'),
-    'templates/service.yaml': service(R),
+    'templates/service.yaml': service(FULL_NAME.replaceAll('app', 'web-shop')),
     'templates/cm.yaml': configMap(
       'check: ready --dbname=web-shop',
       'telemetry.yaml: |',

@@ -15,11 +15,11 @@ import { templateArgs } from './helm-flags.js';
 
 /**
  * `lenient` is marked too, but has no values.schema.json, which may refuse a probe, and makes the keys that the chart asks for.
- * `proof` is plain, and prints the notes.
+ * `proof` is plain, and prints the notes. So does `quick-proof`, which makes quick keys as `marked` does.
  */
-export type Copy = 'marked' | 'lenient' | 'plain' | 'proof';
+export type Copy = 'marked' | 'lenient' | 'plain' | 'proof' | 'quick-proof';
 
-const isPlain = (copy: Copy): boolean => copy === 'plain' || copy === 'proof';
+const isPlain = (copy: Copy): boolean => copy !== 'marked' && copy !== 'lenient';
 
 const withReplaced = (text: string, replacements: Map<string, string>): string =>
   [...replacements].reduce((changed, [from, to]) => changed.replaceAll(from, () => to), text);
@@ -64,6 +64,12 @@ export class Renderer {
   render(set: ValuesSet, copy: Copy): Promise<HelmResult> {
     this.count++;
     return this.run(this.argsFor(set, copy));
+  }
+
+  /** Only the chart's own keys can show that it does not render. */
+  async renderForProof(set: ValuesSet): Promise<HelmResult> {
+    const quick = this.hasQuickKeys() ? await this.render(set, 'quick-proof') : undefined;
+    return quick && (quick.ok || quick.stopped) ? quick : this.render(set, 'proof');
   }
 
   close(): void {
@@ -122,7 +128,7 @@ export class Renderer {
           withNotes,
           withSchemas,
           added: isPlain(copy) ? [] : [ANSWER_TEMPLATE],
-          hasQuickKeys: copy === 'marked' && this.hasQuickKeys(),
+          hasQuickKeys: (copy === 'marked' || copy === 'quick-proof') && this.hasQuickKeys(),
         });
       const spared = [...this.analysis.compared].map(({ marker }) => marker);
       const own = remember(archives, program, () => new Map<string, Buffer>());

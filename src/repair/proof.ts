@@ -201,7 +201,7 @@ export class ChartProof {
       const loaded = editedChart(analysis.program.loaded, texts);
       return new Renderer(helm, { ...analysis, program: { ...analysis.program, loaded } });
     });
-    const result = await renderer.render(set, 'proof');
+    const result = await renderer.renderForProof(set);
     // A Helm that was stopped has said nothing about the edit.
     if (!result.ok && result.stopped)
       throw new InputError(`The repairs could not be proved, and nothing was changed. ${result.error}`);

@@ -43,6 +43,7 @@ export class Round {
   /** Each repair whose plans have all failed, with the reason of its best. */
   readonly refused = new Map<Repair, Refusal>();
   private readonly failed = new Map<string, Refusal>();
+  private readonly failedTests = new Set<string>();
   private readonly tests = new Map<Plan, Test[]>();
   private readonly tested = new Set<Plan>();
   private readonly own: ChartProof;
@@ -117,11 +118,17 @@ export class Round {
       const fresh = plans.filter((plan) => !this.tested.has(plan));
       if (!fresh.length) return chosen;
       const tests = [otherValuesTest(this.input.job.helm), ...fresh.flatMap((plan) => this.tests.get(plan) ?? [])];
-      await this.dropFailing(
-        fresh,
-        tests,
-        plans.filter((plan) => this.tested.has(plan)),
-      );
+      const passed = plans.filter((plan) => this.tested.has(plan));
+      // A repair's next plan mostly fails where its last one did, which spares the other renders.
+      if (
+        await this.dropFailing(
+          fresh,
+          tests.filter(({ id }) => this.failedTests.has(id)),
+          passed,
+        )
+      )
+        continue;
+      await this.dropFailing(fresh, tests, passed);
       for (const plan of fresh) this.tested.add(plan);
     }
   }
@@ -157,7 +164,10 @@ export class Round {
       uniqueBy(tests, ({ id }) => id),
       passed,
     );
-    for (const [[plan], reason] of failing) if (plan) this.failed.set(keyOf(plan), reason);
+    for (const [[plan], { test, reason }] of failing) {
+      if (plan) this.failed.set(keyOf(plan), reason);
+      this.failedTests.add(test.id);
+    }
     return failing.size > 0;
   }
 

@@ -3,18 +3,23 @@ import type { Test } from './proof.js';
 
 type Group = Plan[];
 
+interface Failure {
+  test: Test;
+  reason: Refusal;
+}
+
 /**
  * The groups of plans that fail, each with its reason. All are tried together, and only a test that fails is repeated, on halves of them.
  * `proved` are made in each try.
  */
-export async function failingGroups(groups: Group[], tests: Test[], proved: Plan[]): Promise<Map<Group, Refusal>> {
+export async function failingGroups(groups: Group[], tests: Test[], proved: Plan[]): Promise<Map<Group, Failure>> {
   const failures = await Promise.all(tests.map(({ failureOf }) => failureOf([...proved, ...groups.flat()])));
-  const failing = new Map<Group, Refusal>();
+  const failing = new Map<Group, Failure>();
 
   /** Adds to `passed` what passes of some groups that failed together. */
   const halve = async (test: Test, failed: Group[], failure: Refusal, passed: Group[]): Promise<Group[]> => {
     if (failed.length === 1) {
-      for (const group of failed) failing.set(group, failure);
+      for (const group of failed) failing.set(group, { test, reason: failure });
       return passed;
     }
     const middle = Math.ceil(failed.length / 2);
