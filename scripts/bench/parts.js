@@ -3,11 +3,13 @@ import path from 'node:path';
 import { inRoot } from '../lib/project.js';
 import { onPath } from '../lib/tools.js';
 import { forkingHelpers, literalsOnOneLine, manyCharts, manyLiterals, manyPods, manyTemplates } from './charts.js';
+import { editorDelays } from './editor.js';
 import { releaseTemplates } from './releases.js';
 
 /** @import { Cost, LintCost, Stopwatch } from './stopwatch.js' */
 
 const SHORT_RUNS = 15;
+const EDITS = 5;
 
 /** @type {(name: string, ...cells: (string | number)[]) => void} */
 const row = (name, ...cells) => console.log(name.padEnd(46) + cells.map((cell) => String(cell).padStart(12)).join(''));
@@ -122,4 +124,19 @@ export function timeGrowth(watch, size) {
   compare('literals on a line', literalsOnOneLine, size, 10);
   compare('literals on a line, --fix', literalsOnOneLine, size, 10, '--fix');
   compare('depth of helpers that fan out', forkingHelpers, 18, 2);
+}
+
+/** @type {(watch: Stopwatch, charts: string[]) => Promise<void>} */
+export async function timeOneByOne(watch, charts) {
+  heading('chart', 'template', 'editor', 'ratio', 'check', '--diff', 'ratio');
+  for (const chart of charts) {
+    /** @type {(...args: string[]) => Cost} */
+    const helm = (...args) => watch.time(watch.helm, [args]);
+    const template = typical(Array.from({ length: EDITS }, () => helm('template', 'x', chart)));
+    const editor = typical((await editorDelays(watch, chart, EDITS)).map((seconds) => ({ seconds, cpu: NaN })));
+    const [check, diff] = [helm('lint-dns', chart), helm('lint-dns', chart, '--diff')];
+    /** @type {(cost: Cost, against: Cost) => string[]} */
+    const beside = (cost, against) => [`${against.seconds.toFixed(2)} s`, ...compared(cost, against).slice(0, 2)];
+    row(path.basename(chart), ...beside(editor, template), ...beside(diff, check));
+  }
 }
