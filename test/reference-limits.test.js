@@ -290,4 +290,27 @@ test('a backend is mended at its call of a helper that names a Service which is 
   });
 });
 
+test('a ci file that overrides a name hides no fault of the usual one', async () => {
+  const name = (usual) => `{{ if .Values.fullnameOverride }}{{ .Values.fullnameOverride }}{{ else }}${usual}{{ end }}-db`;
+  await expectMarked({
+    'values.yaml': 'fullnameOverride: ""\ndb: false\n',
+    'ci/db-values.yaml': 'fullnameOverride: shop\ndb: true\n',
+    'templates/service.yaml': when('.Values.db', service(name(FULL_NAME))),
+    'templates/cm.yaml': when('.Values.db', configMap(`url: http://${name(`${R}-app`)}:80 <<< warning dangling-service-name`)),
+  });
+});
+
+test('a host that the chart hands to a dependency is checked, though that is off by default', async () => {
+  await expectMarked({
+    'Chart.yaml': metadata(
+      'app',
+      'dependencies: [{name: agent, version: 0.1.0, repository: "https://charts.example.com", condition: agent.enabled}]\n',
+    ),
+    'values.yaml': `agent:\n  enabled: false\n  target: http://${R}-app-db:80 <<< warning dangling-service-name\n`,
+    'charts/agent/Chart.yaml': metadata('agent'),
+    'charts/agent/templates/cm.yaml': configMap('target: {{ tpl .Values.target . }}'),
+    'templates/service.yaml': service(`${FULL_NAME}-db`),
+  });
+});
+
 test.run();

@@ -51,7 +51,8 @@ export class Sightings {
   }
 
   shows(outcome: Success, target: Target): boolean {
-    const { predictor } = outcome.render.sourceMap;
+    const { predictor, set } = outcome.render.sourceMap;
+    if (target.over && target.over !== (set.base ?? set)) return false;
     if (!target.sign) {
       const writes = ({ entry }: Way): boolean => entry.isNotes || outcome.written.has(entry.name);
       return target.ways.some((way) => writes(way) && predictor.allows(way.guards) !== false);

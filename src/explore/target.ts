@@ -9,6 +9,7 @@ import { constantText, type Expr, type Site } from '../template/expression.js';
 import { miscountedFormat } from '../template/miscounted.js';
 import type { Guard, Predictor } from '../template/predict.js';
 import type { Route } from '../template/routes.js';
+import type { ValuesSet } from '../values/values-set.js';
 
 /** Something in a chart that a rule would want to see rendered. */
 export interface Target {
@@ -35,6 +36,8 @@ export interface Target {
     /** What must be rendered beside it, going by all the renders so far. */
     needs: (renders: RenderedChart[]) => Guard[];
   };
+  /** Only a render over this supplied set counts as showing it. */
+  over?: ValuesSet;
   /** It gets no note where it is not reached. */
   isQuiet?: boolean;
 }

@@ -27,7 +27,7 @@ const FINDERS: TargetFinder[] = [
   when('egress', egressTargets),
   when('certificates', certificateTargets),
   when('domain-values', domainValueTargets),
-  when('installations', ({ analysis, log }) => referenceTargets(analysis.program, log.renders[0])),
+  when('installations', ({ analysis, log }) => referenceTargets(analysis.program, log.renders)),
 ];
 
 /** What the rules that are on need to see rendered. */
