@@ -313,4 +313,37 @@ test('a host that the chart hands to a dependency is checked, though that is off
   });
 });
 
+test('a host counts inside a command substitution, in a multiaddr and in what sed writes', async () => {
+  const STALE = '<<< warning dangling-service-name';
+  const full = `${R}-app-db.{{ .Release.Namespace }}.svc`;
+  await expectMarked({
+    'templates/service.yaml': service(`${FULL_NAME}-db`),
+    'templates/cm.yaml': configMap(
+      `peer: /dns4/${full}/tcp/80 ${STALE}`,
+      'run.sh: |',
+      `  STATE=$(curl -s http://${R}-app-db:80/state) ${STALE}`,
+      `  sed -i 's/SERVICE.NAMESPACE.svc/${full}/' app.conf ${STALE}`,
+      `  SELF=$(echo app-db:80 | cut -d- -f1).example.com`,
+    ),
+  });
+});
+
+test("a certificate's bare name, its name for another mode, and a dependency's certificate are left alone", async () => {
+  const certificate = (name) =>
+    `apiVersion: cert-manager.io/v1\nkind: Certificate\nmetadata: {name: tls}\nspec:\n  dnsNames:\n    - ${name}\n`;
+  await expectMarked({
+    'Chart.yaml': metadata('app', 'dependencies: [{name: db, version: 0.1.0, repository: "https://charts.example.com"}]\n'),
+    'values.yaml': 'mode: pair\n',
+    'templates/service.yaml': [
+      service(FULL_NAME),
+      service(`${R}-{{ if eq .Values.mode "alone" }}one{{ else }}first{{ end }}`),
+    ].join('---\n'),
+    'templates/bare.yaml': certificate('app'),
+    'templates/mode.yaml': certificate(`${R}-one.{{ .Release.Namespace }}`).replace('{name: tls}', '{name: mode}'),
+    'charts/db/Chart.yaml': metadata('db'),
+    'charts/db/templates/service.yaml': service(`${R}-db`),
+    'charts/db/templates/tls.yaml': certificate('app-db.{{ .Release.Namespace }}').replace('{name: tls}', '{name: db}'),
+  });
+});
+
 test.run();

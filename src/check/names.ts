@@ -1,5 +1,6 @@
 import { groupBy } from '../base/collections.js';
 import { hasSvc } from '../cluster/host-forms.js';
+import { isMalformed } from '../cluster/host-names.js';
 import { answerTo, fieldOfReference, isNameToSpare, referencesOf } from '../cluster/references.js';
 import type { RenderedChart } from '../domain/rendered-chart.js';
 import type { Explorer } from '../explore/explorer.js';
@@ -73,7 +74,7 @@ function violationsOf({ fails: { render, reference, service }, comparison }: Fai
   const ofReference = (): LocatedViolation[] =>
     assessor.ofSubjects([referenceSubject(installation, reference, comparison)], render);
   if (!reference.host?.isCertificateName) return ofReference();
-  if (!service || isNameToSpare(render.resources, reference, service)) return [];
+  if (!service || isNameToSpare(render.resources, reference, service) || isMalformed(reference.name)) return [];
   // What matters most of a name in a certificate is whether the certificate still covers its Service.
   const subjects = subjectsOf(installation).filter(
     ({ kind, anchor }) =>

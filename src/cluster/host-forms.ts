@@ -13,7 +13,7 @@ export interface Word {
 const MAX_NAME = 400;
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d$/i;
 
-const HOST_KEY = /(?:host|hostname|addr|address|server|endpoint|url|uri|broker|seed|peer|fqdn|dns_?name|[_.]connect)(?:e?s)?$/i;
+const HOST_KEY = /(?:host|hostname|addr|address|server|endpoint|url|uri|broker|seed|peer|fqdn|[_.]connect)(?:e?s)?$/i;
 /** A command, with its flags, whose next word is a host. */
 const DIALLING_COMMAND =
   /(?:\b(?:nc|ncat|nslookup|getent hosts|telnet|ping|dig)(?: +-[\w-]+(?: +\d+)?)*|\b(?:pg_isready|psql|mysql\w*|mariadb[\w-]*|(?:redis|valkey)-cli|mongo(?:sh)?)\b[^\n;|&]* -h) +["']?$/;
@@ -29,6 +29,8 @@ export function formOf(word: Word): HostForm | undefined {
   const previous = before(word, 1);
   if (token.length > MAX_NAME || !/[a-z]/i.test(token) || TIMESTAMP.test(token) || after(word, 3) === '://') return undefined;
   if (followsScheme(word)) return isUrlsHost(word) ? 'url' : undefined;
+  // Between slashes, a full name is a host in a multiaddr or in what `sed` writes.
+  if (previous === '/' && after(word, 1) === '/' && hasSvc(token.toLowerCase())) return 'svc';
   if (previous === '/' || previous === '\\') return undefined;
   if (hasSvc(token.toLowerCase())) return isSettingsName(word) ? undefined : 'svc';
   const startsValue = /^[\s"'=[,>]?$/.test(previous);
@@ -54,13 +56,16 @@ function isUrlsHost(word: Word): boolean {
 /** As in `app.svc.port = 80`. */
 const isSettingsName = (word: Word): boolean => /^[ \t]*=|^:\s/.test(after(word, 4)) && !word.token.endsWith('.local');
 
+/** A bare word in a certificate may be an identity that its clients ask for, whatever they dial. */
+const isListedHost = ({ label, token }: Word): boolean => label === 'dnsNames' && token.includes('.');
+
 function isValueOfHostKey(word: Word): boolean {
   const isWholeValue =
     word.masked.length < MAX_NAME &&
     /^(?:[\w§.:-]+,\s*)*$/.test(before(word, MAX_NAME)) &&
     /^(?:\s*$|,)/.test(after(word, MAX_NAME));
   // The variable HOSTNAME is what a program calls itself.
-  if (isWholeValue) return HOST_KEY.test(word.label) && word.label !== 'HOSTNAME';
+  if (isWholeValue) return (HOST_KEY.test(word.label) && word.label !== 'HOSTNAME') || isListedHost(word);
   // Most words follow neither a sign nor the last letter of such a key.
   if (!/[=:>sStTrR][ \t"'[]*$/.test(before(word, 40))) return false;
   const [, key, flag, tag] =

@@ -12,6 +12,8 @@ export const VARIABLE = '§';
 /** Stands for each character of what Go prints for a missing or spare value. */
 const MISSING = '¤';
 
+export const isMalformed = (name: string): boolean => name.includes(MISSING);
+
 export interface HostName {
   passage: Passage;
   index: number;
@@ -36,8 +38,14 @@ const known = new WeakMap<Manifest, HostName[]>();
 export function mask(text: string): string {
   return text
     .replace(MISSING_VALUES, (found) => MISSING.repeat(found.length))
-    .replace(VARIABLES, (found) => VARIABLE.repeat(found.length));
+    .replace(VARIABLES, (found, index: number) =>
+      isWholeCommand(found, text, index) ? `${VARIABLE}(${mask(found.slice(2))}` : VARIABLE.repeat(found.length),
+    );
 }
+
+/** A command whose output is no part of a name may dial one itself. */
+const isWholeCommand = (found: string, text: string, index: number): boolean =>
+  /^\$\(\S+ /.test(found) && !/[\w./:@-]/.test(text.charAt(index - 1) + text.charAt(index + found.length));
 
 /** The host names that a manifest's text refers to. */
 export function hostNamesOf(manifest: Manifest): HostName[] {

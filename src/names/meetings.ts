@@ -78,7 +78,9 @@ export class ServiceNames {
   meetingOf(reference: Reference, destination: Destination): Meeting | undefined {
     const meeting = this.firstMeeting(reference, destination);
     if (!reference.host?.isCertificateName) return meeting;
-    return meeting?.service && !isNameToSpare(this.render.resources, reference, meeting.service) ? meeting : undefined;
+    // A certificate may list the names of every mode, and a bare word may be an identity.
+    const isStale = meeting?.change.kind === 'release-name' && destination.namesNamespace;
+    return isStale && meeting.service && !isNameToSpare(this.render.resources, reference, meeting.service) ? meeting : undefined;
   }
 
   private firstMeeting(reference: Reference, destination: Destination): Meeting | undefined {

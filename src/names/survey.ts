@@ -97,6 +97,7 @@ export class Survey {
       const symptom = symptomOf(resources, reference);
       const service = answerTo(resources, reference);
       if (service && !symptom && (!this.trials || isWithinDependency(render, reference, service))) continue;
+      if (!service && reference.host?.isCertificateName && isWithinDependency(render, reference, reference.manifest)) continue;
       // What a trial's own change broke is told by comparing it with its control.
       if (symptom && trial?.changes.length && twinReference(reference, render, trial.control)) continue;
       if (!this.isNew(render, reference, `${symptom} ${service?.source} ${service?.name} ${symptom ? setKind(render) : ''}`))
