@@ -56,6 +56,44 @@ test('a moved file or chart and a reworded line are old; a repeat, a worse level
   assert.equal(workspace.snapshot(), before);
 });
 
+test('of two alike lines in resources that exclude each other, the added one is new', async () => {
+  const mode = (condition, line) => `{{- if ${condition} }}\n${configMap(line)}{{- end }}\n`;
+  const workspace = branchedFrom(
+    chart({
+      'values.yaml': `${DOMAIN}\nsingle: true\n`,
+      'templates/always.yaml': pod(withArgs(SOFT)),
+      'templates/many.yaml': mode('not .Values.single', `a: ${SOFT}`),
+      'templates/single.yaml': mode('.Values.single', `a: ${HARD}`),
+    }),
+  );
+  workspace.write({ 'chart/templates/many.yaml': mode('not .Values.single', `a: ${HARD}`) });
+  const { lines } = await workspace.report(NEW);
+  assert.equal(lines, ['error hardcoded-cluster-domain chart/templates/many.yaml:6']);
+});
+
+test('a name that one more override breaks is new, and one that fewer break is old', async () => {
+  const written = '{{ .Release.Name }}-api';
+  const named = (...keys) =>
+    service(`{{ ${keys.map((key) => `.Values.${key}`).join(' | default ')} | default (printf "%s-api" .Release.Name) }}`);
+  const [one, two] = [named('fullnameOverride'), named('api.nameOverride', 'fullnameOverride')];
+  const reportAfter = async (before, after) => {
+    const workspace = branchedFrom(
+      chart({
+        'values.yaml': 'fullnameOverride: ""\napi: {nameOverride: ""}\n',
+        'templates/api.yaml': before,
+        'templates/web.yaml': pod(withArgs(`--api=http://${written}:80`)),
+      }),
+    );
+    workspace.write({ 'chart/templates/api.yaml': after });
+    return workspace.report(NEW);
+  };
+  const { lines, findings } = await reportAfter(one, two);
+  assert.equal(lines, ['warning dangling-service-name chart/templates/web.yaml:5']);
+  assert.match(findings[0].message, 'At main, it did not break with api.nameOverride=renamed.');
+  assert.equal((await reportAfter(two, one)).lines, []);
+  assert.equal((await reportAfter(one, `# The API.\n${one}`)).lines, []);
+});
+
 test('a name that loses its Service is reported with the change, and one that never had any is not', async () => {
   const workspace = branchedFrom(
     chart({

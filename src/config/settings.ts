@@ -35,6 +35,8 @@ export interface Settings {
   exploreNotes: boolean;
   /** No render is skipped on proof, and only `maxRenders` bounds them. */
   exhaustive: boolean;
+  /** A reference that one naming breaks is tried under the others too, so that two commits can be compared by their count. */
+  triesEveryNaming: boolean;
   maxRenders?: number;
   /** The input is all that its cluster has. */
   wholeCluster: boolean;

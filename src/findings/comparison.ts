@@ -33,6 +33,7 @@ const text = ({ excerpt }: Finding): string => excerpt?.text ?? '';
 
 /** Findings of one cause are paired by count. These only choose which are left over, the surest likeness first. */
 const LIKENESSES: ((finding: Finding) => string)[] = [
+  (finding) => `${finding.file} ${fields(finding)} ${text(finding)}`,
   (finding) => `${fields(finding)} ${text(finding)}`,
   ({ fingerprint }) => fingerprint,
   text,
@@ -43,9 +44,23 @@ const LIKENESSES: ((finding: Finding) => string)[] = [
 
 const needsNoChange = ({ valuesSets }: Finding): boolean => valuesSets.some((name) => !name.startsWith('explored'));
 
+/** What breaks a reference now, and did not. A value that only has another key adds nothing. */
+function addedWays(now: Finding, then: Finding): string[] {
+  const [ours = [], theirs = []] = [now.waysToBreak, then.waysToBreak];
+  const areBothExplored = !needsNoChange(now) && !needsNoChange(then);
+  return areBothExplored && theirs.length && ours.length > theirs.length ? ours.filter((way) => !theirs.includes(way)) : [];
+}
+
 /** A name that failed only behind a switch may now fail as the chart is installed. */
 const isWorse = (now: Finding, then: Finding): boolean =>
   rank(now.severity) > rank(then.severity) || (now.rule === ABSENT_SERVICE && needsNoChange(now) && !needsNoChange(then));
+
+interface Pairing {
+  old: Finding[];
+  gone: Finding[];
+  /** The references that were broken before, with the ways to break them that the change adds. */
+  widened: Map<Finding, string[]>;
+}
 
 /** For the findings that a Service's loss would cause, that Service. */
 export function lostServiceOf(services: FormerService[]): (finding: Finding) => FormerService | undefined {
@@ -54,11 +69,12 @@ export function lostServiceOf(services: FormerService[]): (finding: Finding) => 
 }
 
 /** Pairs the findings of one chart, release or group of manifests with those that it had. */
-export function compareWithBase(now: Finding[], then: Finding[], services: FormerService[]): { old: Finding[]; gone: Finding[] } {
+export function compareWithBase(now: Finding[], then: Finding[], services: FormerService[]): Pairing {
   const worstFirst = (findings: Finding[]): Set<Finding> =>
     new Set(findings.toSorted((a, b) => rank(b.severity) - rank(a.severity)));
   const [fresh, gone] = [worstFirst(now), worstFirst(then)];
   const old: Finding[] = [];
+  const widened: Pairing['widened'] = new Map();
   const pairBy = (keyOf: (finding: Finding) => string, among: Finding[]): void => {
     const candidates = groupBy([...gone].reverse(), keyOf);
     for (const finding of among) {
@@ -66,7 +82,9 @@ export function compareWithBase(now: Finding[], then: Finding[], services: Forme
       if (!former) continue;
       fresh.delete(finding);
       gone.delete(former);
-      if (!isWorse(finding, former)) old.push(finding);
+      const added = finding.severity === former.severity ? addedWays(finding, former) : [];
+      if (added.length) widened.set(finding, added);
+      else if (!isWorse(finding, former)) old.push(finding);
     }
   };
   for (const likeness of LIKENESSES) pairBy((finding) => `${causeOf(finding)} ${likeness(finding)}`, [...fresh]);
@@ -76,5 +94,5 @@ export function compareWithBase(now: Finding[], then: Finding[], services: Forme
     ({ fingerprint }) => fingerprint,
     [...fresh].filter((finding) => !lostService(finding)),
   );
-  return { old, gone: [...gone] };
+  return { old, gone: [...gone], widened };
 }

@@ -54,6 +54,8 @@ export interface Finding {
   rendered: boolean;
   resources: ResourceField[];
   valuesSets: string[];
+  /** For a reference: each change of a value or of the release name that was seen to break it. */
+  waysToBreak?: string[];
   reproduce: string[] | null;
   /** The flags of `reproduce` that tell its set from the defaults. */
   seenWith: string[];

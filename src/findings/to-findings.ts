@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { uniqueBy } from '../base/collections.js';
-import { formatPath } from '../base/json.js';
+import { asText, formatPath, getIn } from '../base/json.js';
 import { textOf, type Position } from '../base/text-file.js';
 import { digest, lineAround, positionAt, unique } from '../base/text.js';
 import type { RuleInfo } from '../rules/rule.js';
@@ -95,7 +95,8 @@ function relatedPlaces(violations: Merged): RelatedPlace[] {
 
 function toFinding({ label, clean, reproduce }: FindingSource, violations: Merged): Finding {
   const [best] = violations;
-  const alike = violations.filter(({ severity, set }) => severity === best.severity && (!set?.base || set === best.set));
+  const asGrave = violations.filter(({ severity }) => severity === best.severity);
+  const alike = asGrave.filter(({ set }) => !set?.base || set === best.set);
   const resources = alike.flatMap(({ field }) =>
     field ? [{ kind: field.manifest.kind, name: clean(field.manifest.name), field: clean(formatPath(field.path)) }] : [],
   );
@@ -111,5 +112,6 @@ function toFinding({ label, clean, reproduce }: FindingSource, violations: Merge
     rendered: Boolean(best.set) || !reproduce,
     resources: uniqueBy(resources, (resource) => JSON.stringify(resource)),
     valuesSets: unique(alike.flatMap(({ set }) => (set ? [set.base ? clean(set.name) : set.name] : []))),
+    waysToBreak: unique(asGrave.flatMap(({ subject }) => clean(asText(getIn(subject.facts, ['broken', 'with']))) || [])),
   };
 }

@@ -111,8 +111,9 @@ function compare(comparison: Comparison, change: GitChange, reports: ChartReport
     const then = formerReports.get(identity) ?? [];
     const now = own.flatMap(({ findings }) => findings);
     const thenFindings = then.flatMap(({ status, findings }) => (status === 'failed' ? [] : findings));
-    const { old, gone } = compareWithBase(now, thenFindings, former.services);
+    const { old, gone, widened } = compareWithBase(now, thenFindings, former.services);
     for (const finding of old) comparison.old.add(finding);
+    for (const [finding, ways] of widened) finding.message += ` At ${change.ref}, it did not break with ${ways.join(' or ')}.`;
     if (own.every(({ status, boundHit }) => status === 'checked' && !boundHit)) comparison.mended.push(...gone);
     for (const finding of now.filter((each) => !comparison.old.has(each))) {
       const service = lostService(finding);

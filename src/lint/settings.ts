@@ -50,6 +50,7 @@ export function settingsFrom(options: Options): FlagSettings {
     explore: options.explore && !options.clusterDomain,
     exploreNotes: Boolean(options.fix || options.diff),
     exhaustive: Boolean(options.exhaustive),
+    triesEveryNaming: options.newSince !== undefined,
     maxRenders: options.maxRenders,
     wholeCluster: Boolean(options.wholeCluster || options.live),
     domainKey: options.domainKey,

@@ -190,10 +190,11 @@ function nextPlans(question: Question, isLast: boolean): Plan[] {
   ];
 }
 
-/** Whether there is no more to ask. One naming that breaks a reference is enough; changes that shared a render are then tried alone. */
+/** Whether there is no more to ask. One naming that breaks a reference is mostly enough; changes that shared a render are then tried alone. */
 function settle(question: Question, results: { plan: Plan; trial?: Trial }[]): boolean {
   const { pair, doubt, shared = [] } = question;
-  if (results.some(({ plan, trial }) => plan.changes.length === 1 && isLost(pair, trial))) return true;
+  const isBroken = results.some(({ plan, trial }) => plan.changes.length === 1 && isLost(pair, trial));
+  if (isBroken && !pair.render.analysis.settings.triesEveryNaming) return true;
   if (results.some(({ plan, trial }) => plan.changes.length > 1 && (!trial || isLost(pair, trial))))
     doubt.changes.push(...shared);
   return !doubt.changes.length;
