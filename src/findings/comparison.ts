@@ -46,26 +46,26 @@ const needsNoChange = ({ valuesSets }: Finding): boolean => valuesSets.some((nam
 
 /** What breaks a reference now, and did not. A value that only has another key adds nothing. */
 function addedWays(now: Finding, then: Finding): string[] {
+  if (now.severity !== then.severity || needsNoChange(now) || needsNoChange(then)) return [];
   const [ours = [], theirs = []] = [now.waysToBreak, then.waysToBreak];
-  const areBothExplored = !needsNoChange(now) && !needsNoChange(then);
-  return areBothExplored && theirs.length && ours.length > theirs.length ? ours.filter((way) => !theirs.includes(way)) : [];
+  return theirs.length && ours.length > theirs.length ? ours.filter((way) => !theirs.includes(way)) : [];
 }
 
 /** A name that failed only behind a switch may now fail as the chart is installed. */
 const isWorse = (now: Finding, then: Finding): boolean =>
   rank(now.severity) > rank(then.severity) || (now.rule === ABSENT_SERVICE && needsNoChange(now) && !needsNoChange(then));
 
+/** For the findings that a Service's loss would cause, that Service. */
+export function lostServiceOf(services: FormerService[]): (finding: Finding) => FormerService | undefined {
+  const byCause = groupBy(services, ({ name }) => causeKey(ABSENT_SERVICE, name));
+  return ({ cause = '' }) => byCause.get(cause)?.[0];
+}
+
 interface Pairing {
   old: Finding[];
   gone: Finding[];
   /** The references that were broken before, with the ways to break them that the change adds. */
   widened: Map<Finding, string[]>;
-}
-
-/** For the findings that a Service's loss would cause, that Service. */
-export function lostServiceOf(services: FormerService[]): (finding: Finding) => FormerService | undefined {
-  const byCause = groupBy(services, ({ name }) => causeKey(ABSENT_SERVICE, name));
-  return ({ cause = '' }) => byCause.get(cause)?.[0];
 }
 
 /** Pairs the findings of one chart, release or group of manifests with those that it had. */
@@ -82,7 +82,7 @@ export function compareWithBase(now: Finding[], then: Finding[], services: Forme
       if (!former) continue;
       fresh.delete(finding);
       gone.delete(former);
-      const added = finding.severity === former.severity ? addedWays(finding, former) : [];
+      const added = addedWays(finding, former);
       if (added.length) widened.set(finding, added);
       else if (!isWorse(finding, former)) old.push(finding);
     }
